@@ -1,0 +1,1 @@
+//! Source text in, symbols and references out.
