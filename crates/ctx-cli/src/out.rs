@@ -1,0 +1,62 @@
+//! The terminal: results on stdout, progress and errors on stderr, colour only where it is wanted.
+#![allow(dead_code)]
+
+use std::fmt::Display;
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use anstyle::{AnsiColor, Style};
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const ID: Style = AnsiColor::Cyan.on_default();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const WARN: Style = AnsiColor::Yellow.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
+
+/// A check found something and has said what. It exits 1 with no further message.
+#[derive(Debug)]
+pub struct CheckFailed;
+
+impl Display for CheckFailed {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("the check failed")
+    }
+}
+
+/// Prints a line of the result. Styles are dropped for pipes and under `NO_COLOR`.
+pub fn line(text: impl Display) -> Result<()> {
+    Ok(writeln!(anstream::stdout(), "{text}")?)
+}
+
+pub fn json(value: &impl Serialize) -> Result<()> {
+    line(serde_json::to_string_pretty(value)?)
+}
+
+/// Tells the user something that is not the result.
+pub fn note(text: impl Display) {
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+/// A bar on stderr, hidden unless that is a terminal.
+pub fn progress(message: &'static str, total: u64) -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("{msg} {wide_bar} {percent}% {eta}").expect("the template is valid");
+    ProgressBar::new(total)
+        .with_style(style)
+        .with_message(message)
+        .with_finish(indicatif::ProgressFinish::AndClear)
+}
+
+pub fn report(error: &anyhow::Error) -> ExitCode {
+    if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    if !error.is::<CheckFailed>() {
+        note(format_args!("{BAD}error:{BAD:#} {}", ctx_core::text::printable(&format!("{error:#}"))));
+    }
+    ExitCode::FAILURE
+}

@@ -1,0 +1,1 @@
+//! The index of a worktree's source files.

@@ -1,0 +1,115 @@
+//! Everything that ctx learns from the process it runs in.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use crate::Time;
+
+#[derive(Clone, Debug)]
+pub struct Env {
+    /// The private store, `$CTX_HOME`.
+    pub store: PathBuf,
+    pub user_home: PathBuf,
+    pub cwd: PathBuf,
+    /// The folder that holds `ctx` and its hooks.
+    pub bin_dir: PathBuf,
+    pub temp_dir: PathBuf,
+    pub claude_dir: PathBuf,
+    pub codex_dir: PathBuf,
+    pub gemini_dir: PathBuf,
+    /// `$CTX_MODEL_DIR`, which ctx only reads.
+    pub given_model_dir: Option<PathBuf>,
+    pub offline: bool,
+    /// `$CTX_OFF` silences the hooks of one agent run.
+    pub off: bool,
+    pub agent: Agent,
+    /// `$CTX_NOW` stops the clock, for tests and replays.
+    pub fixed_time: Option<Time>,
+}
+
+/// What an agent tells the hooks and shell commands that it starts.
+#[derive(Clone, Debug, Default)]
+pub struct Agent {
+    pub session: Option<String>,
+    pub pid: Option<u32>,
+    /// Where the agent was started; unlike the working folder, it does not follow `cd`.
+    pub project_dir: Option<PathBuf>,
+    /// Set when a hook was started from the plugin rather than from the agent's settings.
+    pub plugin_root: Option<PathBuf>,
+    pub temp_dir: Option<PathBuf>,
+}
+
+impl Env {
+    pub fn new(cwd: PathBuf, exe: PathBuf, lookup: impl Fn(&str) -> Option<OsString>) -> Result<Self> {
+        let var = |name: &str| lookup(name).filter(|value| !value.is_empty());
+        let text = |name: &str| var(name).and_then(|value| value.into_string().ok());
+        let path = |name: &str| var(name).map(|value| cwd.join(value));
+        let flag =
+            |name: &str| text(name).is_some_and(|value| value != "0" && !value.eq_ignore_ascii_case("false"));
+
+        let user_home =
+            path("HOME").or_else(dirs::home_dir).context("cannot find the home folder; set HOME")?;
+        let data_dir = match cfg!(target_os = "macos") {
+            true => user_home.join("Library/Application Support"),
+            false => path("XDG_DATA_HOME").unwrap_or_else(|| user_home.join(".local/share")),
+        };
+        Ok(Self {
+            store: path("CTX_HOME").unwrap_or_else(|| data_dir.join("ctx-continuity")),
+            bin_dir: exe.parent().map(PathBuf::from).unwrap_or_default(),
+            temp_dir: path("TMPDIR").unwrap_or_else(|| "/tmp".into()),
+            claude_dir: path("CLAUDE_CONFIG_DIR").unwrap_or_else(|| user_home.join(".claude")),
+            codex_dir: path("CODEX_HOME").unwrap_or_else(|| user_home.join(".codex")),
+            gemini_dir: path("GEMINI_CLI_HOME").unwrap_or_else(|| user_home.clone()).join(".gemini"),
+            given_model_dir: path("CTX_MODEL_DIR"),
+            offline: flag("CTX_OFFLINE"),
+            off: flag("CTX_OFF"),
+            agent: Agent {
+                session: ["CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "GEMINI_SESSION_ID"]
+                    .into_iter()
+                    .find_map(text),
+                pid: text("CLAUDE_PID").and_then(|pid| pid.parse().ok()),
+                project_dir: path("CLAUDE_PROJECT_DIR"),
+                plugin_root: path("CLAUDE_PLUGIN_ROOT"),
+                temp_dir: path("CLAUDE_CODE_TMPDIR"),
+            },
+            fixed_time: text("CTX_NOW")
+                .map(|time| time.parse().with_context(|| format!("CTX_NOW is not an RFC 3339 time: {time}")))
+                .transpose()?,
+            user_home,
+            cwd,
+        })
+    }
+
+    pub fn now(&self) -> Time {
+        self.fixed_time.unwrap_or_else(chrono::Utc::now)
+    }
+
+    /// The same settings in another working folder.
+    pub fn at(&self, cwd: impl Into<PathBuf>) -> Self {
+        Self { cwd: cwd.into(), ..self.clone() }
+    }
+
+    /// Holds only what can be rebuilt.
+    pub fn cache(&self) -> PathBuf {
+        self.store.join("cache")
+    }
+
+    pub fn user_store(&self) -> PathBuf {
+        self.store.join("user")
+    }
+
+    pub fn shared_store(&self) -> PathBuf {
+        self.store.join("shared")
+    }
+
+    pub fn model_dir(&self) -> PathBuf {
+        self.given_model_dir.clone().unwrap_or_else(|| self.cache().join("model"))
+    }
+
+    /// Where the model's converted weights go.
+    pub fn model_cache(&self) -> PathBuf {
+        self.cache().join("weights")
+    }
+}

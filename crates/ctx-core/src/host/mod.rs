@@ -1,0 +1,3 @@
+//! One adapter for each agent.
+
+crate::named_enum!(#[derive(Default)] Host, "host" { #[default] Claude = "claude", Codex = "codex", Gemini = "gemini" });

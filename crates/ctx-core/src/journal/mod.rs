@@ -1,0 +1,62 @@
+//! A conversation's journal: what the hooks saw, redacted, as versioned JSON Lines that only grow.
+
+mod event;
+pub mod lines;
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+pub use event::{Event, Header, Todo, TodoStatus, VERSION, What};
+
+use crate::note::{Kind, Note};
+use crate::{Workspace, ids};
+
+/// The id of a conversation, which is also that of its journal as a note.
+pub fn id(session: &str) -> String {
+    ids::hash(&["session", session])
+}
+
+pub fn folder(workspace: &Workspace) -> PathBuf {
+    workspace.store().join("journals")
+}
+
+pub fn path(workspace: &Workspace, id: &str) -> PathBuf {
+    folder(workspace).join(format!("{id}.jsonl"))
+}
+
+pub fn header(path: &Path) -> Result<Header> {
+    let mut header: Option<Header> = None;
+    lines::forward(path, 0, |line| {
+        header = line.and_then(|line| serde_json::from_slice(line).ok());
+        ControlFlow::Break(())
+    })?;
+    let header = header.with_context(|| format!("{} is not a journal", path.display()))?;
+    ensure!(header.journal <= VERSION, "{} was written by a newer ctx; upgrade ctx", path.display());
+    Ok(header)
+}
+
+/// Visits the events from `offset` on, and returns the offset to go on from. A line torn by a crash is passed over.
+pub fn read(path: &Path, offset: u64, mut visit: impl FnMut(Event)) -> Result<u64> {
+    lines::forward(path, offset, |line| {
+        if let Some(event) =
+            line.filter(|line| line.ends_with(b"\n")).and_then(|line| serde_json::from_slice(line).ok())
+        {
+            visit(event);
+        }
+        ControlFlow::Continue(())
+    })
+}
+
+/// The journal as a note of kind `session`, with the items drawn from it and no text.
+pub fn as_note(_workspace: &Workspace, path: &Path) -> Result<Note> {
+    let header = header(path)?;
+    Ok(Note {
+        id: id(&header.session),
+        kind: Kind::Session,
+        path: path.to_owned(),
+        date: Some(header.started),
+        ..Note::default()
+    })
+}

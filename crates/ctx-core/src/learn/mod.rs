@@ -1,0 +1,1 @@
+//! Learnings, precedent and rules.

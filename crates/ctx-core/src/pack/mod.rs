@@ -1,0 +1,1 @@
+//! Context packs: the right lines inside a token budget.

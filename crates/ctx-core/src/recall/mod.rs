@@ -1,0 +1,1 @@
+//! What the prompt hook brings up unasked.

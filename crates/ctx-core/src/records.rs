@@ -1,0 +1,110 @@
+//! Small verdicts on notes and items that live in files of their own, so that the notes need no edit and clones merge.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::note::Outcome;
+use crate::{Time, Workspace, files, ids, outbox};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    /// The id of a note, an item or a proposal.
+    pub target: String,
+    pub at: Time,
+    #[serde(flatten)]
+    pub verdict: Verdict,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "verdict", rename_all = "snake_case")]
+pub enum Verdict {
+    Closed {
+        answer: Option<String>,
+    },
+    Superseded {
+        by: Option<String>,
+    },
+    /// A person's grade of a note that ctx does not edit.
+    Outcome {
+        outcome: Outcome,
+    },
+    /// What the evidence suggests. A person's grade always wins.
+    InferredOutcome {
+        outcome: Outcome,
+    },
+    Rejected,
+    /// A tombstone. It holds no text.
+    Forgotten,
+}
+
+/// Stores a verdict in the private store or, if `shared`, in the repository.
+pub fn save(workspace: &Workspace, target: &str, verdict: Verdict, shared: bool) -> Result<()> {
+    let record = Record { target: target.to_owned(), at: workspace.env.now(), verdict };
+    let text = serde_json::to_string(&record)? + "\n";
+    let name = format!("records/{}.json", ids::hash(&[&text]));
+    match shared {
+        true => files::replace(&files::inside(&workspace.root, format!(".ctx/{name}"))?, text),
+        false => outbox::save(workspace, &workspace.store().join(name), &text),
+    }
+}
+
+/// The folders that hold records. A record is never edited, so they change whenever the records do.
+pub fn folders(workspace: &Workspace) -> Vec<PathBuf> {
+    let shared = workspace.project.as_ref().and_then(|_| files::inside(&workspace.root, ".ctx/records").ok());
+    [workspace.store().join("records")].into_iter().chain(shared).collect()
+}
+
+/// Every record of a workspace, by target and oldest first.
+#[derive(Debug, Default)]
+pub struct Records(pub HashMap<String, Vec<Record>>);
+
+impl Records {
+    pub fn load(workspace: &Workspace) -> Self {
+        let paths = folders(workspace).into_iter().flat_map(|folder| files::list(&folder, "json"));
+        let regular = paths.filter(|path| path.symlink_metadata().is_ok_and(|metadata| metadata.is_file()));
+        let mut records: Vec<Record> = regular.filter_map(|path| files::read_json(&path).ok()?).collect();
+        records.sort_by_key(|record| record.at);
+        let mut by_target = Self::default();
+        for record in records {
+            by_target.0.entry(record.target.clone()).or_default().push(record);
+        }
+        by_target
+    }
+
+    pub fn of(&self, target: &str) -> impl DoubleEndedIterator<Item = &Verdict> {
+        self.0.get(target).into_iter().flatten().map(|record| &record.verdict)
+    }
+
+    pub fn is_forgotten(&self, target: &str) -> bool {
+        self.of(target).any(|verdict| *verdict == Verdict::Forgotten)
+    }
+
+    /// Gives a note the outcome and item states that its records say, and drops its forgotten items.
+    pub fn apply(&self, note: &mut crate::note::Note) {
+        use crate::note::State;
+        for verdict in self.of(&note.id) {
+            match *verdict {
+                Verdict::Outcome { outcome } => (note.outcome, note.outcome_inferred) = (outcome, false),
+                Verdict::InferredOutcome { outcome }
+                    if note.outcome == Outcome::Unknown || note.outcome_inferred =>
+                {
+                    (note.outcome, note.outcome_inferred) = (outcome, true)
+                }
+                _ => {}
+            }
+        }
+        note.items.retain(|item| !self.is_forgotten(&item.id));
+        for item in &mut note.items {
+            for verdict in self.of(&item.id) {
+                match verdict {
+                    Verdict::Closed { .. } => item.state = State::Closed,
+                    Verdict::Superseded { .. } => item.state = State::Superseded,
+                    _ => {}
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Finding past work by words and by meaning.

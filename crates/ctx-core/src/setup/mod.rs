@@ -1,0 +1,1 @@
+//! Installing ctx into agents, and checking its health.

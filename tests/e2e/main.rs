@@ -1,0 +1,20 @@
+//! End to end, through the real binaries.
+
+mod agents;
+mod brief;
+mod faults;
+mod graph;
+mod handoff;
+mod hooks;
+mod import;
+mod learn;
+mod mcp;
+mod notes;
+mod pack;
+mod recall;
+mod sandbox;
+mod scopes;
+mod search;
+mod setup;
+mod track;
+mod ui;
