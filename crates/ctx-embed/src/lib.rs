@@ -1,1 +1,104 @@
-//! Text in, vectors out.
+//! Text in, vectors out, with the sentence model all-MiniLM-L6-v2.
+//!
+//! ```no_run
+//! use ctx_embed::{Embedder, cosine};
+//!
+//! let (model_dir, cache_dir) = ("cache/model".as_ref(), "cache".as_ref());
+//! ctx_embed::download(model_dir, &mut |done, total| eprint!("\r{done} of {total} bytes"))?;
+//! let embedder = Embedder::open(model_dir, cache_dir)?;
+//! let closeness = cosine(&embedder.embed("the login fails"), &embedder.embed("cannot sign in"));
+//! # anyhow::Ok(())
+//! ```
+//!
+//! # Design
+//!
+//! Most callers are fresh processes that embed one prompt, and loading a model the usual way takes ten
+//! times as long as running it. So nothing is loaded:
+//!
+//! - The published files (`download`, `model`) are converted once into a prepared file (`prepared`). It
+//!   holds the vocabulary as an `fst` (`tokenizer`), and the weights in the order that they are used.
+//! - Every weight matrix is cut into square int8 tiles, stored as this CPU's `rten-gemm` kernel wants them
+//!   (`tile`). The `encoder` reads each in turn into one small buffer that stays in the CPU's cache. That
+//!   takes few page faults and little memory, and unlike a mapping it survives the file being truncated.
+//! - The work stays on one thread, and starts no thread pool (`one_thread`).
+//!
+//! Activations are quantised a token at a time (`rows`) and `attention` sees one text at a time, so a
+//! vector never depends on the rest of its batch. Vectors from different CPUs may differ by rounding.
+
+mod attention;
+mod download;
+mod encoder;
+mod model;
+mod one_thread;
+mod prepared;
+mod rows;
+mod staged;
+mod tile;
+mod tokenizer;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+pub use download::{download, is_downloaded};
+use prepared::Prepared;
+
+pub const DIMENSIONS: usize = 384;
+
+/// The longest text that the model reads, counting the two tokens that mark its ends.
+pub const MAX_TOKENS: usize = 256;
+
+/// The meaning of a text: the mean over its tokens, scaled to length 1.
+pub type Vector = [f32; DIMENSIONS];
+
+/// How close two vectors from an [`Embedder`] are, from -1 to 1.
+pub fn cosine(a: &Vector, b: &Vector) -> f32 {
+    rows::dot(a, b)
+}
+
+/// The model, ready to run. It is cheap to clone and can be shared between threads.
+///
+/// If the prepared file becomes unreadable while it is open, vectors are all zeros: close to nothing.
+#[derive(Clone)]
+pub struct Embedder {
+    prepared: Arc<Prepared>,
+}
+
+impl Embedder {
+    /// Opens the model in `model_dir`, first converting it into `cache_dir` unless a sound copy is there.
+    pub fn open(model_dir: &Path, cache_dir: &Path) -> Result<Self> {
+        let prepared = Prepared::open_or_convert(model_dir, cache_dir, || model::Model::read(model_dir))?;
+        Ok(Self { prepared: Arc::new(prepared) })
+    }
+
+    /// Opens the model only if [`Embedder::open`] has converted it already. It never waits for a lock.
+    pub fn open_prepared(model_dir: &Path, cache_dir: &Path) -> Option<Self> {
+        Some(Self { prepared: Arc::new(Prepared::open(model_dir, cache_dir)?) })
+    }
+
+    /// Embeds the first [`MAX_TOKENS`] tokens of `text`.
+    pub fn embed(&self, text: &str) -> Vector {
+        self.embed_limited(text, MAX_TOKENS)
+    }
+
+    /// Embeds the first `max_tokens` tokens of `text`. The time taken grows in step with that number.
+    pub fn embed_limited(&self, text: &str, max_tokens: usize) -> Vector {
+        self.encode(vec![self.tokens(text, max_tokens)])[0]
+    }
+
+    /// Gives what [`Embedder::embed`] would for each text, in less time. It uses one core.
+    pub fn embed_batch(&self, texts: &[&str]) -> Vec<Vector> {
+        self.encode(texts.iter().map(|text| self.tokens(text, MAX_TOKENS)).collect())
+    }
+
+    /// The ids of the tokens that the model reads for `text`: from two to [`MAX_TOKENS`] of them.
+    pub fn tokens(&self, text: &str, max_tokens: usize) -> Vec<u32> {
+        self.prepared.tokenizer.tokens(text, max_tokens.min(MAX_TOKENS))
+    }
+
+    fn encode(&self, texts: Vec<Vec<u32>>) -> Vec<Vector> {
+        let prepared = Arc::clone(&self.prepared);
+        one_thread::run(move || encoder::encode(&prepared, &texts))
+    }
+}
