@@ -137,3 +137,88 @@ impl Published {
         hex == self.sha256
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader};
+    use std::net::TcpListener;
+    use std::thread;
+
+    use super::*;
+
+    const ABC: Published = Published {
+        folder: "onnx/",
+        name: "abc.bin",
+        size: 3,
+        sha256: "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad",
+    };
+    const GOOD: &str = "200 OK\r\ncontent-length: 3\r\n\r\nabc";
+
+    /// Answers one request, then closes its port.
+    fn serve_once(response: &'static str) -> String {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let address = format!("http://{}", listener.local_addr().unwrap());
+        thread::spawn(move || {
+            let (mut stream, _) = listener.accept().unwrap();
+            let lines = BufReader::new(&stream).lines().map(Result::unwrap);
+            let request: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+            assert_eq!(request[0], "GET /onnx/abc.bin HTTP/1.1");
+            write!(stream, "HTTP/1.1 {response}").unwrap();
+        });
+        address
+    }
+
+    /// Gives the last progress report.
+    fn fetch(repository: &str, model_dir: &Path) -> Result<(u64, u64)> {
+        let agent = Agent::config_builder().proxy(None).build().into();
+        let mut last = (0, 0);
+        download_from(&agent, repository, &[ABC], model_dir, &mut |done, total| last = (done, total))?;
+        Ok(last)
+    }
+
+    #[test]
+    fn downloads_started_together_fetch_once() {
+        let (folder, repository) = (tempfile::tempdir().unwrap(), serve_once(GOOD));
+        let model_dir = folder.path().join("new/model");
+        thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| assert_eq!(fetch(&repository, &model_dir).unwrap(), (3, 3)));
+            }
+        });
+        assert_eq!(fs::read(ABC.path(&model_dir)).unwrap(), b"abc");
+    }
+
+    #[test]
+    fn a_damaged_file_is_fetched_again() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(ABC.path(folder.path()), "abd").unwrap();
+        fetch(&serve_once(GOOD), folder.path()).unwrap();
+        assert_eq!(fs::read(ABC.path(folder.path())).unwrap(), b"abc");
+    }
+
+    #[test]
+    fn a_bad_answer_is_explained_and_not_kept() {
+        for (response, cause) in [
+            ("404 Not Found\r\ncontent-length: 0\r\n\r\n", "404"),
+            ("200 OK\r\ncontent-length: 3\r\n\r\nabd", "wrong SHA-256"),
+            ("200 OK\r\ncontent-length: 12\r\n\r\nabc, sign in", "wrong SHA-256"),
+            ("200 OK\r\ncontent-length: 3\r\n\r\na", "disconnected"),
+        ] {
+            let folder = tempfile::tempdir().unwrap();
+            let error = format!("{:#}", fetch(&serve_once(response), folder.path()).unwrap_err());
+            assert!(error.starts_with("cannot download http") && error.contains(cause), "{error}");
+            assert!(!ABC.path(folder.path()).exists());
+        }
+    }
+
+    #[test]
+    fn only_files_of_full_size_count_as_downloaded() {
+        let folder = tempfile::tempdir().unwrap();
+        for file in FILES {
+            let copy = File::create(file.path(folder.path())).unwrap();
+            assert!(!is_downloaded(folder.path()));
+            copy.set_len(file.size).unwrap();
+        }
+        assert!(is_downloaded(folder.path()));
+    }
+}

@@ -2,9 +2,7 @@
 
 use std::io;
 
-use rten_simd::SimdUnaryOp;
-use rten_vecmath::Gelu;
-
+use crate::aligned::AlignedRows;
 use crate::attention::attend;
 use crate::model::{HIDDEN_SLICES, LAYERS};
 use crate::prepared::{Prepared, Steps};
@@ -36,16 +34,22 @@ pub fn encode(prepared: &Prepared, mut texts: &[Vec<u32>]) -> Vec<Vector> {
 /// Buffers that are reused from one step to the next. Each has a row for every token of the group.
 struct Encoder {
     linear: Linear,
-    states: Vec<Vector>,
-    queries: Vec<Vector>,
-    keys: Vec<Vector>,
-    values: Vec<Vector>,
+    states: AlignedRows<f32>,
+    queries: AlignedRows<f32>,
+    keys: AlignedRows<f32>,
+    values: AlignedRows<f32>,
 }
 
 impl Encoder {
     fn new() -> Self {
         let linear = Linear { tile: Tile::blank(), affine: [ZEROS; 2], scratch: Scratch::default() };
-        Self { linear, states: Vec::new(), queries: Vec::new(), keys: Vec::new(), values: Vec::new() }
+        Self {
+            linear,
+            states: AlignedRows::default(),
+            queries: AlignedRows::default(),
+            keys: AlignedRows::default(),
+            values: AlignedRows::default(),
+        }
     }
 
     fn encode(&mut self, prepared: &Prepared, texts: &[Vec<u32>]) -> io::Result<Vec<Vector>> {
@@ -58,7 +62,7 @@ impl Encoder {
             })
             .collect();
         for buffer in [&mut self.states, &mut self.queries, &mut self.keys, &mut self.values] {
-            buffer.resize(tokens, ZEROS);
+            buffer.set_len(tokens);
         }
         for (text, span) in texts.iter().zip(&spans) {
             prepared.look_up(text, &mut self.states[span.clone()])?;
@@ -100,7 +104,7 @@ impl Encoder {
             for (block, states) in input.iter().zip(self.states.chunks(BLOCK_ROWS)) {
                 let spare = &mut self.queries[..states.len()];
                 self.linear.set(block, spare);
-                Gelu {}.map_mut(spare.as_flattened_mut());
+                rows::gelu(spare);
                 hidden.extend(self.linear.quantize(spare));
             }
             self.linear.load(steps)?;
@@ -120,10 +124,11 @@ impl Encoder {
 /// The rows of one text.
 type Span = std::ops::Range<usize>;
 
-/// The tile that was read last, with its scales and biases.
+/// The tile that was read last, with its scales and biases, which start on a cache line.
+#[repr(C, align(64))]
 struct Linear {
-    tile: Tile,
     affine: Affine,
+    tile: Tile,
     scratch: Scratch,
 }
 

@@ -12,8 +12,8 @@
 //!
 //! # Design
 //!
-//! Most callers are fresh processes that embed one prompt, and loading a model the usual way takes ten
-//! times as long as running it. So nothing is loaded:
+//! Most callers are fresh processes that embed one prompt, and loading a model the usual way takes far
+//! longer than running it. So nothing is loaded:
 //!
 //! - The published files (`download`, `model`) are converted once into a prepared file (`prepared`). It
 //!   holds the vocabulary as an `fst` (`tokenizer`), and the weights in the order that they are used.
@@ -25,6 +25,7 @@
 //! Activations are quantised a token at a time (`rows`) and `attention` sees one text at a time, so a
 //! vector never depends on the rest of its batch. Vectors from different CPUs may differ by rounding.
 
+mod aligned;
 mod attention;
 mod download;
 mod encoder;
@@ -33,6 +34,8 @@ mod one_thread;
 mod prepared;
 mod rows;
 mod staged;
+#[cfg(test)]
+mod tests;
 mod tile;
 mod tokenizer;
 

@@ -19,6 +19,7 @@ pub const HIDDEN_SLICES: usize = 4;
 /// The level that stands for zero in the embedding tables.
 const TABLE_ZERO: f32 = 128.0;
 
+#[cfg_attr(test, derive(Clone))]
 pub struct Model {
     pub vocabulary: BTreeMap<String, u64>,
     /// A row of levels for each token id, to be read with [`table_value`].
@@ -30,6 +31,7 @@ pub struct Model {
 }
 
 /// A product with a square, row-major matrix, or a layer norm if there is no matrix.
+#[cfg_attr(test, derive(Clone))]
 pub struct Step {
     pub weights: Option<Vec<i8>>,
     pub affine: Affine,

@@ -17,7 +17,8 @@ pub struct Range {
     pub zero_point: u8,
 }
 
-/// Runs `$body` compiled for the widest vector instructions that this CPU has.
+/// Runs `$body` compiled for the widest vector instructions that this CPU has. It is written like a
+/// closure, but the parameters after `$isa` are captured from variables of the same names.
 macro_rules! with_simd {
     (|$isa:ident, $($name:ident: $type:ty),*| -> $output:ty $body:block) => {{
         struct Op<'a> { $($name: $type),* }
@@ -82,11 +83,36 @@ pub fn add_dequantized(
         let [scales, biases] = affine;
         for ((sums, &row_scale), output) in sums.iter().zip(row_scales).zip(output) {
             let row_scale = floats.splat(row_scale);
-            for at in (0..DIMENSIONS / floats.len()).map(|step| step * floats.len()) {
-                let sum = floats.mul(ints.to_float(ints.load(&sums[at..])), row_scale);
-                let value = floats.mul_add(sum, floats.load(&scales[at..]), floats.load(&biases[at..]));
-                floats.store(floats.add(value, floats.load(&output[at..])), &mut output[at..]);
+            let lanes = floats.len();
+            let columns = scales.chunks_exact(lanes).zip(biases.chunks_exact(lanes));
+            let cells = sums.chunks_exact(lanes).zip(output.chunks_exact_mut(lanes));
+            for ((sums, output), (scales, biases)) in cells.zip(columns) {
+                let sums = floats.mul(ints.to_float(ints.load(sums)), row_scale);
+                let values = floats.mul_add(sums, floats.load(scales), floats.load(biases));
+                floats.store(floats.add(values, floats.load(output)), output);
             }
+        }
+    })
+}
+
+/// GELU to within 0.001, far below what quantising the result loses, without the exact one's `exp`.
+pub fn gelu(rows: &mut [Vector]) {
+    /// Beyond this, the normal distribution's integral is taken to be 0 or 1.
+    const EDGE: f32 = 4.0;
+    /// A minimax fit of `erf(x / sqrt(2)) / 2x` in powers of `x * x`, highest first, and exact at the edge.
+    const FIT: [f32; 7] =
+        [2.2588255e-8, -1.5888295e-6, 4.7763933e-5, -8.121879e-4, 8.763693e-3, -6.4554416e-2, 0.39787027];
+    with_simd!(|isa, rows: &'a mut [Vector]| -> () {
+        let ops = isa.f32();
+        for values in rows.as_flattened_mut().chunks_exact_mut(ops.len()) {
+            let value = ops.load(values);
+            let near = ops.clamp(value, ops.splat(-EDGE), ops.splat(EDGE));
+            let square = ops.mul(near, near);
+            let mut fit = ops.splat(FIT[0]);
+            for &coefficient in &FIT[1..] {
+                fit = ops.mul_add(fit, square, ops.splat(coefficient));
+            }
+            ops.store(ops.mul(value, ops.mul_add(fit, near, ops.splat(0.5))), values);
         }
     })
 }
@@ -116,4 +142,38 @@ pub fn pool(rows: &[Vector]) -> Vector {
     }
     let length = dot(&sum, &sum).sqrt();
     if length.is_normal() { sum.map(|value| value / length) } else { [0.0; DIMENSIONS] }
+}
+
+#[cfg(test)]
+mod tests {
+    use rten_simd::SimdUnaryOp;
+
+    use super::*;
+
+    #[test]
+    fn gelu_is_close_to_the_exact_one_near_zero_and_far_from_it() {
+        for reach in [1.0, 6.0, 200.0] {
+            let mut exact: Vector = std::array::from_fn(|at| (at as f32 / 192.0 - 1.0) * reach);
+            let mut fitted = [exact];
+            gelu(&mut fitted);
+            rten_vecmath::Gelu {}.map_mut(&mut exact);
+            for (fitted, exact) in fitted[0].iter().zip(exact) {
+                assert!((fitted - exact).abs() < 0.001, "{fitted} is not {exact}");
+            }
+        }
+    }
+
+    #[test]
+    fn quantising_loses_at_most_half_a_level() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for (low, high) in [(-1.0, 1.0), (3.0, 4.0), (-9.0, -8.0), (-0.17, 60.0), (0.0, 0.0)] {
+            let row: Vector = std::array::from_fn(|_| low + random.f32() * (high - low));
+            let mut levels = [0; DIMENSIONS];
+            let Range { scale, zero_point } = quantize(&row, &mut levels);
+            for (value, level) in row.iter().zip(levels) {
+                let restored = (f32::from(level) - f32::from(zero_point)) * scale;
+                assert!((restored - value).abs() <= scale * 0.501, "{restored} is not {value}");
+            }
+        }
+    }
 }

@@ -10,6 +10,7 @@ use rten_tensor::Matrix;
 use rten_tensor::storage::Alloc;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use crate::aligned::AlignedRows;
 use crate::rows::{self, Affine, Range};
 use crate::{DIMENSIONS, Vector};
 
@@ -56,8 +57,8 @@ impl Tile {
     /// Quantises up to [`BLOCK_ROWS`] rows, for any number of products.
     pub fn quantize(&self, rows: &[Vector], scratch: &mut Scratch) -> Block {
         let (mut scales, mut zero_points) = ([0.0; BLOCK_ROWS], [0; BLOCK_ROWS]);
-        scratch.levels.resize(rows.len(), [0; DIMENSIONS]);
-        for (index, (row, levels)) in rows.iter().zip(&mut scratch.levels).enumerate() {
+        scratch.levels.set_len(rows.len());
+        for (index, (row, levels)) in rows.iter().zip(scratch.levels.iter_mut()).enumerate() {
             Range { scale: scales[index], zero_point: zero_points[index] } = rows::quantize(row, levels);
         }
         let levels = Matrix::from_data([rows.len(), DIMENSIONS], scratch.levels.as_flattened());
@@ -68,8 +69,8 @@ impl Tile {
 
     /// Adds `input` times this tile, through `affine`, to `output`.
     pub fn add_product(&self, input: &Block, affine: &Affine, output: &mut [Vector], scratch: &mut Scratch) {
-        scratch.sums.resize(output.len().max(scratch.sums.len()), [0; DIMENSIONS]);
-        let sums = &mut scratch.sums[..output.len()];
+        let sums = &mut scratch.sums;
+        sums.set_len(output.len());
         let (left, right) = (GemmInputA::Packed(&input.packed), GemmInputB::Packed(&self.packed));
         self.kernel
             .gemm(sums.as_flattened_mut(), left, right, GemmOptions::default())
@@ -86,8 +87,8 @@ pub struct Block {
 
 #[derive(Default)]
 pub struct Scratch {
-    levels: Vec<[u8; DIMENSIONS]>,
-    sums: Vec<[i32; DIMENSIONS]>,
+    levels: AlignedRows<u8>,
+    sums: AlignedRows<i32>,
 }
 
 /// Differs between any two CPUs, or versions of `rten-gemm`, that cannot share packed bytes.

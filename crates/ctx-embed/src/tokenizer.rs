@@ -121,3 +121,71 @@ fn is_ideograph(character: char) -> bool {
             | 0x2F800..=0x2FA1F
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PIECES: [&str; 12] =
+        ["un", "unab", "##able", "##le", "cafe", "a", "##a", "#", "[", "]", "sep", "日"];
+
+    fn tokenizer() -> Tokenizer {
+        let vocabulary = PIECES.iter().zip(0..).map(|(piece, id)| (piece.to_string(), id)).collect();
+        Tokenizer::new(Tokenizer::compile(&vocabulary).unwrap()).unwrap()
+    }
+
+    #[track_caller]
+    fn check(text: &str, max_tokens: usize, expected: &str) {
+        let tokens = tokenizer().tokens(text, max_tokens);
+        let [START, inner @ .., END] = &tokens[..] else { panic!("{tokens:?} lacks its marks") };
+        let pieces: Vec<_> = inner.iter().map(|&id| *PIECES.get(id as usize).unwrap_or(&"?")).collect();
+        assert_eq!(pieces.join(" "), expected);
+    }
+
+    #[test]
+    fn takes_the_longest_piece_and_gives_up_on_whole_words() {
+        check("unable aable unx a", 99, "unab ##le a ##able ? a");
+    }
+
+    #[test]
+    fn ignores_case_accents_and_invisible_characters() {
+        check("\u{feff}CAFÉ\r\ncafe\u{301}\u{a0}ca\0\u{200b}fe", 99, "cafe cafe cafe");
+    }
+
+    #[test]
+    fn punctuation_and_ideographs_stand_alone() {
+        check("a日本a…a", 99, "a 日 ? a ? a");
+    }
+
+    #[test]
+    fn markers_in_a_text_stay_text() {
+        check("[SEP] ##a", 99, "[ sep ] # # a");
+    }
+
+    #[test]
+    fn a_word_past_the_longest_is_unknown() {
+        check(&"a".repeat(MAX_WORD_CHARS), 4, "a ##a");
+        check(&format!("{} un", "a".repeat(MAX_WORD_CHARS + 1)), 99, "? un");
+    }
+
+    #[test]
+    fn the_end_of_a_huge_text_is_never_read() {
+        check(&format!("a {} un", "é".repeat(MAX_TEXT_BYTES)), 99, "a ?");
+    }
+
+    #[test]
+    fn a_limit_only_cuts_the_tokens_short() {
+        let (tokenizer, mut random) = (tokenizer(), fastrand::Rng::with_seed(1));
+        for _ in 0..500 {
+            let part = |_| match random.u8(..4) {
+                0 => random.char(..).to_string(),
+                1 => " ".to_owned(),
+                _ => random.choice(PIECES).unwrap().replace("##", ""),
+            };
+            let text: String = (0..20).map(part).collect();
+            let (all, limit) = (tokenizer.tokens(&text, 999), random.usize(..20));
+            let kept = all.len().min(limit.max(2)) - 1;
+            assert_eq!(tokenizer.tokens(&text, limit), [&all[..kept], &[END]].concat(), "{text:?}");
+        }
+    }
+}
