@@ -1,0 +1,84 @@
+//! The table of languages. A new language is one row here and one file in `queries/`.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) struct Row {
+    name: &'static str,
+    extensions: &'static [&'static str],
+    pub grammar: fn() -> tree_sitter::Language,
+    /// Where patterns compete for a node, the earlier one wins.
+    pub queries: &'static [&'static str],
+}
+
+macro_rules! languages {
+    ($($variant:ident, $name:literal, $extensions:expr, $grammar:expr, [$($query:literal),+];)+) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        pub enum Language { $($variant),+ }
+
+        impl Language {
+            pub const ALL: &[Language] = &[$(Language::$variant),+];
+        }
+
+        const ROWS: &[Row] = &[$(Row {
+            name: $name,
+            extensions: &$extensions,
+            grammar: || $grammar.into(),
+            queries: &[$(include_str!(concat!("../queries/", $query, ".scm"))),+],
+        }),+];
+    };
+}
+
+languages! {
+    Rust, "rust", ["rs"], tree_sitter_rust::LANGUAGE, ["rust"];
+    Python, "python", ["py", "pyi", "pyw"], tree_sitter_python::LANGUAGE, ["python"];
+    TypeScript, "typescript", ["ts", "mts", "cts"], tree_sitter_typescript::LANGUAGE_TYPESCRIPT, ["typescript", "ecmascript"];
+    Tsx, "tsx", ["tsx"], tree_sitter_typescript::LANGUAGE_TSX, ["typescript", "jsx", "ecmascript"];
+    JavaScript, "javascript", ["js", "jsx", "mjs", "cjs"], tree_sitter_javascript::LANGUAGE, ["javascript", "jsx", "ecmascript"];
+    Go, "go", ["go"], tree_sitter_go::LANGUAGE, ["go"];
+    Java, "java", ["java"], tree_sitter_java::LANGUAGE, ["java"];
+    C, "c", ["c"], tree_sitter_c::LANGUAGE, ["c"];
+    Cpp, "cpp", ["cpp", "cc", "cxx", "c++", "h", "hpp", "hh", "hxx"], tree_sitter_cpp::LANGUAGE, ["cpp", "c"];
+    CSharp, "csharp", ["cs"], tree_sitter_c_sharp::LANGUAGE, ["csharp"];
+    Ruby, "ruby", ["rb", "rake", "gemspec"], tree_sitter_ruby::LANGUAGE, ["ruby"];
+    Php, "php", ["php"], tree_sitter_php::LANGUAGE_PHP, ["php"];
+    Kotlin, "kotlin", ["kt", "kts"], tree_sitter_kotlin_sg::LANGUAGE, ["kotlin"];
+    Swift, "swift", ["swift"], tree_sitter_swift::LANGUAGE, ["swift"];
+    Svelte, "svelte", ["svelte"], tree_sitter_typescript::LANGUAGE_TYPESCRIPT, ["typescript", "ecmascript"];
+    Vue, "vue", ["vue"], tree_sitter_typescript::LANGUAGE_TYPESCRIPT, ["typescript", "ecmascript"];
+}
+
+impl Language {
+    /// The language of a file, by its extension in any letter case.
+    pub fn of(path: &Path) -> Option<Language> {
+        let extension = path.extension()?.to_str()?;
+        let claims = |language: &Language| {
+            language.row().extensions.iter().any(|known| known.eq_ignore_ascii_case(extension))
+        };
+        Self::ALL.iter().copied().find(claims)
+    }
+
+    pub fn name(self) -> &'static str {
+        self.row().name
+    }
+
+    /// One language that stands for all those whose files can name each other's definitions.
+    pub fn family(self) -> Language {
+        match self {
+            Self::Tsx | Self::JavaScript | Self::Svelte | Self::Vue => Self::TypeScript,
+            Self::Cpp => Self::C,
+            Self::Kotlin => Self::Java,
+            other => other,
+        }
+    }
+
+    /// Whether the code sits in `<script>` elements among markup.
+    pub fn is_component(self) -> bool {
+        matches!(self, Self::Svelte | Self::Vue)
+    }
+
+    pub(crate) fn row(self) -> &'static Row {
+        &ROWS[self as usize]
+    }
+}
