@@ -1,0 +1,70 @@
+//! Every place where a word stands, for tools that must not miss one.
+
+use super::Extractor;
+use crate::query::Mark;
+use crate::{is_word_character, tree::NodeId};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Occurrence {
+    /// In bytes from the start of the source.
+    pub offset: usize,
+    pub line: u32,
+    pub column: u32,
+    pub setting: Setting,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setting {
+    /// The name of one of the outline's symbols.
+    Definition,
+    /// One of the outline's references.
+    Reference,
+    /// A reference that is also a key: `{ name }`.
+    Shorthand,
+    /// A local variable, a parameter or an alias.
+    Local,
+    /// Other code: a field, a key, a label, a keyword, a part of an import's path.
+    Other,
+    Comment,
+    String,
+    /// Code that was not understood: a syntax error, a macro's own syntax, a component's markup.
+    Unparsed,
+}
+
+impl Extractor<'_> {
+    pub fn occurrences(&self, name: &str) -> Vec<Occurrence> {
+        let source = self.tree.source;
+        // A `$` joins a name in JavaScript and PHP, and interpolates one elsewhere: the tree tells which.
+        let joins = |character| character != '$' && is_word_character(character);
+        source
+            .match_indices(name)
+            .filter(|(offset, _)| !source[..*offset].ends_with(joins) && !source[offset + name.len()..].starts_with(joins))
+            .filter_map(|(offset, _)| {
+                let node = self.tree.node_at(offset as u32);
+                let (line, column) = self.tree.position(offset as u32);
+                let is_longer_name = self.tree.text(node) != name && crate::is_identifier(self.tree.text(node));
+                (!is_longer_name).then(|| Occurrence { offset, line, column, setting: self.setting(node, name) })
+            })
+            .collect()
+    }
+
+    fn setting(&self, node: NodeId, name: &str) -> Setting {
+        let is_token = self.tree.text(node) == name;
+        let near = |mark| std::iter::once(node).chain(self.tree.ancestors(node)).take(2).any(|up| self.has(up, mark));
+        if is_token && self.has(node, Mark::Defined) {
+            Setting::Definition
+        } else if is_token && self.has(node, Mark::Referenced) {
+            if self.has(node, Mark::Shorthand) { Setting::Shorthand } else { Setting::Reference }
+        } else if is_token && self.has(node, Mark::Local) {
+            Setting::Local
+        } else if near(Mark::Comment) {
+            Setting::Comment
+        } else if near(Mark::String) {
+            Setting::String
+        } else if !is_token || near(Mark::Tokens) || self.tree.ancestors(node).take(3).any(|up| self.tree[up].is_error()) {
+            Setting::Unparsed
+        } else {
+            Setting::Other
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! The uses of names.
+
+use super::Extractor;
+use super::terms::UNKNOWN;
+use crate::query::{Mark, Part, Shape};
+use crate::tree::NodeId;
+use crate::{Base, Reference, ReferenceKind, SymbolIndex, Term, is_identifier};
+
+impl Extractor<'_> {
+    pub(super) fn find_references(&mut self) {
+        self.note_members_and_calls();
+        // The symbols around the current node, each with the node at which it ends.
+        let mut around: Vec<(SymbolIndex, NodeId)> = Vec::new();
+        for node in 0..self.tree.nodes.len() as NodeId {
+            if !self.tree[node].named {
+                continue;
+            }
+            while around.pop_if(|(_, after)| *after <= node).is_some() {}
+            if let Some(symbol) = self.extents.get(&node) {
+                around.push((*symbol, self.tree[node].after));
+            }
+            if self.notes[node as usize].marks == 0 {
+                continue;
+            }
+            if self.has(node, Mark::Tokens) {
+                self.read_tokens(node);
+            }
+            self.note_base(node);
+            if self.is_free_identifier(node) {
+                self.term(node);
+                if !self.has(node, Mark::Local) {
+                    self.mark(node, Mark::Referenced);
+                }
+            }
+            if self.has(node, Mark::Referenced) {
+                self.add_reference(node, around.last().map(|(symbol, _)| *symbol));
+            }
+        }
+    }
+
+    fn note_members_and_calls(&mut self) {
+        for index in 0..self.shapes.len() {
+            let shape = self.shapes[index];
+            let called = match shape.role {
+                Shape::Call => shape.part(Part::Name).or_else(|| self.head(shape.part(Part::Inner)?)),
+                Shape::New => shape.part(Part::Type).and_then(|class| self.head(class)),
+                _ => None,
+            };
+            if let Some(name) = called {
+                self.mark(name, Mark::Called);
+            }
+            if let (Some(name), Some(_)) = (shape.part(Part::Name), shape.part(Part::Object))
+                && !(self.has(name, Mark::Defined) || self.has(shape.node, Mark::Claimed))
+                && is_identifier(self.tree.text(name).trim_end_matches(['?', '!']).trim_start_matches('#'))
+            {
+                self.notes[name as usize].term = self.named(&shape);
+                self.mark(name, Mark::Claimed);
+                self.mark(name, Mark::Referenced);
+                if self.has(shape.node, Mark::TypeName) {
+                    self.mark(name, Mark::TypeName);
+                }
+            }
+        }
+    }
+
+    fn is_free_identifier(&self, node: NodeId) -> bool {
+        const OTHERWISE: [Mark; 7] =
+            [Mark::Claimed, Mark::Ignore, Mark::This, Mark::ThisType, Mark::Super, Mark::Root, Mark::Literal];
+        self.is_identifier(node)
+            && self.shape(node).is_none_or(|shape| shape.part(Part::Name) == Some(node))
+            && !OTHERWISE.into_iter().any(|mark| self.has(node, mark))
+            && is_identifier(self.tree.text(node).trim_end_matches(['?', '!']))
+    }
+
+    fn note_base(&mut self, node: NodeId) {
+        let Some(mark) = [Mark::Extends, Mark::Implements].into_iter().find(|mark| self.has(node, *mark)) else {
+            return;
+        };
+        // The name of a compound base gets the mark below, and is not a second base.
+        let parent = self.tree[node].parent;
+        let is_inner = self.shape(parent).is_some() && self.tree.ancestors(node).take(4).any(|up| self.has(up, mark));
+        let Some(head) = self.head(node).filter(|_| !is_inner) else { return };
+        self.mark(head, mark);
+        if let super::Scope::Type(symbol) = self.scope(self.scope_of(node)) {
+            let base = Base { child: self.intern(Term::Symbol(symbol)), parent: self.term(node) };
+            self.outline.bases.push(base);
+        }
+    }
+
+    /// Macro arguments are not parsed, but most read like expressions: follows `a.b(…)?.c` and `a::b` through them.
+    fn read_tokens(&mut self, list: NodeId) {
+        let tokens: Vec<NodeId> = self.tree.children(list).collect();
+        let mut chain = UNKNOWN;
+        for (index, &token) in tokens.iter().enumerate() {
+            let text = self.tree.text(token);
+            let before = index.checked_sub(1).map_or("", |index| self.tree.text(tokens[index]));
+            let after = tokens.get(index + 1).map_or("", |next| self.tree.text(*next));
+            let is_member = matches!(before, "." | "::");
+            if after.starts_with('(') || after == "!" {
+                self.mark(token, Mark::Called);
+            } else if after == "::" && self.tree[token].named {
+                self.mark(token, if self.is_identifier(token) { Mark::TypeName } else { Mark::Root });
+            }
+            chain = match text {
+                "." | "::" => chain,
+                "?" => self.wrap(Term::Unwrap, chain),
+                _ if text.starts_with('(') => self.wrap(Term::Call, chain),
+                _ if text.starts_with('[') => self.wrap(Term::Element, chain),
+                _ if is_member && is_identifier(text) => {
+                    let name = self.name(text);
+                    let term = self.intern(if before == "." { Term::Member(chain, name) } else { Term::Path(chain, name) });
+                    self.notes[token as usize].term = Some(term);
+                    self.mark(token, Mark::Claimed);
+                    self.mark(token, Mark::Referenced);
+                    term
+                }
+                // A field, a named argument or a declaration that the macro makes.
+                _ if matches!(after, ":" | "=") || matches!(before, "fn" | "let" | "|") => {
+                    self.mark(token, Mark::Ignore);
+                    UNKNOWN
+                }
+                _ => self.term(token),
+            };
+        }
+    }
+
+    fn add_reference(&mut self, node: NodeId, from: Option<SymbolIndex>) {
+        const KINDS: [(Mark, ReferenceKind); 4] = [
+            (Mark::Imports, ReferenceKind::Imports),
+            (Mark::Extends, ReferenceKind::Extends),
+            (Mark::Implements, ReferenceKind::Implements),
+            (Mark::Called, ReferenceKind::Calls),
+        ];
+        let kind = KINDS.into_iter().find(|(mark, _)| self.has(node, *mark));
+        let (line, column) = self.tree.position(self.tree[node].start);
+        let reference = Reference {
+            name: self.name(self.tree.text(node)),
+            kind: kind.map_or(ReferenceKind::Uses, |(_, kind)| kind),
+            line,
+            column,
+            from,
+            term: self.term(node),
+            is_type: self.has(node, Mark::TypeName),
+        };
+        self.outline.references.push(reference);
+    }
+}

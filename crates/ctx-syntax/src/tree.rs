@@ -1,0 +1,158 @@
+//! A syntax tree as one array in source order, where parents, siblings and subtrees cost nothing to reach.
+
+use std::cell::RefCell;
+use std::ops::{ControlFlow, Index, Range};
+use std::time::{Duration, Instant};
+
+use tree_sitter::{ParseOptions, ParseState, Parser};
+
+use crate::{Language, script};
+
+/// Ordinary source parses at several megabytes a second. Only error recovery on hostile text comes near this.
+const PARSE_TIME: Duration = Duration::from_secs(4);
+
+pub(crate) type NodeId = u32;
+pub(crate) const ROOT: NodeId = 0;
+const ERROR_KIND: u16 = u16::MAX;
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Node {
+    pub kind: u16,
+    /// The field of its parent that it fills, or 0.
+    pub field: u16,
+    pub named: bool,
+    pub start: u32,
+    pub end: u32,
+    pub parent: NodeId,
+    /// The first node past this one's subtree.
+    pub after: NodeId,
+}
+
+impl Node {
+    pub fn is_error(&self) -> bool {
+        self.kind == ERROR_KIND
+    }
+}
+
+pub(crate) struct Tree<'a> {
+    pub source: &'a str,
+    pub nodes: Vec<Node>,
+    pub partial: bool,
+    line_starts: Vec<u32>,
+}
+
+thread_local! {
+    static PARSER: RefCell<Parser> = RefCell::new(Parser::new());
+}
+
+impl<'a> Tree<'a> {
+    pub fn parse(language: Language, source: &'a str, named_kinds: &[bool]) -> Self {
+        let scripts = language.is_component().then(|| script::scripts_only(source));
+        let parsed = parse_in_time(language, scripts.as_deref().unwrap_or(source.as_bytes()));
+        let newlines = memchr::memchr_iter(b'\n', source.as_bytes()).map(|offset| offset as u32 + 1);
+        let unparsed = Node { kind: ERROR_KIND, end: source.len() as u32, after: 1, ..Node::default() };
+        Self {
+            source,
+            partial: parsed.as_ref().is_none_or(|tree| tree.root_node().has_error()),
+            nodes: parsed.map_or_else(|| vec![unparsed], |tree| flatten(&tree, named_kinds)),
+            line_starts: std::iter::once(0).chain(newlines).collect(),
+        }
+    }
+
+    pub fn text(&self, node: NodeId) -> &'a str {
+        self.slice(self[node].start..self[node].end)
+    }
+
+    pub fn slice(&self, bytes: Range<u32>) -> &'a str {
+        self.source.get(bytes.start as usize..bytes.end as usize).unwrap_or_default()
+    }
+
+    /// The line, from 1, and the byte column, from 0.
+    pub fn position(&self, offset: u32) -> (u32, u32) {
+        let line = self.line_starts.partition_point(|start| *start <= offset);
+        (line as u32, offset - self.line_starts[line - 1])
+    }
+
+    pub fn first_line(&self, node: NodeId) -> u32 {
+        self.position(self[node].start).0
+    }
+
+    pub fn last_line(&self, node: NodeId) -> u32 {
+        self.position(self[node].end.saturating_sub(1).max(self[node].start)).0
+    }
+
+    pub fn children(&self, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        self.siblings_from(node + 1, node)
+    }
+
+    /// `first` and the children of `parent` that follow it.
+    pub fn siblings_from(&self, first: NodeId, parent: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        let within = move |node: NodeId| (node < self[parent].after).then_some(node);
+        std::iter::successors(within(first), move |node| within(self[*node].after))
+    }
+
+    /// From the parent up to the root.
+    pub fn ancestors(&self, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        std::iter::successors(Some(node), |node| (*node != ROOT).then(|| self[*node].parent)).skip(1)
+    }
+
+    /// The smallest node that covers a byte.
+    pub fn node_at(&self, offset: u32) -> NodeId {
+        let last = self.nodes.partition_point(|node| node.start <= offset).saturating_sub(1) as NodeId;
+        std::iter::once(last).chain(self.ancestors(last)).find(|node| offset < self[*node].end).unwrap_or(ROOT)
+    }
+}
+
+impl Index<NodeId> for Tree<'_> {
+    type Output = Node;
+
+    fn index(&self, node: NodeId) -> &Node {
+        &self.nodes[node as usize]
+    }
+}
+
+fn parse_in_time(language: Language, code: &[u8]) -> Option<tree_sitter::Tree> {
+    PARSER.with_borrow_mut(|parser| {
+        // Setting the language also clears what a parse that ran out of time left behind.
+        parser.set_language(&(language.row().grammar)()).ok()?;
+        let deadline = Instant::now() + PARSE_TIME;
+        let mut checks = 0_u32;
+        let mut in_time = |_: &ParseState| {
+            checks += 1;
+            let late = checks.is_multiple_of(16) && Instant::now() > deadline;
+            if late { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        let options = ParseOptions::new().progress_callback(&mut in_time);
+        parser.parse_with_options(&mut |offset, _| code.get(offset..).unwrap_or_default(), None, Some(options))
+    })
+}
+
+fn flatten(tree: &tree_sitter::Tree, named_kinds: &[bool]) -> Vec<Node> {
+    let mut nodes: Vec<Node> = Vec::with_capacity(tree.root_node().descendant_count());
+    let mut cursor = tree.walk();
+    let mut parent = ROOT;
+    loop {
+        let (node, id) = (cursor.node(), nodes.len() as NodeId);
+        let kind = node.kind_id();
+        nodes.push(Node {
+            kind,
+            field: cursor.field_id().map_or(0, u16::from),
+            named: named_kinds.get(usize::from(kind)).is_none_or(|named| *named),
+            start: node.start_byte() as u32,
+            end: node.end_byte() as u32,
+            parent,
+            after: id + 1,
+        });
+        if cursor.goto_first_child() {
+            parent = id;
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return nodes;
+            }
+            nodes[parent as usize].after = nodes.len() as NodeId;
+            parent = nodes[parent as usize].parent;
+        }
+    }
+}
