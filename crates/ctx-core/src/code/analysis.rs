@@ -19,7 +19,8 @@ pub enum Part {
 }
 
 impl Part {
-    pub const ALL: [Self; 5] = [Self::Terms, Self::Positions, Self::Outline, Self::Definitions, Self::Mentions];
+    pub const ALL: [Self; 5] =
+        [Self::Terms, Self::Positions, Self::Outline, Self::Definitions, Self::Mentions];
 
     pub fn table(self) -> &'static str {
         ["terms", "positions", "outlines", "definitions", "mentions"][self as usize]
@@ -60,14 +61,16 @@ impl Analysis {
         found.sort_unstable();
         for run in found.chunk_by(|a, b| a >> 32 == b >> 32) {
             self.length += run.len() as u32;
-            self.parts[Part::Terms as usize].extend((run[0] >> 32 << 32 | u64::from(self.length)).to_le_bytes());
+            self.parts[Part::Terms as usize]
+                .extend((run[0] >> 32 << 32 | u64::from(self.length)).to_le_bytes());
         }
         let lines: Vec<u32> = found.into_iter().map(|occurrence| occurrence as u32).collect();
         self.parts[Part::Positions as usize] = postcard::to_stdvec(&lines).unwrap_or_default();
     }
 
     fn add_outline(&mut self, mut outline: Outline) {
-        let quoted = outline.symbols.iter_mut().flat_map(|s| [Some(&mut s.signature), s.documentation.as_mut()]);
+        let quoted =
+            outline.symbols.iter_mut().flat_map(|s| [Some(&mut s.signature), s.documentation.as_mut()]);
         for text in quoted.flatten() {
             if let Cow::Owned(redacted) = redact(text) {
                 *text = redacted;

@@ -8,6 +8,8 @@ mod classify;
 mod refresh;
 mod store;
 pub mod terms;
+#[cfg(test)]
+mod tests;
 mod walk;
 
 use std::path::{Path, PathBuf};
@@ -189,9 +191,10 @@ impl CodeIndex {
 
     /// For each of the terms, the line of every occurrence in the file, in order.
     pub fn term_lines(&self, id: FileId, terms: &[terms::Term]) -> Vec<Vec<u32>> {
-        let runs: Vec<_> =
-            self.read(id, Part::Terms, |data| terms.iter().map(|term| analysis::run_of(data, *term)).collect());
-        let lines: Vec<u32> = self.read(id, Part::Positions, |data| postcard::from_bytes(data).unwrap_or_default());
+        let runs: Vec<_> = self
+            .read(id, Part::Terms, |data| terms.iter().map(|term| analysis::run_of(data, *term)).collect());
+        let lines: Vec<u32> =
+            self.read(id, Part::Positions, |data| postcard::from_bytes(data).unwrap_or_default());
         runs.into_iter().map(|run| run.and_then(|run| lines.get(run)).unwrap_or_default().to_vec()).collect()
     }
 

@@ -62,8 +62,10 @@ struct Changes<'a> {
 
 impl<'a> Changes<'a> {
     fn between(rows: Vec<Row>, entries: &'a [Entry]) -> Self {
-        let mut unmatched: FxHashMap<_, _> = entries.iter().map(|entry| (entry.path.as_str(), entry)).collect();
-        let mut changes = Self { current: Vec::with_capacity(entries.len()), stale: Vec::new(), gone: Vec::new() };
+        let mut unmatched: FxHashMap<_, _> =
+            entries.iter().map(|entry| (entry.path.as_str(), entry)).collect();
+        let mut changes =
+            Self { current: Vec::with_capacity(entries.len()), stale: Vec::new(), gone: Vec::new() };
         for row in rows {
             match unmatched.remove(row.path.as_str()) {
                 Some(entry) if entry.stamp == row.stamp && row.stamp != 0 => changes.current.push(row),
@@ -122,7 +124,9 @@ fn examine(root: &Path, entry: &Entry, old: Option<Row>) -> Row {
 }
 
 fn read(root: &Path, entry: &Entry) -> Result<String, Skip> {
-    if let Some(reason) = entry.is_link.then_some(Skip::Link).or_else(|| Skip::by_name(&entry.path, entry.bytes)) {
+    if let Some(reason) =
+        entry.is_link.then_some(Skip::Link).or_else(|| Skip::by_name(&entry.path, entry.bytes))
+    {
         return Err(reason);
     }
     let text = files::read_text(&root.join(&entry.path)).ok().flatten().ok_or(Skip::Unreadable)?;

@@ -44,7 +44,8 @@ impl Store {
     pub fn open_to_read(folder: &Path) -> Option<Self> {
         // SQLite falls back to reading only, where it may not write.
         let store = Self::connect(folder, OpenFlags::SQLITE_OPEN_READ_WRITE).ok()?;
-        let version: u32 = store.connection().pragma_query_value(None, "user_version", |row| row.get(0)).ok()?;
+        let version: u32 =
+            store.connection().pragma_query_value(None, "user_version", |row| row.get(0)).ok()?;
         (version == VERSION).then_some(store)
     }
 
@@ -54,14 +55,15 @@ impl Store {
             let _ = std::fs::remove_file(folder.join(name));
         }
         let store = Self::connect(folder, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
-        let script = format!("PRAGMA page_size = 16384; BEGIN; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT;");
+        let script =
+            format!("PRAGMA page_size = 16384; BEGIN; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT;");
         store.connection().execute_batch(&script)?;
         Ok(store)
     }
 
     fn connect(folder: &Path, flags: OpenFlags) -> rusqlite::Result<Self> {
         let path = folder.join(FILE_NAME);
-        let connection = Connection::open_with_flags(&path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+        let mut connection = Connection::open_with_flags(&path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         connection.busy_handler(Some(|attempts| {
             std::thread::sleep(Duration::from_millis(1));
             attempts < 10_000
@@ -77,7 +79,8 @@ impl Store {
 
     pub fn rows(&self) -> Result<Vec<Row>> {
         let connection = self.connection();
-        let mut select = connection.prepare("SELECT id, path, stamp, content, skipped, lines, length FROM files")?;
+        let mut select =
+            connection.prepare("SELECT id, path, stamp, content, skipped, lines, length FROM files")?;
         let rows = select.query_and_then([], |row| {
             Ok(Row {
                 id: row.get(0)?,
@@ -97,7 +100,8 @@ impl Store {
     pub fn write(&self, gone: &[i64], rows: &mut [Row]) -> rusqlite::Result<()> {
         let mut connection = self.connection();
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let run = |sql: &str, values: &[&dyn rusqlite::ToSql]| transaction.prepare_cached(sql)?.execute(values);
+        let run =
+            |sql: &str, values: &[&dyn rusqlite::ToSql]| transaction.prepare_cached(sql)?.execute(values);
         for id in gone {
             run("DELETE FROM files WHERE id = ?", params![id])?;
             for part in Part::ALL {
@@ -121,7 +125,10 @@ impl Store {
             let Some(analysis) = &row.unstored else { continue };
             let language = ctx_syntax::Language::of(Path::new(&row.path));
             for part in Part::ALL.into_iter().filter(|part| part.applies_to(language)) {
-                run(&format!("INSERT INTO {} VALUES (?, ?)", part.table()), params![id, seal(analysis.part(part))])?;
+                run(
+                    &format!("INSERT INTO {} VALUES (?, ?)", part.table()),
+                    params![id, seal(analysis.part(part))],
+                )?;
             }
         }
         transaction.commit()?;
@@ -168,7 +175,9 @@ impl Store {
     fn blob(&self, sql: &str, key: &dyn rusqlite::ToSql) -> Option<Vec<u8>> {
         let connection = self.connection();
         let select = connection.prepare_cached(sql);
-        self.checked(select.and_then(|mut select| select.query_row([key], |row| Ok(unseal(row, 0)?.to_vec()))))
+        self.checked(
+            select.and_then(|mut select| select.query_row([key], |row| Ok(unseal(row, 0)?.to_vec()))),
+        )
     }
 
     /// Deletes a damaged database, so that the next open rebuilds it.

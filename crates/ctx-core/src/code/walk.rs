@@ -42,10 +42,16 @@ pub fn entries(workspace: &Workspace) -> Result<Vec<Entry>> {
             let skip = entry.depth() > 0 && (is_left_out || is_private || path == ".claude/worktrees");
             return if skip { WalkState::Skip } else { WalkState::Continue };
         }
-        let metadata = entry.metadata().ok().filter(|found| !is_left_out && (found.is_file() || found.is_symlink()));
+        let metadata =
+            entry.metadata().ok().filter(|found| !is_left_out && (found.is_file() || found.is_symlink()));
         let Some(metadata) = metadata else { return WalkState::Continue };
         let mut found = found.lock().expect("no walker panics");
-        found.push(Entry { path, stamp: stamp(&metadata, now), bytes: metadata.len(), is_link: metadata.is_symlink() });
+        found.push(Entry {
+            path,
+            stamp: stamp(&metadata, now),
+            bytes: metadata.len(),
+            is_link: metadata.is_symlink(),
+        });
         if found.len() > MAX_FILES { WalkState::Quit } else { WalkState::Continue }
     };
     WalkBuilder::new(root)
@@ -82,7 +88,8 @@ pub fn globs(patterns: &[String]) -> Result<GlobSet> {
         let anywhere = if trimmed.contains('/') { "" } else { "**/" };
         let trimmed = trimmed.trim_start_matches("./").trim_start_matches('/');
         for below in ["", "/**"] {
-            let glob = GlobBuilder::new(&format!("{anywhere}{trimmed}{below}")).literal_separator(true).build();
+            let glob =
+                GlobBuilder::new(&format!("{anywhere}{trimmed}{below}")).literal_separator(true).build();
             set.add(glob.with_context(|| format!("`{pattern}` is not a glob"))?);
         }
     }
