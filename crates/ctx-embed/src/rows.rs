@@ -1,6 +1,6 @@
 //! Arithmetic on the activations of single tokens, in portable SIMD.
 
-use rten_simd::ops::{BitOps, FloatOps, NarrowSaturate, NumOps, ToFloat};
+use rten_simd::ops::{BitOps, FloatOps, NarrowSaturate, NumOps};
 use rten_simd::{Isa, SimdOp};
 use rten_vecmath::{MinMax, Normalize, NormalizeOptions, Sum, SumSquareSub};
 
@@ -10,6 +10,8 @@ const NORM_EPSILON: f32 = 1e-12;
 
 /// A scale, then a bias, for each column.
 pub type Affine = [Vector; 2];
+
+type Sums = [i32; DIMENSIONS];
 
 /// A quantised value stands for `(level - zero_point) * scale`.
 pub struct Range {
@@ -67,29 +69,18 @@ pub fn quantize(row: &Vector, levels: &mut [u8; DIMENSIONS]) -> Range {
 }
 
 /// Turns the integer sums of a product back into values, and adds them to `output`.
-pub fn add_dequantized(
-    sums: &[[i32; DIMENSIONS]],
-    row_scales: &[f32],
-    affine: &Affine,
-    output: &mut [Vector],
-) {
-    with_simd!(|isa,
-                sums: &'a [[i32; DIMENSIONS]],
+pub fn add_dequantized(sums: &[Sums], row_scales: &[f32], affine: &Affine, output: &mut [Vector]) {
+    // The compiler vectorises this plain loop, and with no bounds checks.
+    with_simd!(|_isa,
+                sums: &'a [Sums],
                 row_scales: &'a [f32],
                 affine: &'a Affine,
                 output: &'a mut [Vector]|
      -> () {
-        let (floats, ints) = (isa.f32(), isa.i32());
         let [scales, biases] = affine;
-        for ((sums, &row_scale), output) in sums.iter().zip(row_scales).zip(output) {
-            let row_scale = floats.splat(row_scale);
-            let lanes = floats.len();
-            let columns = scales.chunks_exact(lanes).zip(biases.chunks_exact(lanes));
-            let cells = sums.chunks_exact(lanes).zip(output.chunks_exact_mut(lanes));
-            for ((sums, output), (scales, biases)) in cells.zip(columns) {
-                let sums = floats.mul(ints.to_float(ints.load(sums)), row_scale);
-                let values = floats.mul_add(sums, floats.load(scales), floats.load(biases));
-                floats.store(floats.add(values, floats.load(output)), output);
+        for ((sums, row_scale), output) in sums.iter().zip(row_scales).zip(output) {
+            for at in 0..DIMENSIONS {
+                output[at] += sums[at] as f32 * row_scale * scales[at] + biases[at];
             }
         }
     })
