@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::yaml;
+use super::{GENERATED, yaml};
 
 /// Where the parts of a text lie, in bytes.
 pub struct Layout {
@@ -27,7 +27,7 @@ impl Layout {
                 }
                 // The closing dashes are missing, or the opening ones were a rule.
                 "---" => return none,
-                line if line.starts_with("## ") && after_blank => {
+                line if (line.starts_with("## ") && after_blank) || line.starts_with(GENERATED[0]) => {
                     return if has_key { Self { front, body: range.start } } else { none };
                 }
                 line => {
