@@ -15,6 +15,21 @@ pub fn terms(text: &str) -> Vec<String> {
     terms
 }
 
+/// Like [`split`], and also gives words in mixed case whole, so that `github` finds `GitHub`.
+pub fn split_and_whole(text: &str, mut emit: impl FnMut(&str)) {
+    split(text, &mut emit);
+    for word in text.split(|c: char| !c.is_ascii_alphanumeric()) {
+        let has_hump = word.bytes().skip(1).any(|byte| byte.is_ascii_uppercase());
+        if has_hump && word.bytes().any(|byte| byte.is_ascii_lowercase()) {
+            let mut parts = 0;
+            split(word, |_| parts += 1);
+            if parts > 1 {
+                emit(&word.to_ascii_lowercase());
+            }
+        }
+    }
+}
+
 /// Calls `emit` with each word, in lower case and without accents. Identifiers are split at case changes and
 /// underscores, and scripts written without spaces into overlapping pairs.
 pub fn split(text: &str, mut emit: impl FnMut(&str)) {

@@ -1,1 +1,195 @@
-//! Finding past work by words and by meaning.
+//! Search by words and by meaning, over one index or over all that a workspace may see.
+
+mod candidates;
+pub mod history;
+mod literal;
+mod rank;
+mod snippet;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use ctx_embed::Vector;
+use serde::Serialize;
+
+pub use crate::index::Filter;
+use crate::index::{self, Found, Index, Meaning};
+use crate::note::{Kind, Note, Outcome};
+use crate::project::Registry;
+use crate::{Time, Workspace};
+pub use rank::rank;
+
+/// A query embeds this many new passages itself, in about a second at worst, and leaves more to the catch-up process.
+const EMBED_AT_ONCE: usize = 200;
+
+#[derive(Clone, Debug)]
+pub struct Query {
+    pub text: String,
+    pub limit: usize,
+    pub filter: Filter,
+    /// Also searches the projects that are not linked to this one, and the ambient scope.
+    pub all_projects: bool,
+    /// The ids of notes to leave out.
+    pub except_notes: Vec<String>,
+    pub except_thread: Option<String>,
+    /// For hooks: weighs fewer candidates, so that the time hardly grows with the prompt or the index.
+    pub quick: bool,
+}
+
+impl Query {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            limit: 10,
+            filter: Filter::default(),
+            all_projects: false,
+            except_notes: Vec::new(),
+            except_thread: None,
+            quick: false,
+        }
+    }
+}
+
+/// A note and its best passage. It serializes as a [`Listing`].
+#[derive(Clone, Debug)]
+pub struct Hit {
+    /// With its items and without its text.
+    pub note: Note,
+    /// The project's name, or `ambient`, `user` or `shared`.
+    pub origin: String,
+    /// From 0 to 1. It orders the hits of one query; [`Evidence`] tells whether they are any good.
+    pub score: f32,
+    pub passage: String,
+    /// The part of the passage that matched, as one printable line.
+    pub snippet: String,
+    pub evidence: Evidence,
+    pub is_superseded: bool,
+}
+
+/// How well a passage matches, on scales that do not depend on the other hits.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Evidence {
+    /// `None` if the query or the passage has no vector.
+    pub cosine: Option<f32>,
+    /// The share of the query's idf weight that the passage holds, from 0 to 1.
+    pub share: f32,
+    /// That weight itself: a term that one passage in a thousand holds adds about 7.
+    pub weight: f32,
+    /// How many different terms of the query it holds.
+    pub terms: usize,
+    /// Whether it holds, letter for letter, the whole query or an identifier or quotation in it.
+    pub exact: bool,
+}
+
+/// The fields that `--json` gives for a note.
+#[derive(Debug, Serialize)]
+pub struct Listing<'a> {
+    pub id: &'a str,
+    pub kind: Kind,
+    pub title: &'a str,
+    pub path: &'a PathBuf,
+    pub project: &'a str,
+    pub date: Option<Time>,
+    pub outcome: Outcome,
+    pub score: f64,
+    pub snippet: &'a str,
+}
+
+impl<'a> Listing<'a> {
+    pub fn new(note: &'a Note, project: &'a str, score: f32, snippet: &'a str) -> Self {
+        let Note { id, kind, title, path, date, outcome, .. } = note;
+        let score = (f64::from(score) * 1e4).round() / 1e4;
+        Self { id, kind: *kind, title, path, project, date: *date, outcome: *outcome, score, snippet }
+    }
+}
+
+impl Serialize for Hit {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Listing::new(&self.note, &self.origin, self.score, &self.snippet).serialize(serializer)
+    }
+}
+
+#[derive(Debug)]
+pub struct Answer {
+    pub hits: Vec<Hit>,
+    pub meaning: Meaning,
+}
+
+/// The best notes for a query, current with every file.
+pub fn search(workspace: &Workspace, query: &Query) -> Result<Vec<Hit>> {
+    Ok(answer(workspace, query)?.hits)
+}
+
+/// Like [`search`], and tells whether meaning had its part.
+pub fn answer(workspace: &Workspace, query: &Query) -> Result<Answer> {
+    let embed = || index::embedder(workspace).map(|embedder| (embedder.embed(&query.text), embedder));
+    let (indexes, model) = std::thread::scope(|scope| {
+        let model = scope.spawn(embed);
+        let indexes = indexes(workspace, query.all_projects)
+            .and_then(|indexes| indexes.iter().try_for_each(Index::refresh).map(|()| indexes));
+        (indexes, model.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    });
+    let indexes = indexes?;
+    let mut meaning = model.as_ref().err().cloned().unwrap_or(Meaning::Ready);
+    if let Ok((_, embedder)) = &model {
+        for index in &indexes {
+            // Words are current, so a failure here only makes the answer less good.
+            if !index.embed_few(embedder, EMBED_AT_ONCE).unwrap_or(false) {
+                let _ = index::start_catch_up(index.workspace());
+                meaning = Meaning::Missing("some notes are not embedded yet; run `ctx index`".to_owned());
+            }
+        }
+    }
+    let hits = rank(&indexes, query, model.as_ref().ok().map(|(vector, _)| vector))?;
+    Ok(Answer { hits, meaning })
+}
+
+/// The indexes that a workspace sees, not yet refreshed: its own, then that of the user and shared scopes, then those
+/// of linked projects or of all.
+pub fn indexes(workspace: &Workspace, all_projects: bool) -> Result<Vec<Index>> {
+    let mut indexes = vec![Index::open(workspace)?];
+    indexes.extend(Index::open_personal(workspace)?);
+    let links = workspace.project.as_ref().map_or(&[][..], |project| &project.links);
+    if all_projects || !links.is_empty() {
+        for project in Registry::load(&workspace.env)?.projects {
+            if project.id != workspace.id() && (all_projects || links.contains(&project.id)) {
+                indexes.push(Index::open(&Workspace::of_project(&workspace.env, &project)?)?);
+            }
+        }
+    }
+    let ambient = Workspace { project: None, repo: None, ..workspace.clone() };
+    if all_projects && workspace.project.is_some() && ambient.store().exists() {
+        indexes.push(Index::open(&ambient)?);
+    }
+    Ok(indexes)
+}
+
+/// The note or item that an id, the start of one, or a path stands for, and the index that has it.
+pub fn find(workspace: &Workspace, reference: &str, all_projects: bool) -> Result<(Found, Index)> {
+    let mut first = None;
+    for index in indexes(workspace, all_projects)? {
+        index.refresh()?;
+        let Some(found) = index.find(reference)? else { continue };
+        let id = found.item.as_ref().map_or(&found.note.id, |item| &item.id).clone();
+        if id == reference || !id.starts_with(reference) {
+            return Ok((found, index));
+        }
+        match &first {
+            Some((other, _)) => {
+                anyhow::ensure!(*other == id, "`{reference}` is ambiguous; give {other} or {id}")
+            }
+            None => first = Some((id, (found, index))),
+        }
+    }
+    let hint = if all_projects { "" } else { ", and add --all-projects if it is another project's" };
+    first
+        .map(|(_, found)| found)
+        .with_context(|| format!("no note or item is `{reference}`; look for it with `ctx query`{hint}"))
+}
+
+impl Index {
+    /// Searches this index as it is, by words and, given the query's vector, by meaning.
+    pub fn search(&self, query: &Query, vector: Option<&Vector>) -> Result<Vec<Hit>> {
+        rank(std::slice::from_ref(self), query, vector)
+    }
+}

@@ -1,9 +1,55 @@
+//! Finding past work.
+
+pub mod index;
+mod query;
+mod show;
+
 use anyhow::Result;
-use ctx_core::Env;
+use ctx_core::note::{Note, Outcome};
+use ctx_core::{Env, Workspace, text};
+
+use crate::out::{BAD, BOLD, DIM, GOOD, ID, WARN};
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Query(query::QueryArgs),
+    Show(show::ShowArgs),
+    Index(index::IndexArgs),
+    /// Index and embed in the background, for a limited time
+    #[command(hide = true, after_help = "Example:\n  ctx catch-up")]
+    CatchUp,
+}
 
-pub fn run(command: Command, _env: &Env) -> Result<()> {
-    match command {}
+pub fn run(command: Command, env: &Env) -> Result<()> {
+    let workspace = Workspace::open(env)?;
+    match command {
+        Command::Query(args) => query::run(args, &workspace),
+        Command::Show(args) => show::run(args, &workspace),
+        Command::Index(args) => index::run(args, &workspace),
+        Command::CatchUp => ctx_core::index::catch_up(&workspace),
+    }
+}
+
+/// Two lines: the note's id and title, then what and where it is.
+fn heading(workspace: &Workspace, note: &Note, origin: &str) -> String {
+    let mut facts = vec![note.kind.to_string()];
+    facts.extend(note.date.map(|date| date.format("%Y-%m-%d").to_string()));
+    facts.extend((origin != workspace.name()).then(|| format!("from {origin}")));
+    facts.extend((!note.path.starts_with(&workspace.env.store)).then(|| workspace.relative(&note.path)));
+    let style = match note.outcome {
+        Outcome::Succeeded => GOOD,
+        Outcome::Failed => BAD,
+        _ => WARN,
+    };
+    let outcome = match note.outcome {
+        Outcome::Unknown => String::new(),
+        known => {
+            format!("  {style}{known}{}{style:#}", if note.outcome_inferred { " (inferred)" } else { "" })
+        }
+    };
+    let (id, title) = (text::printable(&note.id), text::summary(&note.title, 100));
+    format!(
+        "{ID}{id}{ID:#}  {BOLD}{title}{BOLD:#}{outcome}\n  {DIM}{}{DIM:#}",
+        text::summary(&facts.join(" · "), 300)
+    )
 }

@@ -1,0 +1,53 @@
+//! Tells whether a file or folder has changed, without reading it.
+
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use rustix::fs::Stat;
+
+use super::hash;
+
+/// The stamp that matches nothing.
+pub const UNKNOWN: i64 = 0;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Stamp {
+    hash: i64,
+    changed: Duration,
+    pub modified: i64,
+    pub size: u64,
+}
+
+impl Stamp {
+    pub fn of(path: &Path) -> Self {
+        Self::from_stat(rustix::fs::stat(path).ok())
+    }
+
+    #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between platforms")]
+    pub fn from_stat(stat: Option<Stat>) -> Self {
+        let Some(stat) = stat else { return Self { hash: 1, ..Self::default() } };
+        let (modified, size) = (stat.st_mtime as i64, stat.st_size as u64);
+        let changed = Duration::new(stat.st_ctime.max(0) as u64, stat.st_ctime_nsec as u32);
+        let fields =
+            [modified as u64, stat.st_mtime_nsec as u64, changed.as_nanos() as u64, size, stat.st_ino as u64];
+        Self { hash: hash(bytemuck::bytes_of(&fields)), changed, modified, size }
+    }
+
+    pub fn exists(self) -> bool {
+        self.hash != 1
+    }
+
+    pub fn hash(self) -> i64 {
+        self.hash
+    }
+
+    /// The hash to store for something read from `start` on. File times move in ticks, so what changed in the same
+    /// tick could change again unseen.
+    pub fn settled(self, start: SystemTime) -> i64 {
+        let tick = Duration::from_millis(if self.changed.subsec_nanos() == 0 { 2000 } else { 12 });
+        let changed = SystemTime::UNIX_EPOCH + self.changed;
+        // A time far ahead comes from another machine's clock.
+        let is_recent = changed + tick > start && changed < start + Duration::from_secs(60);
+        if is_recent { UNKNOWN } else { self.hash }
+    }
+}
