@@ -116,7 +116,8 @@ impl<'a> Reader<'a> {
             Some(Meaning::Items(Role::Goal)) if is_detail => parent,
             Some(Meaning::Items(Role::Goal)) if level > 2 && self.has_goal() => None,
             Some(known) => Some(known),
-            None => match split_label(title).and_then(|(name, rest)| Some((self.label_meaning(name)?, rest)))
+            None => match split_label(title)
+                .and_then(|(name, rest)| Some((self.label_meaning(name, rest)?, rest)))
             {
                 // `## Goal: ship it` holds its own item.
                 Some((meaning, rest))
@@ -139,7 +140,7 @@ impl<'a> Reader<'a> {
         let joined = |first: &str| [&[first], rest].concat().join("\n");
         let (mark, unmarked) = split_mark(first);
         let label = split_label(first).filter(|_| mark.is_none());
-        match label.and_then(|(name, text)| Some((self.label_meaning(name)?, text))) {
+        match label.and_then(|(name, text)| Some((self.label_meaning(name, text)?, text))) {
             // Some ledgers put the entries beside their label rather than under it.
             Some((meaning, "")) if rest.is_empty() => {
                 self.label = Some((meaning, true)).filter(|_| !matches!(meaning, Meaning::Field(_)))
@@ -172,14 +173,18 @@ impl<'a> Reader<'a> {
             lines[0].strip_prefix("**").and_then(|line| line.strip_suffix("**")).map(|name| (name, ""));
         let label = split_label(lines[0]).or(bold);
         if let Some((meaning, text)) =
-            label.and_then(|(name, text)| Some((self.label_meaning(name)?, joined(text))))
+            label.and_then(|(name, text)| Some((self.label_meaning(name, text)?, joined(text))))
         {
             let goes_on = text.is_empty() || text.ends_with(':');
             self.label = goes_on.then_some((meaning, !text.is_empty()));
             return self.emit(Some(meaning), text.trim_end_matches(':'));
         }
         let text = joined(lines[0]);
-        if text.trim_end_matches('*').ends_with([':', '：']) || (bold.is_some() && lines.len() == 1) {
+        let is_first_goal = self.meaning() == Some(Meaning::Items(Role::Goal)) && !self.has_goal();
+        if is_first_goal && text.split(' ').count() > 5 {
+            self.emit(self.meaning(), text.trim_end_matches(':'));
+            self.use_label();
+        } else if text.trim_end_matches('*').ends_with([':', '：']) || (bold.is_some() && lines.len() == 1) {
             self.lead = Some(text);
         } else {
             // A subheading names the subject of the paragraph under it.
@@ -227,8 +232,11 @@ impl<'a> Reader<'a> {
     }
 
     /// What a label means here. Under "What failed", `Goal:` is part of the statement.
-    fn label_meaning(&self, name: &str) -> Option<Meaning> {
-        let meaning = self.vocabulary(|kind| vocabulary::of_name(name, kind))?;
+    fn label_meaning(&self, name: &str, text: &str) -> Option<Meaning> {
+        // A short label with nothing after it is as good as a heading.
+        let is_heading = text.is_empty() && name.split_whitespace().count() <= 4;
+        let look_up = if is_heading { vocabulary::of_heading } else { vocabulary::of_name };
+        let meaning = self.vocabulary(|kind| look_up(name, kind))?;
         let is_header = self.depth == 0 && self.headings.iter().all(|(level, _)| *level == 1);
         let applies = match (meaning, self.section()) {
             (Meaning::Field(_), section) => is_header || matches!(section, None | Some(Meaning::State)),

@@ -77,13 +77,13 @@ const TERMS: &[Term] = &[
         "action items|whats next|what next|how to resume|remaining work|remaining tasks|whats left|pending tasks|follow up|follow ups\
          |what remains|acceptance criteria|proximos passos|proximos pasos|nachste schritte|prochaines etapes|后续|待跟进|待办"),
     term(Items(Role::Decision), ALL,
-        "decision|decided|the decision|decision outcome|chosen option|decisoes|decisiones",
+        "decision|key decisions|decided|the decision|decision outcome|chosen option|decisoes|decisiones",
         "decisions|key decision|entscheidungen|决策|决定"),
     term(Items(Role::Learning), ALL,
         "learning|learned|finding|lesson|insights|discoveries|errors and fixes|key knowledge|aprendizados",
         "learnings|findings|prevention|lessons|gotchas|takeaways|key insights|critical learning|经验|教训"),
     term(Items(Role::Learning), LESSONS, "guidance|root cause|why this works|patterns", "how to avoid"),
-    term(Items(Role::Constraint), ALL, "constraint|non goals|out of scope|restricoes|restricciones", "constraints|约束"),
+    term(Items(Role::Constraint), ALL, "constraint|constraints assumptions|non goals|out of scope|restricoes|restricciones", "constraints|约束"),
     term(Items(Role::Done), INTENT, "done|completed", ""),
     term(Items(Role::Done), PROGRESS,
         "finished|changes|this session|recent actions|what works|feito|concluido|hecho|erledigt",
@@ -129,7 +129,7 @@ pub enum Mark {
 
 #[rustfmt::skip]
 pub const MARKS: &[(&str, Mark)] = &[
-    ("[ ]|[]|⬜|☐|🔲|[TODO]", Mark::Unticked),
+    ("[ ]|[]|⬜|⏳|☐|🔲|[TODO]", Mark::Unticked),
     ("[x]|[X]|[✓]|[✔]|[DONE]|✅|☑|✔|✓", Mark::Ticked),
     ("[→]|[->]|[>]|[~]|[/]|[IN PROGRESS]|🔄|🚧", Mark::Current),
     ("[!]", Mark::Problem),

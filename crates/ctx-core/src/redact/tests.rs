@@ -1,0 +1,164 @@
+//! Secrets are put together at run time, so that no scanner finds one in the repository.
+
+use super::tokens::{ISSUERS, LEAD_INS, WEBHOOKS};
+use super::*;
+
+fn random(seed: u64, length: usize) -> String {
+    let mut random = fastrand::Rng::with_seed(seed);
+    (0..length).map(|_| random.alphanumeric()).collect()
+}
+
+/// Checks that exactly the `§` in each template goes.
+#[track_caller]
+fn check(secret: &str, templates: &[&str]) {
+    let wrong = templates.iter().filter_map(|template| {
+        let redacted = redact(&template.replace('§', secret)).into_owned();
+        (redacted != template.replace('§', SECRET)).then_some(redacted)
+    });
+    assert_eq!(wrong.collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn tokens_are_known_by_how_they_start() {
+    for issuer in ISSUERS {
+        for start in issuer.starts.split('|') {
+            let token = format!("{start}{}", random(1, issuer.length));
+            check(&token, &["§", "use §.", "[\"§\"]", "a\\n§", "\x1b[32m§\x1b[0m", "密钥§。", "x%3D§"]);
+        }
+    }
+    for (lead_in, _) in LEAD_INS {
+        check(&random(2, 30), &[&format!("use {lead_in}§ now")]);
+    }
+    for webhook in WEBHOOKS {
+        check(&random(3, 24), &[&format!("https://{webhook}T01/B02/§")]);
+    }
+    check(&format!("eyJ{}.eyJ{}.{}", random(4, 17), random(5, 40), random(6, 43)), &["got §."]);
+    check(&format!("AA{}", random(7, 33)), &["/bot123456789:§/getMe"]);
+}
+
+#[test]
+fn passwords_are_known_by_what_comes_before() {
+    #[rustfmt::skip]
+    let templates = [
+        "DB_PASSWORD=§", "export SMTP_PASS=\"§\"", "PGPASSWORD=§ psql", "password: §", "  - password: '§' # prod", "{\"clientSecret\": \"§\"}",
+        r#"{\"password\":\"§\"}"#, "conf['password'] = '§'", ":password => '§'", "password := \"§\"", "const PASSWORD: &'static str = \"§\";",
+        "spring.datasource.password=§", "Server=db;Pwd=§;Pooling=true", "postgres://app:§@db:5432/app", "redis://:§@cache",
+        "login --password § --verbose", "login --password=§", "mysql -u root -p§ app", "sshpass -p § ssh host", "curl -u admin:§ https://host",
+        "<password>§</password>", "CREATE USER app WITH PASSWORD '§';", "machine host login me password §", "- name: DB_PASSWORD\n  value: §",
+    ];
+    check("hunter2!x", &templates);
+    check("opensesame", &templates);
+    check("p@ss/w0rd", &["mongodb+srv://app:§@cluster/app"]);
+    check("hunter22", &["the password is §.", "**Password:** §", "密码是§", "password = §"]);
+    check("correct horse battery staple", &["passphrase = \"§\""]);
+}
+
+#[test]
+fn generated_values_are_known_by_their_name() {
+    #[rustfmt::skip]
+    let templates = [
+        "aws_secret_access_key = §", "X-Api-Key: §", "-H 'Authorization: Basic §'", "{\"Authorization\": \"token §\"}", "apiKey: \"§\",",
+        "https://host/a?access_token=§&page=2", "https://§@host/repo.git", "MAPS_KEY=§", "//host/:_authToken=§", "deploy --token § now",
+        "my API key is §", "AccountKey=§;Suffix=net", "\"auth\": \"§\"",
+    ];
+    check(&random(8, 32), &templates);
+    check("9f86d081884c7d659a2feaa0c55ad015", &templates);
+    check(&format!("theme=dark; sid={}", random(9, 24)), &["-H 'Cookie: §' https://host"]);
+}
+
+#[test]
+fn private_keys_go_and_their_lines_stay() {
+    let armour = |word: &str| format!("-----{word} RSA PRIVATE KEY-----");
+    let (begin, end) = (armour("BEGIN"), armour("END"));
+    let body = [random(1, 64), random(2, 64), random(3, 64), random(4, 10)];
+    for line_end in ["\n", "\r\n"] {
+        let key = format!("{begin}{line_end}{}{line_end}{end}\nafter", body.join(line_end));
+        assert_eq!(redact(&key), format!("{begin}{line_end}{SECRET}{}{end}\nafter", line_end.repeat(4)));
+    }
+    check(&body.join("\\n"), &[&format!("\"{begin}\\n§\\n{end}\\n\"")]);
+    check(&body[0], &[&format!("{begin}\n§\n[cut short]")]);
+    assert_eq!(redact(&format!("…\n{}\n{end}", body.join("\n"))), format!("…\n{SECRET}\n\n\n\n{end}"));
+    check("", &[&format!("if line == \"{begin}\" {{ read() }} else if line == \"{end}\" {{}}")]);
+}
+
+#[test]
+fn private_spans_go_but_mentions_of_the_tag_stay() {
+    let cases = [
+        ("a <private>b\nc</private> d", "a [private]\n d"),
+        ("a <PRIVATE>b <private>c</private> d</Private> e", "a [private] e"),
+        ("a <private>b\nc", "a [private]\n"),
+        ("check(\"<private>b\");\nnext();", "check(\"[private]\");\nnext();"),
+        ("// drops <private> and more\nnext();", "// drops [private]\nnext();"),
+    ];
+    for (text, expected) in cases {
+        assert_eq!(redact(text), expected);
+    }
+    check(
+        "",
+        &[
+            "wrap it in `<private>` and `</private>`",
+            "find(\"<private>\")",
+            "key: PKey<Private>,",
+            "strip <private> tags\nfirst",
+        ],
+    );
+}
+
+#[test]
+fn ordinary_text_and_code_stay() {
+    #[rustfmt::skip]
+    check("", &[
+        "password = get_password()", "password: string", "password: Option<String>,", "connect(password=password, token=self.token)",
+        "token = os.environ[\"TOKEN\"]", "apiKey: process.env.API_KEY,", "API_KEY=your-key-here", "PASSWORD=$DB_PASSWORD", "token: ${{ secrets.TOKEN }}",
+        "password: <password>", "Authorization: Bearer $TOKEN", "Authorization: Bearer token", "postgres://user:password@localhost/db", "PWD=/home/dev",
+        "commit 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b", "id: 123e4567-e89b-12d3-a456-426614174000", "\"key\": \"9f86d081884c7d659a2feaa0c55ad015\"",
+        "--- PASS: TestLogin2 (0.01s)", "max_tokens: 4096", "sk-learn-compatible-estimator-wrapper", "task-20260303-refactor-the-login",
+        "https://host:8080/@scope/name", "git@host:owner/repo.git", "mkdir -p build2/out", "docker run -u 1000:1000 -p 80:80 mysql",
+        "the password is required", "pass the --password flag to it", "if password == other {", "Token::Identifier2(name)", "\"password\": \"Enter your password\"",
+        "secret_key_from_environment_variable", "let token = lexer.next_token2;", "credentials: 'same-origin'",
+    ]);
+}
+
+#[test]
+fn redacting_keeps_the_lines_and_needs_doing_once() {
+    let (token, key) = (format!("ghp_{}", random(1, 36)), random(2, 64));
+    #[rustfmt::skip]
+    let pieces = [
+        "password", "token", "Cookie", "value", "str", "=", ": ", " ", " is ", "\n", "\r\n", "\"", "'", "\\", "%", "[", "é", "密码", "://", "@", " -p", " -u ", " --",
+        "mysql", "hunter22", "Bearer ", "<private>", "</private>", "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----", "eyJ", ".", "_", &token, &key,
+    ];
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..20_000 {
+        let text: String = (0..random.usize(1..14)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+        let once = redact(&text);
+        assert_eq!(once.matches('\n').count(), text.matches('\n').count(), "{text:?}");
+        assert_eq!(redact(&once), once, "{text:?}");
+    }
+}
+
+#[test]
+fn secret_files_are_known_by_name() {
+    for name in [
+        ".env",
+        "api/.ENV.local",
+        "prod.env",
+        "id_ed25519",
+        "tls/server.key",
+        ".aws/credentials",
+        "secrets.yaml",
+        ".kube/config",
+    ] {
+        assert!(is_secret_file(Path::new(name)), "{name}");
+    }
+    for name in [
+        ".env.example",
+        "id_ed25519.pub",
+        "src/env.rs",
+        "src/credentials.rs",
+        "secrets.md",
+        "config.json",
+        "key",
+    ] {
+        assert!(!is_secret_file(Path::new(name)), "{name}");
+    }
+}
