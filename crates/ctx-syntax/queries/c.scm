@@ -19,7 +19,7 @@
   type: (_) @type
   declarator: [(type_identifier) @name
                (pointer_declarator (type_identifier) @name)
-               (function_declarator (parenthesized_declarator (pointer_declarator (type_identifier) @name)))]) @definition.type
+               (function_declarator (parenthesized_declarator (pointer_declarator (type_identifier) @name)))]) @definition.type @open
 [(struct_specifier name: (type_identifier) @name body: (_))
  (union_specifier name: (type_identifier) @name body: (_))] @definition.class
 (enum_specifier name: (type_identifier) @name body: (_)) @definition.type @open

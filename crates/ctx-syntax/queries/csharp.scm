@@ -1,7 +1,7 @@
 (identifier) @identifier
 "this" @this
 "base" @super
-(comment) @comment
+[(comment) (documentation_comment)] @comment
 [(string_literal) (verbatim_string_literal) (raw_string_literal) (interpolated_string_expression)] @string @literal
 (predefined_type) @literal
 (attribute_list) @attribute
@@ -33,7 +33,10 @@
 (type_parameter name: (_) @local.type)
 
 (member_access_expression expression: _ @object name: [(generic_name (identifier) @name) (identifier) @name]) @member
-(conditional_access_expression condition: (_) @object (member_binding_expression name: (identifier) @name)) @member
+(conditional_access_expression
+  condition: (_) @object
+  [(member_binding_expression name: (identifier) @name) @member
+   (invocation_expression function: (member_binding_expression name: (identifier) @name) @member)])
 (qualified_name qualifier: (_) @object name: (identifier) @name) @member
 (invocation_expression function: (_) @inner) @call
 (object_creation_expression type: (_) @type) @new

@@ -1,6 +1,6 @@
 [(identifier) (package_identifier)] @identifier
 (type_identifier) @identifier.type
-(package_clause (_) @ignore)
+(package_clause (_) @name) @module
 (comment) @comment
 [(interpreted_string_literal) (raw_string_literal)] @string @literal
 [(int_literal) (float_literal) (rune_literal) (true) (false)] @literal

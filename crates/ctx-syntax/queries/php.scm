@@ -4,6 +4,7 @@
 ((relative_scope) @super (#any-of? @super "parent"))
 ((relative_scope) @this.type (#any-of? @this.type "self" "static"))
 (namespace_name (name) @ignore)
+(property_element name: (_) @ignore)
 (argument name: (_) @ignore)
 (comment) @comment
 [(string) (encapsed_string) (heredoc_body) (text)] @string @literal

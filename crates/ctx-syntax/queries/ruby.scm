@@ -12,7 +12,8 @@
   method: (identifier) @text
   arguments: (argument_list [(constant) (scope_resolution)] @implements)
   (#any-of? @text "include" "extend" "prepend"))
-[(method name: (_) @name) (singleton_method name: (_) @name)] @definition.function
+[(method name: (_) @name [(body_statement) "end"]? @body)
+ (singleton_method name: (_) @name [(body_statement) "end"]? @body)] @definition.function
 (assignment left: (constant) @name right: (_) @value) @definition.constant
 
 (call

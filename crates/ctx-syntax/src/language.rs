@@ -78,6 +78,33 @@ impl Language {
         matches!(self, Self::Svelte | Self::Vue)
     }
 
+    /// Whether a definition cannot have this name.
+    pub fn reserves(self, word: &str) -> bool {
+        let keywords = match self.family() {
+            Self::Rust => {
+                "_ Self abstract as async await become box break const continue crate do dyn else enum extern false \
+                 final fn for gen if impl in let loop macro match mod move mut override priv pub ref return self \
+                 static struct super trait true try type typeof unsafe unsized use virtual where while yield"
+            }
+            Self::Python => {
+                "False None True and as assert async await break class continue def del elif else except finally \
+                 for from global if import in is lambda nonlocal not or pass raise return try while with yield"
+            }
+            Self::TypeScript => {
+                "await break case catch class const continue debugger default delete do else enum export extends \
+                 false finally for function if import in instanceof let new null return super switch this throw \
+                 true try typeof var void while with yield"
+            }
+            Self::Go => {
+                "_ break case chan const continue default defer else fallthrough for func go goto if import init \
+                 interface map package range return select struct switch type var"
+            }
+            // This also refuses the few words that are keywords only in some places.
+            _ => return (self.row().grammar)().id_for_node_kind(word, false) != 0,
+        };
+        keywords.split(' ').any(|keyword| keyword == word)
+    }
+
     pub(crate) fn row(self) -> &'static Row {
         &ROWS[self as usize]
     }

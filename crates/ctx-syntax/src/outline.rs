@@ -185,7 +185,7 @@ pub struct Base {
     pub parent: TermIndex,
 }
 
-/// A Rust `mod` item.
+/// A Rust `mod` item, or the package clause of a Go file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Module {
     pub name: String,

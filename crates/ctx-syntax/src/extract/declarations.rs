@@ -153,6 +153,7 @@ impl<'a> Extractor<'a> {
         let (parent, in_tests) = self.module_of(fact.node);
         let inline = fact.part(Part::Body).is_some();
         self.mark(name, Mark::Claimed);
+        self.name(self.tree.text(name));
         self.outline.modules.push(Module { name: self.tree.text(name).to_owned(), parent, inline });
         let index = self.outline.modules.len() as ModuleIndex;
         self.scopes.insert(fact.node, Scope::Module { index, test: in_tests || self.present(fact, name).test });
@@ -170,7 +171,9 @@ impl<'a> Extractor<'a> {
                 let container = self.head(node).map(|name| self.tree.text(name).to_owned());
                 (Some(self.term(node)), container)
             }
-            (None, Some((parent, symbol)), Scope::Type(_) | Scope::Module { .. }) => {
+            (None, Some((parent, symbol)), scope)
+                if matches!(scope, Scope::Type(_)) || (scope != Scope::Block && fact.role == Declaration::Method) =>
+            {
                 let container = symbol.name.clone();
                 (Some(self.intern(Term::Symbol(parent))), Some(container))
             }

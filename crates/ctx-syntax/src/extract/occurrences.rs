@@ -55,7 +55,7 @@ impl Extractor<'_> {
             Setting::Definition
         } else if is_token && self.has(node, Mark::Referenced) {
             if self.has(node, Mark::Shorthand) { Setting::Shorthand } else { Setting::Reference }
-        } else if is_token && self.has(node, Mark::Local) {
+        } else if is_token && self.has(node, Mark::Local) && !self.has(node, Mark::Shorthand) {
             Setting::Local
         } else if near(Mark::Comment) {
             Setting::Comment

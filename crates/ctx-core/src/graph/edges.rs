@@ -1,0 +1,192 @@
+//! From references to edges, in either direction.
+
+use ctx_syntax::{Reference, Term};
+
+use super::evaluate::{Space, Value};
+use super::{Definition, EdgeKind, Family, Graph, SymbolId};
+use crate::code::FileId;
+
+/// A reference at one place, and the symbol that it means.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Edge {
+    pub file: FileId,
+    pub line: u32,
+    pub column: u32,
+    /// `None` at the top level of the file.
+    pub from: Option<SymbolId>,
+    pub to: SymbolId,
+    pub kind: EdgeKind,
+    /// Matched by name, because scope and imports did not settle it.
+    pub guess: bool,
+}
+
+/// Where a name is defined and who calls it.
+pub struct Located {
+    pub id: SymbolId,
+    pub definition: Definition,
+    /// One edge a caller: sure ones first, tests last.
+    pub callers: Vec<Edge>,
+}
+
+/// What a reference means.
+pub(super) enum Meaning {
+    Sure(SymbolId),
+    /// It may be any symbol of its name, and these are the likeliest.
+    Unsure(Vec<SymbolId>),
+    /// A module, a field or something outside the repository.
+    Other,
+}
+
+impl<'a> Graph<'a> {
+    /// Every edge that starts in a file, in source order.
+    pub fn edges_in(&self, file: FileId) -> Vec<Edge> {
+        self.outline(file).references.iter().flat_map(|reference| self.edges_of(file, reference)).collect()
+    }
+
+    /// What a symbol calls, extends, implements and uses, in source order. Its members' edges are included.
+    pub fn edges_from(&self, id: SymbolId) -> Vec<Edge> {
+        let symbol = self.symbol(id);
+        self.edges_between(id.file, symbol.start_line, symbol.end_line)
+    }
+
+    /// The edges that start on lines `first` to `last` of a file.
+    pub fn edges_between(&self, file: FileId, first: u32, last: u32) -> Vec<Edge> {
+        let references = &self.outline(file).references;
+        let from_first = &references[references.partition_point(|reference| reference.line < first)..];
+        let within = from_first.iter().take_while(|reference| reference.line <= last);
+        within.flat_map(|reference| self.edges_of(file, reference)).collect()
+    }
+
+    /// Every edge that ends at a symbol, also under another name that an import gives it.
+    pub fn edges_to(&self, id: SymbolId) -> Vec<Edge> {
+        self.edges_to_from_nearest(id, usize::MAX)
+    }
+
+    /// As [`Self::edges_to`], but reads at most `max_files` of the files that mention the name, the closest first.
+    pub fn edges_to_from_nearest(&self, id: SymbolId, mut max_files: usize) -> Vec<Edge> {
+        let symbol = self.symbol(id);
+        let is_target = |other: SymbolId| self.are_twins(id, other);
+        let mut edges = Vec::new();
+        // Each name for the symbol, with the file that gives it.
+        let mut names = vec![(symbol.name.as_str(), id.file)];
+        let mut next = 0;
+        while let Some(&(name, giver)) = names.get(next) {
+            next += 1;
+            let mut files = if symbol.local && symbol.owner.is_none() { vec![id.file] } else { self.index.files_mentioning(name) };
+            files.retain(|file| self.family(*file) == self.family(id.file));
+            self.sort_by_closeness(giver, &mut files);
+            files.truncate(max_files);
+            max_files -= files.len();
+            for file in files {
+                let outline = self.outline(file);
+                let Some(wanted) = outline.names.iter().position(|known| known == name) else { continue };
+                let references = outline.references.iter().filter(|reference| reference.name as usize == wanted);
+                edges.extend(references.flat_map(|reference| self.edges_of(file, reference)).filter(|edge| is_target(edge.to)));
+                for import in outline.imports.iter().filter(|import| import.name != name) {
+                    let (Term::Member(_, last) | Term::Path(_, last) | Term::Name(_, last)) = outline.term(import.target) else { continue };
+                    if last as usize == wanted
+                        && names.iter().all(|(known, _)| *known != import.name)
+                        && matches!(self.evaluate(file, import.target, Space::Value), Value::Symbol(found) if is_target(found))
+                    {
+                        names.push((&import.name, file));
+                    }
+                }
+            }
+        }
+        edges.sort_by_key(|edge| (edge.file, edge.line, edge.column));
+        edges.dedup_by_key(|edge| (edge.file, edge.line, edge.column));
+        edges
+    }
+
+    /// The definitions of a name and their callers, reading at most `max_files` files for each.
+    pub fn locate(&self, name: &str, max_definitions: usize, max_files: usize) -> Vec<Located> {
+        let mut definitions = self.definitions(name);
+        definitions.dedup_by(|later, first| self.are_twins(*later, *first));
+        let located = |id| {
+            let mut callers = self.edges_to_from_nearest(id, max_files);
+            callers.retain(|edge| edge.kind != EdgeKind::Imports && edge.from != Some(id));
+            let is_test = |edge: &Edge| edge.from.map_or(self.index.file(edge.file).is_test(), |from| self.is_test(from));
+            callers.sort_by_key(|edge| (edge.guess, is_test(edge), edge.file, edge.from));
+            callers.dedup_by_key(|edge| (edge.file, edge.from));
+            Located { id, definition: self.describe(id), callers }
+        };
+        definitions.into_iter().take(max_definitions).map(located).collect()
+    }
+
+    fn edges_of(&self, file: FileId, reference: &Reference) -> Vec<Edge> {
+        let edge = |to, guess| Edge {
+            file,
+            line: reference.line,
+            column: reference.column,
+            from: reference.from.map(|index| SymbolId { file, index }),
+            to,
+            kind: reference.kind,
+            guess,
+        };
+        match self.meaning(file, reference) {
+            Meaning::Sure(to) => vec![edge(to, false)],
+            Meaning::Unsure(candidates) => candidates.into_iter().map(|to| edge(to, true)).collect(),
+            Meaning::Other => Vec::new(),
+        }
+    }
+
+    pub(super) fn meaning(&self, file: FileId, reference: &Reference) -> Meaning {
+        let (outline, family) = (self.outline(file), self.family(file));
+        let (name, term) = (outline.name(reference.name), outline.term(reference.term));
+        let space = match reference.kind {
+            _ if reference.is_type => Space::Type,
+            EdgeKind::Extends | EdgeKind::Implements => Space::Type,
+            EdgeKind::Calls => Space::Callee,
+            EdgeKind::Imports | EdgeKind::Uses => Space::Value,
+        };
+        let value = match term {
+            Term::Name(module, _) => self
+                .implicit_member(file, reference, name, space)
+                .or_else(|| self.free_name(file, module, name, space))
+                .unwrap_or(match family {
+                    // Scripts without imports share their globals.
+                    Family::Script if outline.imports.is_empty() && self.path(file).ends_with(".js") => Value::Unknown,
+                    Family::ByName(_) => Value::Unknown,
+                    _ => Value::Unlikely,
+                }),
+            _ => self.evaluate(file, reference.term, space),
+        };
+        // `use a::b` also names a module, when there is no value `b`.
+        let is_module = || matches!(self.evaluate(file, reference.term, Space::Type), Value::Module(..));
+        let is_member = matches!(term, Term::Member(..)) && reference.kind != EdgeKind::Imports;
+        match value {
+            Value::Symbol(id) if matches!(family, Family::ByName(_)) && id.file != file && self.definers(name, file).len() > 1 => {
+                Meaning::Unsure(vec![id])
+            }
+            Value::Symbol(id) => Meaning::Sure(id),
+            Value::Among(ids) if ids.len() > 1 && matches!(family, Family::ByName(Some(ctx_syntax::Language::C))) && ids.iter().all(|id| self.are_twins(ids[0], *id)) && ids.len() == 2 => {
+                Meaning::Sure(ids[0])
+            }
+            Value::Among(ids) => Meaning::Unsure(ids.iter().copied().take(3).collect()),
+            Value::Module(module, _) if reference.kind == EdgeKind::Calls => match self.default_export(module) {
+                Some(Value::Symbol(id)) => Meaning::Sure(id),
+                _ => Meaning::Other,
+            },
+            Value::Unknown | Value::Unlikely if family == Family::Rust && (is_module() || (is_member && space == Space::Value)) => Meaning::Other,
+            // A member that is only read is far more often a field than a method.
+            Value::Unknown if is_member && space == Space::Value => Meaning::Unsure(Vec::new()),
+            Value::Unknown => Meaning::Unsure(self.guess(file, name, is_member)),
+            Value::Unlikely => Meaning::Unsure(Vec::new()),
+            _ => Meaning::Other,
+        }
+    }
+
+    /// In Java and its like, a bare name may be a member of a type around it.
+    fn implicit_member(&self, file: FileId, reference: &Reference, name: &'a str, space: Space) -> Option<Value<'a>> {
+        if !matches!(self.family(file), Family::ByName(_)) || self.path(file).ends_with(".php") {
+            return None;
+        }
+        let symbols = &self.outline(file).symbols;
+        let around = std::iter::successors(reference.from, |index| symbols[*index as usize].parent);
+        around.map(|index| SymbolId { file, index }).find_map(|id| {
+            let class = if self.symbol(id).kind.is_type() { id } else { self.owner(id)? };
+            // A constructor has the name of its class.
+            self.type_member(class, name, space).filter(|_| self.symbol(class).name != name)
+        })
+    }
+}
