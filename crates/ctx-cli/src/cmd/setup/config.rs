@@ -1,0 +1,77 @@
+use anyhow::Result;
+use ctx_core::Env;
+use ctx_core::config::Config;
+use ctx_core::setup::settings;
+
+use crate::out;
+
+/// Show or change your settings
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true, after_help = "Example:\n  ctx config set recall false")]
+pub struct ConfigArgs {
+    #[command(subcommand)]
+    action: Option<Action>,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(clap::Args)]
+struct Format {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Show every setting
+    #[command(after_help = "Example:\n  ctx config list --json")]
+    List(Format),
+    /// Show one setting
+    #[command(after_help = "Example:\n  ctx config get warnings")]
+    Get {
+        name: String,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Change one setting
+    #[command(
+        after_help = "Example:\n  ctx config set compact_at.default 167000\n  ctx config set note_folders notes wiki"
+    )]
+    Set {
+        name: String,
+        /// A list takes several
+        #[arg(required = true, allow_negative_numbers = true)]
+        value: Vec<String>,
+    },
+    /// Return one setting to its default
+    #[command(after_help = "Example:\n  ctx config unset recall")]
+    Unset { name: String },
+}
+
+pub fn run(args: ConfigArgs, env: &Env) -> Result<()> {
+    match args.action.unwrap_or(Action::List(args.format)) {
+        Action::List(Format { json: true }) => out::json(&settings::list(env)?),
+        Action::List(_) => {
+            out::note(format_args!("{0}# {1}{0:#}", out::DIM, Config::path(env).display()));
+            let all = settings::list(env)?;
+            all.as_object()
+                .into_iter()
+                .flatten()
+                .try_for_each(|(name, value)| out::line(format!("{name} = {value}")))
+        }
+        Action::Get { name, format } => match settings::get(env, &name)? {
+            serde_json::Value::Null if !format.json => Ok(()),
+            value => out::line(value),
+        },
+        Action::Set { name, value } => settings::set(env, &name, &value).and_then(|()| confirm(env, &name)),
+        Action::Unset { name } => settings::unset(env, &name).and_then(|()| confirm(env, &name)),
+    }
+}
+
+fn confirm(env: &Env, name: &str) -> Result<()> {
+    match settings::get(env, name) {
+        Ok(value) if !value.is_null() => out::line(format!("{name} = {value}")),
+        _ => out::line(format!("Updated {}", Config::path(env).display())),
+    }
+}

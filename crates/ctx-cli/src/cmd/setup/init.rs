@@ -1,0 +1,48 @@
+use anyhow::Result;
+use ctx_core::Env;
+use ctx_core::host::Host;
+use ctx_core::setup::{self, Plan, Target};
+
+use super::plans::{self, Consent};
+use crate::out::{self, BOLD};
+
+/// Set ctx up in your coding agents
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctx init\n  ctx init --project --host claude --dry-run")]
+pub struct InitArgs {
+    /// Write this project's settings, to be committed, instead of yours
+    #[arg(long)]
+    project: bool,
+    /// Only this agent: claude, codex or gemini [default: those installed]
+    #[arg(long, value_delimiter = ',')]
+    host: Vec<Host>,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+pub fn run(args: &InitArgs, env: &Env) -> Result<()> {
+    let search_path = super::search_path();
+    let mut hosts = if args.host.is_empty() { Target::agents(env, &search_path) } else { args.host.clone() };
+    if hosts.is_empty() {
+        out::note("No agent was found, so this sets up Claude Code. Name another with --host.");
+        hosts.push(Host::Claude);
+    }
+    hosts.sort();
+    hosts.dedup();
+    let target = |host| if args.project { Target::project(env, host) } else { Target::user(host) };
+    let targets: Vec<_> = hosts.into_iter().map(target).collect();
+    let outcome = plans::carry_out(env, &targets, &args.consent, Plan::install)?;
+    if outcome.applied.is_empty() {
+        return outcome.finish();
+    }
+
+    let mut steps: Vec<_> = outcome.applied.iter().flat_map(|plan| plan.next_steps(env)).collect();
+    if setup::find_program(&search_path, "ctx").is_none() {
+        steps.push(format!("Add {} to PATH, so that agents can run `ctx`.", env.bin_dir.display()));
+    }
+    out::line(format!(
+        "\n{BOLD}ctx is set up.{BOLD:#} `ctx doctor` checks it, and `ctx uninstall` takes it back."
+    ))?;
+    steps.iter().try_for_each(|step| out::line(format!("- {step}")))?;
+    outcome.finish()
+}

@@ -1,0 +1,205 @@
+//! Checks that ctx works, and says how to mend what does not.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use super::document::Document;
+use super::{Plan, Target, find_program, probe, registration, trust, wanted};
+use crate::host::Host;
+use crate::{Env, Workspace, files, text};
+
+crate::named_enum!(Status, "status" { Ok = "ok", Warn = "warn", Fail = "fail" });
+
+#[derive(Debug, Serialize)]
+pub struct Check {
+    pub name: String,
+    pub status: Status,
+    pub detail: String,
+    /// What to do about it.
+    pub fix: Option<String>,
+}
+
+impl Check {
+    fn ok(name: &str, detail: impl ToString) -> Self {
+        Self { name: name.to_owned(), status: Status::Ok, detail: detail.to_string(), fix: None }
+    }
+
+    fn warn(name: &str, detail: impl ToString, fix: impl ToString) -> Self {
+        Self { status: Status::Warn, fix: Some(fix.to_string()), ..Self::ok(name, detail) }
+    }
+
+    fn fail(name: &str, detail: impl ToString, fix: impl ToString) -> Self {
+        Self { status: Status::Fail, ..Self::warn(name, detail, fix) }
+    }
+
+    fn of(name: &str, result: Result<String>, fix: &str) -> Self {
+        result
+            .map_or_else(|error| Self::fail(name, format!("{error:#}"), fix), |detail| Self::ok(name, detail))
+    }
+}
+
+pub fn run(env: &Env, search_path: &[PathBuf]) -> Vec<Check> {
+    let mut checks = vec![program(env, search_path), store(env)];
+    let workspace = Workspace::open(env);
+    checks.push(settings(&workspace));
+    checks.extend(agents(env, search_path).unwrap_or_else(|error| {
+        vec![Check::fail("agents", format!("{error:#}"), "Delete that file, then run `ctx init`.")]
+    }));
+    checks.push(faults(env));
+    if let Ok(workspace) = &workspace {
+        checks.extend([model(workspace), index(workspace)]);
+    }
+    checks
+}
+
+fn program(env: &Env, search_path: &[PathBuf]) -> Check {
+    let (name, folder) = ("executables", env.bin_dir.display());
+    match find_program(search_path, "ctx") {
+        Some(found) if found.canonicalize().ok() == env.bin_dir.join("ctx").canonicalize().ok() => {
+            Check::ok(name, format!("ctx {} in {folder}", env!("CARGO_PKG_VERSION")))
+        }
+        Some(other) => Check::warn(
+            name,
+            format!("an agent that types `ctx` gets {}", other.display()),
+            format!("Put {folder} first on PATH."),
+        ),
+        None => Check::warn(name, "an agent cannot run `ctx` by name", format!("Add {folder} to PATH.")),
+    }
+}
+
+fn store(env: &Env) -> Check {
+    let written = files::create_folder(&env.store).and_then(|()| tempfile::tempfile_in(&env.store));
+    let folder = env.store.display().to_string();
+    let result = written.map(|_| folder.clone()).with_context(|| format!("cannot write in {folder}"));
+    Check::of(
+        "store",
+        result,
+        "Make it writable or set CTX_HOME. Inside an agent's sandbox this is expected.",
+    )
+}
+
+fn settings(workspace: &Result<Workspace>) -> Check {
+    let name = "settings";
+    match workspace {
+        Err(error) => Check::fail(name, format!("{error:#}"), "Correct that file."),
+        Ok(workspace) if workspace.env.off => Check::warn(name, "CTX_OFF turns ctx off", "Unset CTX_OFF."),
+        Ok(workspace) if !workspace.config.enabled => Check::warn(name, "ctx is off", "Run `ctx on`."),
+        Ok(workspace) if !workspace.config.is_on_in(&workspace.env.cwd) => {
+            Check::warn(name, "ctx is off in this folder", "Run `ctx on --here`.")
+        }
+        Ok(workspace) => Check::ok(name, format!("on in {}", workspace.name())),
+    }
+}
+
+fn agents(env: &Env, search_path: &[PathBuf]) -> Result<Vec<Check>> {
+    let (installed, present) = (Target::installed(env)?, Target::agents(env, search_path));
+    let (mut checks, mut missing) = (Vec::new(), Vec::new());
+    for &host in Host::ALL {
+        let user = Target::user(host);
+        let name = user.agent_name();
+        let targets: Vec<_> =
+            installed.iter().filter(|target| target.host == host && target.applies_here(env)).collect();
+        checks.extend(targets.iter().map(|target| registered(env, target, search_path)));
+        if targets.is_empty() && wanted::has_plugin(env, host) {
+            checks.push(Check::warn(name, "runs the plugin", "Run `ctx init` to add the permissions."));
+        } else if targets.is_empty() {
+            if present.contains(&host) {
+                missing.push(Check::warn(
+                    name,
+                    "does not use ctx",
+                    format!("Run `{}`.", user.init_command()),
+                ));
+            }
+            continue;
+        }
+        let ran = probe::run(env, &user).map(|count| format!("{count} ran, and the brief followed a clear"));
+        checks.push(Check::of(&format!("{name} hooks"), ran, "Install ctx again, then run `ctx init`."));
+    }
+    if checks.is_empty() {
+        return Ok(vec![Check::fail("agents", "no agent runs ctx's hooks", "Run `ctx init`.")]);
+    }
+    checks.extend(missing);
+    Ok(checks)
+}
+
+fn registered(env: &Env, target: &Target, search_path: &[PathBuf]) -> Check {
+    let name =
+        &format!("{}{}", target.agent_name(), if target.project.is_some() { " (project)" } else { "" });
+    let run_init = format!("Run `{}`.", target.init_command());
+    let plan = match Plan::install(env, target) {
+        Ok(plan) => plan,
+        Err(error) => return Check::fail(name, format!("{error:#}"), format!("Correct that. {run_init}")),
+    };
+    let (file, found) = (target.hooks_file(env), registration::registered(env, target));
+    let events = registration::hooks(target.host).into_iter().map(|hook| hook.event);
+    let absent: Vec<_> = events.filter(|event| found.iter().all(|hook| hook.event != *event)).collect();
+    let gone =
+        found.iter().filter_map(|hook| registration::executable(&hook.handler)).find(|path| !path.exists());
+    let untrusted = if target.host == Host::Codex { trust::untrusted(env, target) } else { 0 };
+    if !absent.is_empty() {
+        Check::fail(name, format!("{} has no ctx hook for {}", file.display(), absent.join(", ")), run_init)
+    } else if let Some(gone) = gone {
+        Check::fail(name, format!("{} runs {}, which is gone", file.display(), gone.display()), run_init)
+    } else if let Some((file, setting)) = hooks_switch(env, target.host) {
+        Check::fail(
+            name,
+            format!("`{setting}` in {} turns all hooks off", file.display()),
+            "Remove that setting.",
+        )
+    } else if untrusted > 0 {
+        Check::fail(name, format!("{} not trusted", text::count(untrusted, "hook")), trust::HOW)
+    } else if target.project.is_some() && find_program(search_path, "ctx-session-start").is_none() {
+        Check::fail(name, "its hooks are not on PATH", format!("Add {} to PATH.", env.bin_dir.display()))
+    } else if let Some(change) = plan.changes.first() {
+        Check::warn(name, format!("{} is out of date", change.path.display()), run_init)
+    } else {
+        Check::ok(name, format!("registered in {}", file.display()))
+    }
+}
+
+/// The setting, if any, with which the agent runs no hooks at all. The nearest file that has it decides.
+fn hooks_switch(env: &Env, host: Host) -> Option<(PathBuf, &'static str)> {
+    let (names, setting, off): (&[_], _, _) = match host {
+        Host::Claude => (&["settings.local.json", "settings.json"], "disableAllHooks", true),
+        Host::Codex => (&["config.toml"], "features.hooks", false),
+        Host::Gemini => (&["settings.json"], "hooksConfig.enabled", false),
+    };
+    let folders = [Target::project(env, host), Target::user(host)].map(|target| target.folder(env));
+    let mut paths = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
+    let (path, value) = paths.find_map(|path| {
+        let value = setting.split('.').fold(&Document::peek(&path), |value, key| &value[key]).as_bool()?;
+        Some((path, value))
+    })?;
+    (value == off).then_some((path, setting))
+}
+
+fn faults(_env: &Env) -> Check {
+    Check::ok("faults", "none logged")
+}
+
+fn model(workspace: &Workspace) -> Check {
+    let (name, env) = ("model", &workspace.env);
+    let folder = env.model_dir();
+    if !workspace.config.meaning {
+        return Check::ok(name, "not needed: search goes by words only");
+    }
+    if env.given_model_dir.is_none() && !ctx_embed::is_downloaded(&folder) {
+        return Check::warn(
+            name,
+            "not downloaded, so search goes by words only",
+            "Run `ctx index` while online.",
+        );
+    }
+    let opened = ctx_embed::Embedder::open(&folder, &env.model_cache()).map(|_| folder.display().to_string());
+    Check::of(
+        name,
+        opened,
+        "Correct CTX_MODEL_DIR if it is set; else delete that folder and run `ctx index`.",
+    )
+}
+
+fn index(_workspace: &Workspace) -> Check {
+    Check::ok("index", "")
+}

@@ -1,0 +1,102 @@
+//! One thing that ctx adds to a settings file, and how to know it again.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::document::{Document, keys};
+use super::registration;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Entry {
+    /// Known by its event and program, so that the user may change its timeout or move it to another group.
+    Hook { event: String, program: String, group: Value },
+    /// A permission rule in a list.
+    Rule { list: Vec<String>, rule: String },
+    /// The status line or the MCP server, known by the command that it runs.
+    Command { keys: Vec<String>, value: Value },
+}
+
+pub enum Presence {
+    Absent,
+    Present,
+    /// A hook whose executable is gone.
+    Broken,
+    /// The user has something else in its place.
+    Taken,
+}
+
+impl Entry {
+    pub fn noun(&self) -> &'static str {
+        match self {
+            Self::Hook { .. } => "hook",
+            Self::Rule { .. } => "permission",
+            Self::Command { keys, .. } if keys.len() == 1 => "status line",
+            Self::Command { .. } => "MCP server",
+        }
+    }
+
+    /// The objects and lists that hold the entry, outermost first.
+    pub fn containers(&self) -> Vec<Vec<String>> {
+        let innermost = match self {
+            Self::Hook { event, .. } => keys(&["hooks", event]),
+            Self::Rule { list, .. } => list.clone(),
+            Self::Command { keys, .. } => keys[..keys.len().saturating_sub(1)].to_vec(),
+        };
+        (1..=innermost.len()).map(|depth| innermost[..depth].to_vec()).collect()
+    }
+
+    pub fn presence(&self, document: &Document) -> Presence {
+        let is_gone = |path: PathBuf| !path.exists();
+        match (self, self.locate(document)) {
+            (Self::Hook { .. }, Some(place))
+                if registration::executable(&document.get(&place)).is_some_and(is_gone) =>
+            {
+                Presence::Broken
+            }
+            (_, Some(_)) => Presence::Present,
+            (Self::Command { keys, .. }, None) if !document.get(keys).is_null() => Presence::Taken,
+            (_, None) => Presence::Absent,
+        }
+    }
+
+    pub fn add(&self, document: &mut Document) -> Result<()> {
+        match self {
+            Self::Hook { event, group, .. } => document.push(&keys(&["hooks", event]), group),
+            Self::Rule { list, rule } => document.push(list, &rule.as_str().into()),
+            Self::Command { keys, value } => document.set(keys, value),
+        }
+    }
+
+    /// Whether it was there to remove.
+    pub fn remove(&self, document: &mut Document) -> bool {
+        let Some(place) = self.locate(document) else { return false };
+        document.remove(&place);
+        if let (Self::Hook { .. }, [group @ .., _, _]) = (self, place.as_slice())
+            && document.get(group)["hooks"].as_array().is_some_and(Vec::is_empty)
+        {
+            document.remove(group);
+        }
+        true
+    }
+
+    fn locate(&self, document: &Document) -> Option<Vec<String>> {
+        match self {
+            Self::Hook { event, program, .. } => {
+                let (group, index) =
+                    registration::position(&document.get(&keys(&["hooks", event])), program)?;
+                Some(keys(&["hooks", event, &group.to_string(), "hooks", &index.to_string()]))
+            }
+            Self::Rule { list, rule } => {
+                let index = document.get(list).as_array()?.iter().position(|found| found == rule)?;
+                Some([list.clone(), vec![index.to_string()]].concat())
+            }
+            Self::Command { keys, value } => {
+                (document.get(keys)["command"] == value["command"]).then(|| keys.clone())
+            }
+        }
+    }
+}

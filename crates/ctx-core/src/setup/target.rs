@@ -1,0 +1,111 @@
+//! Where an agent keeps its settings.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::{receipt, registration};
+use crate::Env;
+use crate::git::Repo;
+use crate::host::Host;
+
+/// One agent's settings: the user's, or those of a project.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Target {
+    pub host: Host,
+    pub project: Option<PathBuf>,
+}
+
+impl Target {
+    pub fn user(host: Host) -> Self {
+        Self { host, project: None }
+    }
+
+    /// The project around the working folder.
+    pub fn project(env: &Env, host: Host) -> Self {
+        Self { host, project: Some(project_root(env)) }
+    }
+
+    /// Every target with a receipt, and those in effect here that hold ctx's hooks without one.
+    pub fn installed(env: &Env) -> Result<Vec<Self>> {
+        let mut targets: Vec<_> = receipt::load(env)?.into_iter().map(|receipt| receipt.target).collect();
+        for &host in Host::ALL {
+            let project = Some(Self::project(env, host)).filter(|project| !project.is_the_users(env));
+            for target in [Self::user(host)].into_iter().chain(project) {
+                if !targets.contains(&target) && target.has_hooks(env) {
+                    targets.push(target);
+                }
+            }
+        }
+        Ok(targets)
+    }
+
+    /// The agents that have a settings folder or are on the search path.
+    pub fn agents(env: &Env, search_path: &[PathBuf]) -> Vec<Host> {
+        let is_present = |host: &Host| {
+            Self::user(*host).folder(env).is_dir() || find_program(search_path, host.as_str()).is_some()
+        };
+        Host::ALL.iter().copied().filter(is_present).collect()
+    }
+
+    pub fn agent_name(&self) -> &'static str {
+        match self.host {
+            Host::Claude => "Claude Code",
+            Host::Codex => "Codex",
+            Host::Gemini => "Gemini CLI",
+        }
+    }
+
+    pub fn applies_here(&self, env: &Env) -> bool {
+        self.project.as_ref().is_none_or(|root| *root == project_root(env))
+    }
+
+    /// In the home folder, a project's settings would be the user's own.
+    pub fn is_the_users(&self, env: &Env) -> bool {
+        self.project.as_ref().is_none_or(|root| env.user_home.canonicalize().is_ok_and(|home| home == *root))
+    }
+
+    /// The command that installs this target.
+    pub fn init_command(&self) -> String {
+        format!("ctx init{} --host {}", if self.project.is_some() { " --project" } else { "" }, self.host)
+    }
+
+    pub(super) fn folder(&self, env: &Env) -> PathBuf {
+        match (&self.project, self.host) {
+            (Some(root), host) => root.join(format!(".{host}")),
+            (None, Host::Claude) => env.claude_dir.clone(),
+            (None, Host::Codex) => env.codex_dir.clone(),
+            (None, Host::Gemini) => env.gemini_dir.clone(),
+        }
+    }
+
+    pub(super) fn hooks_file(&self, env: &Env) -> PathBuf {
+        self.folder(env).join(if self.host == Host::Codex { "hooks.json" } else { "settings.json" })
+    }
+
+    pub(super) fn has_hooks(&self, env: &Env) -> bool {
+        !registration::registered(env, self).is_empty()
+    }
+}
+
+impl std::fmt::Display for Target {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(self.agent_name())?;
+        self.project.iter().try_for_each(|root| write!(f, " in {}", root.display()))
+    }
+}
+
+pub(super) fn project_root(env: &Env) -> PathBuf {
+    let cwd = env.cwd.canonicalize().unwrap_or_else(|_| env.cwd.clone());
+    Repo::discover(&cwd).map_or(cwd, |repo| repo.worktree)
+}
+
+pub fn find_program(search_path: &[PathBuf], name: &str) -> Option<PathBuf> {
+    search_path.iter().map(|folder| folder.join(name)).find(|path| is_executable(path))
+}
+
+pub(super) fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
+}

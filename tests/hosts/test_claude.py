@@ -1,0 +1,75 @@
+"""Carrying on in Claude Code, after `ctx init` alone."""
+
+from agents import Claude
+from model import Reply
+from world import World, holds, lacks
+
+LOGIN = "Fix the login timeout in the session store. Never touch the billing tables."
+EXPORT = "Add a CSV export to the monthly report page."
+
+
+def test_two_agents_in_one_folder_each_get_their_own_brief(world: World) -> None:
+    claude = Claude(world)
+    world.ctx("init")
+    first, second = claude.open(), claude.open()
+    first.say(LOGIN, claude.create("session.py", "TIMEOUT = 30"), Reply("Raised the timeout."))
+    second.say(EXPORT, claude.create("export.py", "import csv"), Reply("Began the export."))
+    first.clear()
+    second.clear()
+
+    brief = first.say("go on")[0].brief
+    holds(brief, "login timeout", "Never touch the billing tables", "session.py")
+    lacks(brief, EXPORT)
+    brief = second.say("go on")[0].brief
+    holds(brief, "CSV export", "export.py")
+    lacks(brief, "billing tables")
+
+
+def test_two_clears_in_a_row_lose_nothing(world: World) -> None:
+    claude = Claude(world)
+    world.ctx("init")
+    session = claude.open()
+    session.say(LOGIN, claude.create("session.py", "TIMEOUT = 30"), Reply("Raised the timeout."))
+    session.clear()
+    session.clear()
+    holds(session.say("go on")[0].brief, "login timeout", "Never touch the billing tables", "session.py")
+    assert len(list(world.home.glob(".claude/projects/*/*.jsonl"))) == 3, "each clear starts a conversation"
+    assert world.run("git", "status", "--porcelain") == "?? session.py\n"
+    assert [check for check in world.doctor().values() if check["status"] == "fail"] == []
+
+
+def test_the_brief_follows_manual_compaction(world: World) -> None:
+    claude = Claude(world)
+    world.ctx("init")
+    session = claude.open()
+    session.say(LOGIN, claude.create("session.py", "TIMEOUT = 30"), Reply("Raised the timeout."))
+    session.compact()
+    holds(session.say("go on")[0].brief, "login timeout", "Never touch the billing tables", "session.py")
+
+
+def test_the_last_warning_and_then_the_brief_frame_automatic_compaction(world: World) -> None:
+    claude = Claude(world, "Bash(echo *)")
+    world.ctx("init")
+    # One long turn, past the default model's compaction point of about 367,000 tokens.
+    sizes = [20_000, *range(120_000, 400_000, 20_000)]
+    growth = [claude.shell(f"echo {size}", tokens=size) for size in sizes]
+    requests = claude.open().say(LOGIN, claude.create("session.py", "TIMEOUT = 30"), *growth)
+
+    compaction = [request.kind for request in requests].index("summary")
+    before, after = requests[compaction - 1], requests[compaction + 1]
+    warnings = before.framed("warning")
+    assert len(warnings) == 3, f"one warning a tier: {warnings}"
+    holds(warnings[-1], "ctx ledger update")
+    holds(after.brief, "login timeout", "Never touch the billing tables", "session.py")
+    assert requests[-1].framed("warning") == [], "no stale warning after compaction"
+
+
+def test_project_settings_work_alone_and_fire_once_beside_the_users(world: World) -> None:
+    claude = Claude(world, enableAllProjectMcpServers=True)
+    for init in (["init", "--project"], ["init"]):
+        world.ctx(*init)
+        session = claude.open()
+        session.say(LOGIN)
+        session.clear()
+        holds(session.say("go on")[0].brief, "login timeout")
+        session.quit()
