@@ -19,6 +19,7 @@ mod yaml;
 
 pub use dates::parse_date;
 pub use front::body;
+pub(crate) use front::lines_from;
 pub use lineage::{is_stub, supersede};
 pub use model::{Item, Kind, Note, Outcome, Role, Scope, State};
 pub use parse::{GENERATED, parse};
@@ -26,4 +27,4 @@ pub use places::{
     Root, Source, Survey, classify, discover, personal_roots, private_folder, roots, survey, survey_personal,
 };
 pub use read::{SIZE_LIMIT, id_of, read};
-pub use write::{heading, render, render_front, set_field};
+pub use write::{heading, remove_field, render, render_front, set_field};

@@ -18,6 +18,10 @@ pub fn id_of(workspace: &Workspace, path: &Path) -> String {
 /// The notes in a file, redacted.
 pub fn read(workspace: &Workspace, source: &Source) -> Result<Vec<Note>> {
     let path = &source.path;
+    // A path from `classify` has not been checked for links that lead out of the repository.
+    if !path.starts_with(&workspace.env.store) {
+        files::inside(&workspace.root, path)?;
+    }
     if path.ends_with(BEADS) {
         return beads::read(path);
     }

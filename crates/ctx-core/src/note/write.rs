@@ -1,5 +1,7 @@
 //! Writes ctx's own Markdown.
 
+use std::ops::Range;
+
 use chrono::SecondsFormat;
 
 use super::draft::field_name;
@@ -92,32 +94,44 @@ fn bullet(kind: Kind, item: &Item) -> String {
 /// Changes or adds one line of the front matter or of a YAML note, and leaves every other byte alone.
 /// Markdown that has no front matter gains one.
 pub fn set_field(text: &str, key: &str, value: &str) -> String {
-    let layout = Layout::of(text);
     let line_end =
         if text.split('\n').next().is_some_and(|line| line.ends_with('\r')) { "\r\n" } else { "\n" };
     let entry = format!("{key}: {}", yaml::quote(value));
-    let body = Some(layout.body..text.len()).filter(|body| front::is_yaml(&text[body.clone()]));
-    let regions: Vec<_> = layout.front.into_iter().chain(body).collect();
-    for region in &regions {
-        let mut lines = front::lines_from(&text[..region.end], region.start);
-        let is_key =
-            |line: &str| yaml::split_key(line).is_some_and(|(found, _)| field_name(found) == field_name(key));
-        if let Some(first) = lines.find(|(_, line)| is_key(line)) {
-            let value_lines =
-                lines.take_while(|(_, line)| line.starts_with([' ', '\t']) || line.starts_with("- "));
-            let (last, line) = value_lines.last().unwrap_or(first.clone());
-            let end = last.start + line.trim_end_matches(['\r', '\n']).len();
-            return [&text[..first.0.start], &entry, &text[end..]].concat();
-        }
+    if let Some(lines) = field_lines(text, key) {
+        let end = text[..lines.end].trim_end_matches(['\r', '\n']).len();
+        return [&text[..lines.start], &entry, &text[end..]].concat();
     }
-    match regions.first() {
+    match field_regions(text).next() {
         Some(region) if text[..region.end].ends_with('\n') => {
             [&text[..region.end], &entry, line_end, &text[region.end..]].concat()
         }
         Some(_) => [text, line_end, &entry].concat(),
         None => {
-            [&text[..layout.body], "---", line_end, &entry, line_end, "---", line_end, &text[layout.body..]]
-                .concat()
+            let (mark, body) = text.split_at(Layout::of(text).body);
+            [mark, "---", line_end, &entry, line_end, "---", line_end, body].concat()
         }
     }
+}
+
+pub fn remove_field(text: &str, key: &str) -> String {
+    let lines = field_lines(text, key).unwrap_or_default();
+    [&text[..lines.start], &text[lines.end..]].concat()
+}
+
+/// The front matter, then the body if that is YAML too.
+fn field_regions(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let Layout { front, body } = Layout::of(text);
+    front.into_iter().chain(front::is_yaml(&text[body..]).then_some(body..text.len()))
+}
+
+/// The lines that hold a key and its value.
+fn field_lines(text: &str, key: &str) -> Option<Range<usize>> {
+    let is_key =
+        |line: &str| yaml::split_key(line).is_some_and(|(found, _)| field_name(found) == field_name(key));
+    field_regions(text).find_map(|region| {
+        let mut lines = front::lines_from(&text[..region.end], region.start);
+        let (first, _) = lines.find(|(_, line)| is_key(line))?;
+        let rest = lines.take_while(|(_, line)| line.starts_with([' ', '\t']) || line.starts_with("- "));
+        Some(first.start..rest.last().map_or(first.end, |(last, _)| last.end))
+    })
 }

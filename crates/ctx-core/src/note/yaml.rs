@@ -60,7 +60,7 @@ pub fn quote(text: &str) -> String {
         && !text.ends_with(' ')
         && text.chars().all(is_safe);
     let is_time = chrono::DateTime::parse_from_rfc3339(text).is_ok();
-    if is_plain || is_time { text.to_owned() } else { literal(text) }
+    if (is_plain && text != "null") || is_time { text.to_owned() } else { literal(text) }
 }
 
 /// A JSON string that holds nothing that reading a note would alter.

@@ -98,7 +98,8 @@ fn assigned(text: &str, at: usize) -> Option<Range<usize>> {
     let class = class_of(name)?;
     let sign =
         [":=", "=>", "::", "==", ":**", ":", "="].into_iter().find(|sign| text[at..].starts_with(sign))?;
-    if matches!(sign, "::" | "==") {
+    let is_match_arm = sign == "=>" && name.starts_with(char::is_uppercase) && !before.ends_with(['"', '\'']);
+    if matches!(sign, "::" | "==") || is_match_arm {
         return None;
     }
     let start = at + sign.len();
@@ -140,7 +141,8 @@ fn assigned(text: &str, at: usize) -> Option<Range<usize>> {
         && value.text.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
     let is_literal = is_setting || is_yaml || (is_tight && is_alone);
     let is_plausible = class != Class::Doubtful || is_setting || (is_constant(name) && name.contains('_'));
-    (is_plausible && is_secret(class, &value, is_literal)).then_some(value.span)
+    (is_plausible && !value.text.eq_ignore_ascii_case(name) && is_secret(class, &value, is_literal))
+        .then_some(value.span)
 }
 
 /// `is_literal` says that a bare word here cannot be a variable.
@@ -175,6 +177,9 @@ pub fn is_secret(class: Class, value: &Value, is_literal: bool) -> bool {
 
 /// A call, an index, a type, a path of fields, or a variable with a telling name.
 fn is_code(text: &str, is_literal: bool) -> bool {
+    if !is_literal && text.trim_start_matches('&').starts_with(['[', '*']) {
+        return true;
+    }
     let text = text.trim_start_matches(['&', '*', '!', '(', '[']);
     let rest = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_.$?".contains(c));
     let name = &text[..text.len() - rest.len()];

@@ -71,7 +71,9 @@ fn after_password(text: &str, end: usize) -> Option<Range<usize>> {
     let is_telling = match glue {
         ">" => value.after.starts_with("</"),
         ":" if text[..end].ends_with(|c: char| c.is_ascii()) => false,
-        " " if value.is_quoted => text[..end].ends_with(['D', 'Y', 'y']) || is_mixed(value.text),
+        " " if text[..end].ends_with(['Y', 'y']) => rest[1..].starts_with(['\'', '"']),
+        " " if value.is_quoted => text[..end].ends_with('D') || is_mixed(value.text),
+        " " if rest[1..].starts_with(['*', '[', '&']) => false,
         " " if shape::line_before(text, end).contains("machine ") => {
             shape::line_before(text, end).contains(" login ")
         }

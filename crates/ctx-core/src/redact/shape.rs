@@ -6,7 +6,7 @@ use std::ops::Range;
 const VALUE_LIMIT: usize = 4096;
 
 const STAND_INS: &str = "password|passwd|pass|pwd|pw|secret|token|key|true|false|null|none|nil|undefined|empty|string|str|text|bytes|any\
-    |bool|boolean|int|number|required|optional|test|value|yes|no|off|include|omit|same-origin|inherit|read|write|hidden|unset|todo|foo|bar";
+    |bool|boolean|int|number|required|optional|test|value|yes|no|off|include|omit|same-origin|inherit|read|write|hidden|unset|todo|foo|bar|option|options|flag|flags";
 const STAND_IN_PARTS: &[&str] = &[
     "xxx",
     "...",
@@ -57,7 +57,7 @@ pub fn is_stand_in(value: &str) -> bool {
             || STAND_IN_PARTS.iter().any(|part| lower.contains(part))
             || value
                 .strip_prefix(['$', '%', '@', ':', '&', '*'])
-                .is_some_and(|name| is_variable(name.trim_end_matches('%')))
+                .is_some_and(|name| is_variable(name.split(['%', '/']).next().unwrap_or(name)))
             || [('<', '>'), ('{', '}'), ('[', ']')].into_iter().any(is_wrapped)
             || ["/", "./", "../", "~/", "http://", "https://", "op://", "arn:", "$env:"]
                 .iter()

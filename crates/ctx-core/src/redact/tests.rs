@@ -115,6 +115,7 @@ fn ordinary_text_and_code_stay() {
         "--- PASS: TestLogin2 (0.01s)", "max_tokens: 4096", "sk-learn-compatible-estimator-wrapper", "task-20260303-refactor-the-login",
         "https://host:8080/@scope/name", "git@host:owner/repo.git", "mkdir -p build2/out", "docker run -u 1000:1000 -p 80:80 mysql",
         "the password is required", "pass the --password flag to it", "if password == other {", "Token::Identifier2(name)", "\"password\": \"Enter your password\"",
+        "Kind::MasterSecret => \"master\",", "let secret = [0x42u8; 32];", "the pipe identified by `addr`", "func open(password *uint16)",
         "secret_key_from_environment_variable", "let token = lexer.next_token2;", "credentials: 'same-origin'",
     ]);
 }

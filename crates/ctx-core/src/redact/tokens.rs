@@ -152,8 +152,12 @@ fn led_in(text: &str, start: usize, end: usize) -> Option<std::ops::Range<usize>
         }
         _ => return None,
     }
-    if let Some((_, signs)) = LEAD_INS.iter().find(|(lead_in, _)| before.ends_with(lead_in)) {
-        return is_generated(run).then(|| start..run_end(text, end, signs));
+    if let Some((lead_in, signs)) = LEAD_INS.iter().find(|(lead_in, _)| before.ends_with(lead_in)) {
+        let is_inside_data = before[..start - lead_in.len()]
+            .ends_with(|c: char| c.is_ascii_alphanumeric() || c == '+' || c == '/');
+        return (is_generated(run)
+            && (!is_inside_data || lead_in.starts_with('.') || lead_in.ends_with(' ')))
+        .then(|| start..run_end(text, end, signs));
     }
     if before.ends_with('/') && run.len() >= 20 && looks_random(run) {
         let address = super::shape::line_before(text, start).rsplit(' ').next()?;

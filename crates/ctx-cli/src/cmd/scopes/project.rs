@@ -1,0 +1,187 @@
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use ctx_core::project::{Project, Registry};
+use ctx_core::scope::projects;
+use ctx_core::{Env, Workspace};
+use serde_json::json;
+
+use super::shown;
+use crate::out::{self, BOLD, DIM, ID};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the projects that ctx knows
+    #[command(after_help = "Example:\n  ctx project list --json")]
+    List {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Make a folder a project; a git repository is one already
+    #[command(after_help = "Example:\n  ctx project add ~/thesis --name thesis")]
+    Add {
+        /// The folder [default: this one]
+        path: Option<PathBuf>,
+        /// Its name [default: the folder's]
+        #[arg(long)]
+        name: Option<String>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Give this project, or another, a new name
+    #[command(
+        override_usage = "ctx project rename [PROJECT] <NAME>",
+        after_help = "Example:\n  ctx project rename storefront"
+    )]
+    Rename {
+        /// The new name, after the project's own if it is not this one
+        #[arg(required = true, num_args = 1..=2, value_name = "NAME")]
+        words: Vec<String>,
+    },
+    /// Let two projects recall each other's notes
+    #[command(after_help = "Example:\n  ctx project link api")]
+    Link {
+        #[command(flatten)]
+        pair: Pair,
+        /// Let only this project, or the first named, recall the other's notes
+        #[arg(long)]
+        one_way: bool,
+    },
+    /// Keep two linked projects apart again
+    #[command(after_help = "Example:\n  ctx project unlink api")]
+    Unlink(Pair),
+    /// Erase all that ctx keeps privately about a project
+    #[command(after_help = "Example:\n  ctx project forget old-app")]
+    Forget {
+        /// Its name, id or folder
+        project: String,
+        /// Do not ask first
+        #[arg(long, short)]
+        yes: bool,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Pair {
+    /// The other project, or both, by name, id or folder
+    #[arg(required = true, num_args = 1..=2, value_name = "PROJECT")]
+    projects: Vec<String>,
+}
+
+pub fn run(command: Command, env: &Env) -> Result<()> {
+    match command {
+        Command::List { json } => list(env, json),
+        Command::Add { path, name, json } => {
+            let path = path.map_or_else(
+                || Workspace::open(env).map(|here| here.repo.map_or(env.cwd.clone(), |repo| repo.worktree)),
+                Ok,
+            )?;
+            let project = projects::add(env, &path, name.as_deref())?;
+            match json {
+                true => out::json(&json!({"id": project.id, "name": project.name, "root": project.root})),
+                false => out::line(format_args!(
+                    "{} is the project {BOLD}{}{BOLD:#}.",
+                    shown(&project.root.to_string_lossy()),
+                    shown(&project.name)
+                )),
+            }
+        }
+        Command::Rename { words } => {
+            let (project, name) = subject(env, &words)?;
+            let renamed = projects::rename(env, &project, name)?;
+            out::line(format_args!("Renamed {} to {BOLD}{}{BOLD:#}.", shown(&project.name), renamed.name))
+        }
+        Command::Link { pair, one_way } => {
+            let (project, other) = pair.find(env)?;
+            projects::link(env, &project, &other, !one_way)?;
+            let (name, other) = (shown(&project.name), shown(&other.name));
+            out::line(if one_way {
+                format!("{name} now recalls the notes of {other}.")
+            } else {
+                format!("{name} and {other} now recall each other's notes.")
+            })
+        }
+        Command::Unlink(pair) => {
+            let (project, other) = pair.find(env)?;
+            let state = if projects::unlink(env, &project, &other)? { "are no longer" } else { "were not" };
+            out::line(format_args!("{} and {} {state} linked.", shown(&project.name), shown(&other.name)))
+        }
+        Command::Forget { project, yes } => forget(env, &projects::find(env, &project)?, yes),
+    }
+}
+
+impl Pair {
+    fn find(&self, env: &Env) -> Result<(Project, Project)> {
+        let (project, other) = subject(env, &self.projects)?;
+        Ok((project, projects::find(env, other)?))
+    }
+}
+
+/// The project that the first of two arguments names, or else this one; and the last argument.
+fn subject<'a>(env: &Env, words: &'a [String]) -> Result<(Project, &'a str)> {
+    let here = Workspace::open(env)?.project;
+    match words {
+        [project, last] => Ok((projects::find(env, project)?, last)),
+        _ => Ok((
+            here.context("this folder is in no project; name the project first, or run `ctx project add`")?,
+            &words[0],
+        )),
+    }
+}
+
+fn list(env: &Env, json: bool) -> Result<()> {
+    let here = Workspace::open(env)?;
+    let mut projects = Registry::load(env)?.projects;
+    projects.sort_by_cached_key(|project| project.name.to_lowercase());
+    let links = |project: &Project| {
+        projects
+            .iter()
+            .filter(|other| project.links.contains(&other.id))
+            .map(|other| other.name.clone())
+            .collect::<Vec<_>>()
+    };
+    if json {
+        let each = projects.iter().map(|project| {
+            json!({
+                "id": project.id, "name": project.name, "root": project.root, "current": project.id == here.id(),
+                "exists": project.root.exists(), "links": links(project),
+            })
+        });
+        return out::json(&each.collect::<Vec<_>>());
+    }
+    if projects.is_empty() {
+        out::note("No projects yet. Run ctx in a git repository, or name a folder with `ctx project add`.");
+    }
+    let width = projects.iter().map(|project| project.name.chars().count()).max().unwrap_or(0);
+    for project in &projects {
+        let mark = if project.id == here.id() { '*' } else { ' ' };
+        let gone = if project.root.exists() { "" } else { " (gone)" };
+        let links = Some(links(project).join(", ")).filter(|links| !links.is_empty());
+        let links = links.map(|links| format!("  recalls {}", shown(&links))).unwrap_or_default();
+        let (name, root) = (shown(&project.name), shown(&project.root.to_string_lossy()));
+        out::line(format_args!(
+            "{mark} {ID}{}{ID:#}  {name:width$}  {DIM}{root}{gone}{DIM:#}{links}",
+            project.id
+        ))?;
+    }
+    Ok(())
+}
+
+fn forget(env: &Env, project: &Project, yes: bool) -> Result<()> {
+    let name = shown(&project.name);
+    if !yes {
+        ensure!(
+            std::io::stdin().is_terminal() && std::io::stderr().is_terminal(),
+            "this erases the private notes and conversations of {name} for good; add --yes to go ahead"
+        );
+        let question = format!("Erase the private notes and conversations of {name} for good?");
+        if !dialoguer::Confirm::new().with_prompt(question).default(false).interact()? {
+            return out::line("Nothing was erased.");
+        }
+    }
+    projects::forget(env, project)?;
+    out::line(format_args!("Forgot {name}. Its own folder, and the copies that you shared, are untouched."))
+}
