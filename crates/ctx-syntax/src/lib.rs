@@ -37,6 +37,11 @@ pub fn occurrences(language: Language, source: &str, name: &str) -> Vec<Occurren
     extract::Extractor::run(language, source).occurrences(name)
 }
 
+/// As [`occurrences`], for a file that is not worth parsing.
+pub fn unparsed_occurrences(source: &str, name: &str) -> Vec<Occurrence> {
+    extract::words(&tree::Tree::unparsed(source), name).collect()
+}
+
 /// Whether `text` has the shape of a name in the supported languages.
 pub fn is_identifier(text: &str) -> bool {
     text.starts_with(|first: char| !first.is_numeric()) && text.chars().all(is_word_character)

@@ -60,6 +60,16 @@ pub enum SymbolKind {
     Constant,
 }
 
+impl std::str::FromStr for SymbolKind {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let all = [Self::Function, Self::Class, Self::Type, Self::Interface, Self::Variable, Self::Constant];
+        let named = all.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(text));
+        named.ok_or_else(|| format!("the kinds are {}", all.map(Self::name).join(", ")))
+    }
+}
+
 impl SymbolKind {
     pub fn name(self) -> &'static str {
         match self {

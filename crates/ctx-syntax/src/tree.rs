@@ -48,13 +48,21 @@ thread_local! {
 impl<'a> Tree<'a> {
     pub fn parse(language: Language, source: &'a str, named_kinds: &[bool]) -> Self {
         let scripts = language.is_component().then(|| script::scripts_only(source));
-        let parsed = parse_in_time(language, scripts.as_deref().unwrap_or(source.as_bytes()));
+        let mut tree = Self::unparsed(source);
+        if let Some(parsed) = parse_in_time(language, scripts.as_deref().unwrap_or(source.as_bytes())) {
+            tree.partial = parsed.root_node().has_error();
+            tree.nodes = flatten(&parsed, named_kinds);
+        }
+        tree
+    }
+
+    /// One error node over all the text.
+    pub fn unparsed(source: &'a str) -> Self {
         let newlines = memchr::memchr_iter(b'\n', source.as_bytes()).map(|offset| offset as u32 + 1);
-        let unparsed = Node { kind: ERROR_KIND, end: source.len() as u32, after: 1, ..Node::default() };
         Self {
             source,
-            partial: parsed.as_ref().is_none_or(|tree| tree.root_node().has_error()),
-            nodes: parsed.map_or_else(|| vec![unparsed], |tree| flatten(&tree, named_kinds)),
+            nodes: vec![Node { kind: ERROR_KIND, end: source.len() as u32, after: 1, ..Node::default() }],
+            partial: true,
             line_starts: std::iter::once(0).chain(newlines).collect(),
         }
     }

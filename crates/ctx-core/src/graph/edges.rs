@@ -3,7 +3,7 @@
 use ctx_syntax::{Reference, Term};
 
 use super::evaluate::{Space, Value};
-use super::{Definition, EdgeKind, Family, Graph, SymbolId};
+use super::{Definition, EdgeKind, Family, Graph, SymbolId, shown};
 use crate::code::FileId;
 
 /// A reference at one place, and the symbol that it means.
@@ -26,6 +26,22 @@ pub struct Located {
     pub definition: Definition,
     /// One edge a caller: sure ones first, tests last.
     pub callers: Vec<Edge>,
+}
+
+/// An edge as it is shown to a user or an agent.
+#[derive(Debug, serde::Serialize)]
+pub struct Link {
+    pub file_path: String,
+    pub line: u32,
+    /// In bytes, from 1.
+    pub column: u32,
+    pub from_symbol: Option<String>,
+    #[serde(rename = "type")]
+    pub kind: EdgeKind,
+    pub to_symbol: String,
+    pub to_file_path: String,
+    pub to_line: u32,
+    pub guess: bool,
 }
 
 /// What a reference means.
@@ -111,6 +127,21 @@ impl<'a> Graph<'a> {
             Located { id, definition: self.describe(id), callers }
         };
         definitions.into_iter().take(max_definitions).map(located).collect()
+    }
+
+    pub fn link(&self, edge: &Edge) -> Link {
+        let name = |id| shown(&self.symbol(id).qualified_name());
+        Link {
+            file_path: shown(self.path(edge.file)),
+            line: edge.line,
+            column: edge.column + 1,
+            from_symbol: edge.from.map(name),
+            kind: edge.kind,
+            to_symbol: name(edge.to),
+            to_file_path: shown(self.path(edge.to.file)),
+            to_line: self.symbol(edge.to).line,
+            guess: edge.guess,
+        }
     }
 
     fn edges_of(&self, file: FileId, reference: &Reference) -> Vec<Edge> {

@@ -7,11 +7,15 @@ mod edges;
 mod evaluate;
 mod foreign;
 mod guess;
+pub mod impact;
 mod members;
 mod modules;
 mod names;
 mod paths;
 mod relatives;
+pub mod rename;
+pub mod search;
+mod select;
 #[cfg(test)]
 mod tests;
 
@@ -20,8 +24,9 @@ use std::hash::Hash;
 
 pub use ctx_syntax::{ReferenceKind as EdgeKind, Symbol, SymbolKind};
 use ctx_syntax::{Language, ModuleIndex, Outline, SymbolIndex, TermIndex};
-pub use edges::{Edge, Located};
+pub use edges::{Edge, Link, Located};
 use rustc_hash::FxHashMap;
+pub use select::Selection;
 use serde::Serialize;
 
 use crate::code::{CodeIndex, FileId};
@@ -176,7 +181,8 @@ enum Family {
     ByName(Option<Language>),
 }
 
-fn shown(source: &str) -> String {
+/// Text from the repository, made fit to print.
+pub fn shown(source: &str) -> String {
     text::printable(&redact::redact(source)).into_owned()
 }
 

@@ -7,6 +7,7 @@ mod references;
 mod scopes;
 mod terms;
 
+pub(crate) use occurrences::words;
 pub use occurrences::{Occurrence, Setting};
 use rustc_hash::FxHashMap;
 

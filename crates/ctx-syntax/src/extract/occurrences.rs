@@ -2,7 +2,8 @@
 
 use super::Extractor;
 use crate::query::Mark;
-use crate::{is_word_character, tree::NodeId};
+use crate::tree::{NodeId, Tree};
+use crate::{is_identifier, is_word_character};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Occurrence {
@@ -31,21 +32,26 @@ pub enum Setting {
     Unparsed,
 }
 
+/// The places where `name` is not a part of a longer word.
+pub(crate) fn words<'a>(tree: &'a Tree, name: &'a str) -> impl Iterator<Item = Occurrence> + 'a {
+    // A `$` joins a name in JavaScript and PHP, and interpolates one elsewhere: only a tree tells which.
+    let joins = |character| character != '$' && is_word_character(character);
+    let source = tree.source;
+    let is_whole = move |offset: &usize| !source[..*offset].ends_with(joins) && !source[offset + name.len()..].starts_with(joins);
+    source.match_indices(name).map(|(offset, _)| offset).filter(is_whole).map(|offset| {
+        let (line, column) = tree.position(offset as u32);
+        Occurrence { offset, line, column, setting: Setting::Unparsed }
+    })
+}
+
 impl Extractor<'_> {
     pub fn occurrences(&self, name: &str) -> Vec<Occurrence> {
-        let source = self.tree.source;
-        // A `$` joins a name in JavaScript and PHP, and interpolates one elsewhere: the tree tells which.
-        let joins = |character| character != '$' && is_word_character(character);
-        source
-            .match_indices(name)
-            .filter(|(offset, _)| !source[..*offset].ends_with(joins) && !source[offset + name.len()..].starts_with(joins))
-            .filter_map(|(offset, _)| {
-                let node = self.tree.node_at(offset as u32);
-                let (line, column) = self.tree.position(offset as u32);
-                let is_longer_name = self.tree.text(node) != name && crate::is_identifier(self.tree.text(node));
-                (!is_longer_name).then(|| Occurrence { offset, line, column, setting: self.setting(node, name) })
-            })
-            .collect()
+        let classify = |word: Occurrence| {
+            let node = self.tree.node_at(word.offset as u32);
+            let is_longer_name = self.tree.text(node) != name && is_identifier(self.tree.text(node));
+            (!is_longer_name).then(|| Occurrence { setting: self.setting(node, name), ..word })
+        };
+        words(&self.tree, name).filter_map(classify).collect()
     }
 
     fn setting(&self, node: NodeId, name: &str) -> Setting {

@@ -1,9 +1,31 @@
+//! Questions about the code graph.
+
+mod edges;
+mod impact;
+mod rename;
+mod symbols;
+
 use anyhow::Result;
-use ctx_core::Env;
+use ctx_core::code::CodeIndex;
+use ctx_core::graph::Graph;
+use ctx_core::{Env, Workspace};
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Symbols(symbols::SymbolsArgs),
+    Edges(edges::EdgesArgs),
+    Impact(impact::ImpactArgs),
+    Rename(rename::RenameArgs),
+}
 
-pub fn run(command: Command, _env: &Env) -> Result<()> {
-    match command {}
+pub fn run(command: Command, env: &Env) -> Result<()> {
+    let workspace = Workspace::open(env)?;
+    let index = CodeIndex::open(&workspace)?;
+    let graph = Graph::new(&index);
+    match command {
+        Command::Symbols(args) => symbols::run(args, &graph, &workspace),
+        Command::Edges(args) => edges::run(args, &graph, &workspace),
+        Command::Impact(args) => impact::run(args, &graph, &workspace),
+        Command::Rename(args) => rename::run(args, &graph, &workspace),
+    }
 }

@@ -88,7 +88,7 @@ impl<'a> Graph<'a> {
     }
 
     /// The files under a folder, at any depth.
-    fn files_under(&self, folder: &str) -> &'a [crate::code::File] {
+    pub(super) fn files_under(&self, folder: &str) -> &'a [crate::code::File] {
         let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
         let files = self.index.files();
         let rest = &files[files.partition_point(|file| file.path < prefix)..];
