@@ -109,7 +109,7 @@ impl<'a> Reader<'a> {
             false => vocabulary::of_heading(title, kind),
         });
         if is_title && meaning.is_none() {
-            self.draft.note.title = title.to_owned();
+            self.draft.note.title = crate::text::summary(title, 200);
         }
         let meaning = match meaning {
             Some(Meaning::Field("status")) if self.has_progress() => Some(Meaning::State),

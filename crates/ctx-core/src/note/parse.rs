@@ -65,11 +65,14 @@ pub fn is_id(id: &str) -> bool {
         && id.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
 }
 
-/// The text with one kind of line end and of accent, and without ctx's generated block.
+/// The text with one kind of line end and of accent, and without colour codes or ctx's generated block.
 fn clean(text: &str) -> Cow<'_, str> {
     let mut text = Cow::Borrowed(text.trim_start_matches('\u{feff}'));
     if text.contains('\r') {
         text = text.replace("\r\n", "\n").replace('\r', "\n").into();
+    }
+    if let Cow::Owned(printable) = text::printable(&text) {
+        text = printable.into();
     }
     if !text.is_ascii() && !is_nfc(&text) {
         text = text.nfc().collect();

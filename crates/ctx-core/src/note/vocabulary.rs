@@ -70,7 +70,7 @@ const TERMS: &[Term] = &[
     term(Items(Role::Question), ALL,
         "questions|question|unconfirmed|perguntas|preguntas|疑问",
         "open questions|open question|outstanding questions|unresolved questions|unknowns|offene fragen|questions ouvertes|待确认|开放问题"),
-    term(Items(Role::Blocker), INTENT, "blocked|blocked on|blocked by|blocking|bloqueios", "blockers|blocker|阻塞"),
+    term(Items(Role::Blocker), INTENT, "blocked|blocked on|blocked by|blocking|bloqueios", "blockers|blocker|blocked items|阻塞"),
     term(Items(Role::Next), INTENT, "next|up next|next up|optional next step", "next steps|next step|next actions"),
     term(Items(Role::Next), PROGRESS,
         "todo|todos|to do|remaining|pending|planned|next session|acceptance|下一步",
@@ -88,7 +88,7 @@ const TERMS: &[Term] = &[
     term(Items(Role::Done), PROGRESS,
         "finished|changes|this session|recent actions|what works|feito|concluido|hecho|erledigt",
         "recent changes|what was done|what we did|what changed|changes made|key changes|done this session|work done|work completed\
-         |completed work|completed tasks|tasks completed|completed this session|accomplished|accomplishments|关键变更|已完成|变更"),
+         |completed work|completed tasks|tasks completed|completed this session|what i changed|accomplished|accomplishments|关键变更|已完成|变更"),
     term(Items(Role::Now), INTENT, "now", ""),
     term(Items(Role::Now), PROGRESS,
         "current|doing|in progress|work in progress|wip|agora|ahora|进行中",

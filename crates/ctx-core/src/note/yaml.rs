@@ -65,13 +65,10 @@ pub fn quote(text: &str) -> String {
 
 /// A JSON string that holds nothing that reading a note would alter.
 pub fn literal(text: &str) -> String {
-    let is_composed = unicode_normalization::is_nfc(text);
+    let survives = unicode_normalization::is_nfc(text) && crate::text::printable(text) == text;
     let mut literal = String::new();
     for c in Value::from(text).to_string().replace("<!--", "\\u003c!--").chars() {
-        if c.is_control()
-            || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}')
-            || !(is_composed || c.is_ascii())
-        {
+        if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}') || !(survives || c.is_ascii()) {
             c.encode_utf16(&mut [0; 2]).iter().for_each(|unit| literal += &format!("\\u{unit:04x}"));
         } else {
             literal.push(c);

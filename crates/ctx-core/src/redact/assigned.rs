@@ -24,6 +24,8 @@ const ENDINGS: &[(&[&str], Class)] = &[
        "licensekey", "subscriptionkey", "clientkeydata", "presharedkey", "credential", "credentials", "authorization"], Class::Token),
     (&["cookie"], Class::Cookie),
 ];
+/// The last two letters of every name that may be a secret's.
+const TAILS: &[u8] = b"rd wd se et ey en ta al ls on ie ss pw th ig re at lt";
 const SCHEMES: &str = "bearer|basic|token|bot|apikey|key|digest|negotiate";
 
 pub fn find(text: &str, spans: &mut Spans) {
@@ -37,32 +39,45 @@ pub fn find(text: &str, spans: &mut Spans) {
             spans.push(span);
         }
     }
+    let bytes = text.as_bytes();
+    for at in memchr::memchr2_iter(b'(', b'>', bytes) {
+        match (bytes[at], bytes.get(at + 1)) {
+            (b'(', Some(b'"' | b'\'' | b' ')) => spans.extend(in_call(text, at + 1)),
+            (b'>', Some(next)) if next.is_ascii_alphanumeric() => spans.extend(in_element(text, at)),
+            _ => {}
+        }
+    }
+}
+
+/// `define('DB_PASSWORD', '…')`, `set("X-Api-Key", "…")`.
+fn in_call(text: &str, start: usize) -> Option<Range<usize>> {
+    let opened = text[start..].strip_prefix(' ').unwrap_or(&text[start..]).strip_prefix(['"', '\''])?;
+    let (name, rest) = opened.split_at(opened.bytes().take(64).take_while(is_in_name).count());
+    let class = class_of(name).filter(|_| is_constant(name) || name.starts_with("X-"))?;
+    let rest = rest.strip_prefix(['"', '\''])?.strip_prefix(',')?;
+    let value = shape::value_at(text, text.len() - rest.len(), ",)")?;
+    (value.is_quoted && is_secret(class, &value, true)).then_some(value.span)
+}
+
+/// `<Password type="plain">…</Password>`.
+fn in_element(text: &str, at: usize) -> Option<Range<usize>> {
+    let tag = shape::line_before(text, at).rsplit_once('<')?.1;
+    let name = tag.split(' ').next()?;
+    let class = class_of(&name.to_ascii_lowercase()).filter(|class| *class != Class::Doubtful)?;
+    let value = shape::value_at(text, at + 1, "<")?;
+    (value.after.strip_prefix("</")?.starts_with(name) && is_secret(class, &value, true))
+        .then_some(value.span)
+}
+
+fn is_in_name(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
 }
 
 pub fn class_of(name: &str) -> Option<Class> {
     // Nearly every name is ruled out by its last two letters.
     let [.., one, other] = name.as_bytes() else { return None };
     let tail = [one.to_ascii_lowercase(), other.to_ascii_lowercase()];
-    if !matches!(
-        &tail,
-        b"rd"
-            | b"wd"
-            | b"se"
-            | b"et"
-            | b"ey"
-            | b"en"
-            | b"ta"
-            | b"al"
-            | b"ls"
-            | b"on"
-            | b"ie"
-            | b"ss"
-            | b"pw"
-            | b"th"
-            | b"ig"
-            | b"re"
-            | b"at"
-    ) {
+    if !TAILS.chunks(3).any(|known| known[..2] == tail) {
         return None;
     }
     let letters =
@@ -77,7 +92,7 @@ pub fn class_of(name: &str) -> Option<Class> {
         "pass" if is_constant(name) && !head.is_empty() => Some(Class::Password),
         "pass" if word == "pass" => Some(Class::Token),
         "auth" => Some(Class::Token),
-        "key" | "sig" | "signature" | "pat" if !head.to_ascii_lowercase().contains("pub") => {
+        "key" | "sig" | "signature" | "pat" | "salt" if !head.to_ascii_lowercase().contains("pub") => {
             Some(Class::Doubtful)
         }
         _ => None,
@@ -129,7 +144,7 @@ fn assigned(text: &str, at: usize) -> Option<Range<usize>> {
     if !value.is_quoted {
         let closers: &[char] = if value.text.contains(['(', '{']) { &[] } else { &[')', '}', '.', ',', ';'] };
         let trimmed = value.text.trim_end_matches(closers);
-        let end = value.span.start + trimmed.len();
+        let end = value.span.end - (value.text.len() - trimmed.len());
         value =
             Value { text: trimmed, span: value.span.start..end, after: shape::line_from(text, end), ..value };
     }
@@ -140,6 +155,12 @@ fn assigned(text: &str, at: usize) -> Option<Range<usize>> {
         && class == Class::Password
         && value.text.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
     let is_literal = is_setting || is_yaml || (is_tight && is_alone);
+    // In an env file, a long value is the secret even if it looks like words.
+    let class = if class == Class::Token && is_tight && is_constant(name) && value.text.len() >= 10 {
+        Class::Password
+    } else {
+        class
+    };
     let is_plausible = class != Class::Doubtful || is_setting || (is_constant(name) && name.contains('_'));
     (is_plausible && !value.text.eq_ignore_ascii_case(name) && is_secret(class, &value, is_literal))
         .then_some(value.span)
@@ -207,12 +228,7 @@ fn name_before(text: &str) -> (&str, &str) {
         .take_while(|byte| matches!(byte, b' ' | b'\t' | b'"' | b'\'' | b'\\' | b']' | b'*' | b'`'))
         .count();
     let end = bytes.len() - padding;
-    let length = bytes[..end]
-        .iter()
-        .rev()
-        .take(64)
-        .take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.'))
-        .count();
+    let length = bytes[..end].iter().rev().take(64).take_while(|byte| is_in_name(byte)).count();
     let start = end - length + usize::from(length > 1 && bytes[..end - length].ends_with(b"\\"));
     (&text[..start], &text[start..end])
 }

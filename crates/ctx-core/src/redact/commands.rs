@@ -1,8 +1,9 @@
 //! Secrets that follow a flag or a word, with no `=` or `:` between.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use memchr::memmem;
+use memchr::memmem::Finder;
 
 use super::Spans;
 use super::assigned::{Class, class_of, is_secret};
@@ -18,13 +19,24 @@ const PASSWORD_FLAGS: &[(&str, &[&str])] = &[
 ];
 const USER_FLAGS: &[&str] = &["-u ", "--user ", "--user=", "--proxy-user "];
 
+type Check = fn(&str, Range<usize>) -> Option<Range<usize>>;
+
+const ANCHORS: [(&str, Check); 7] = [
+    (" -", |text, anchor| after_flag(text, anchor.start + 1)),
+    (" is ", |text, anchor| after_is(text, anchor.start)),
+    ("assword", after_password),
+    ("ASSWORD", after_password),
+    ("IDENTIFIED BY", after_password),
+    ("identified by", after_password),
+    ("密码", after_password),
+];
+
 pub fn find(text: &str, spans: &mut Spans) {
-    let bytes = text.as_bytes();
-    spans.extend(memmem::find_iter(bytes, " -").filter_map(|at| after_flag(text, at + 1)));
-    for word in ["assword", "ASSWORD", "IDENTIFIED BY", "identified by", "密码"] {
-        spans.extend(memmem::find_iter(bytes, word).filter_map(|at| after_password(text, at + word.len())));
+    static FINDERS: LazyLock<[Finder; ANCHORS.len()]> =
+        LazyLock::new(|| ANCHORS.map(|(anchor, _)| Finder::new(anchor)));
+    for (finder, (anchor, check)) in FINDERS.iter().zip(ANCHORS) {
+        spans.extend(finder.find_iter(text.as_bytes()).filter_map(|at| check(text, at..at + anchor.len())));
     }
-    spans.extend(memmem::find_iter(bytes, " is ").filter_map(|at| after_is(text, at)));
 }
 
 fn after_flag(text: &str, start: usize) -> Option<Range<usize>> {
@@ -63,13 +75,12 @@ fn after_flag(text: &str, start: usize) -> Option<Range<usize>> {
     (!is_port && is_secret(Class::Password, &value, true)).then_some(value.span)
 }
 
-/// SQL, `.netrc`, XML, and people's own words.
-fn after_password(text: &str, end: usize) -> Option<Range<usize>> {
+/// SQL, `.netrc`, and people's own words.
+fn after_password(text: &str, Range { end, .. }: Range<usize>) -> Option<Range<usize>> {
     let rest = &text[end..];
-    let glue = [">", " to ", " ", "是", "为", "：", ":"].into_iter().find(|glue| rest.starts_with(glue))?;
+    let glue = [" to ", " ", "是", "为", "：", ":"].into_iter().find(|glue| rest.starts_with(glue))?;
     let value = value_at(text, end + glue.len(), "<,;")?;
     let is_telling = match glue {
-        ">" => value.after.starts_with("</"),
         ":" if text[..end].ends_with(|c: char| c.is_ascii()) => false,
         " " if text[..end].ends_with(['Y', 'y']) => rest[1..].starts_with(['\'', '"']),
         " " if value.is_quoted => text[..end].ends_with('D') || is_mixed(value.text),

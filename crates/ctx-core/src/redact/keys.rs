@@ -1,17 +1,38 @@
-//! Private keys in PEM, OpenSSH and PGP armour: whole, cut short, numbered by line, or inside a string.
+//! Password hashes, and private keys in PEM, OpenSSH, PGP and PuTTY form: whole, cut short, numbered by line, or inside
+//! a string.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 use super::Spans;
+use super::shape::looks_random;
 
 /// An encoded line is at least this long, unless it is the last.
 const LINE: usize = 40;
 /// Room for headers such as `Proc-Type`, or for the quotes, escapes and numbers between two lines.
 const GAP: usize = 160;
 
+/// How bcrypt and its relatives start.
+const HASHES: &[&str] =
+    &["$2a$", "$2b$", "$2y$", "$1$", "$5$", "$6$", "$y$", "$apr1$", "$argon2", "$scrypt$", "$pbkdf2"];
+const PUTTY: &str = "Private-Lines:";
+
 pub fn find(text: &str, spans: &mut Spans) {
     let mut covered = 0;
-    for at in memchr::memmem::find_iter(text.as_bytes(), "PRIVATE KEY") {
+    for at in memchr::memchr_iter(b'$', text.as_bytes()) {
+        if at >= covered && HASHES.iter().any(|start| text[at..].starts_with(start)) {
+            covered = text[at..]
+                .find(|c| !is_encoded(c) && !"$.,-".contains(c))
+                .map_or(text.len(), |length| at + length);
+            spans.extend(text[at..covered].split('$').any(looks_random).then_some(at..covered));
+        }
+    }
+    static FINDERS: LazyLock<[Finder; 2]> = LazyLock::new(|| [PUTTY, "PRIVATE KEY"].map(Finder::new));
+    spans.extend(FINDERS[0].find(text.as_bytes()).and_then(|at| body(text, at + PUTTY.len())));
+    let mut covered = 0;
+    for at in FINDERS[1].find_iter(text.as_bytes()) {
         let Some(rest) = ["PRIVATE KEY-----", "PRIVATE KEY BLOCK-----"]
             .iter()
             .find_map(|end| text[at..].strip_prefix(end))

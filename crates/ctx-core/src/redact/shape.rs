@@ -7,28 +7,10 @@ const VALUE_LIMIT: usize = 4096;
 
 const STAND_INS: &str = "password|passwd|pass|pwd|pw|secret|token|key|true|false|null|none|nil|undefined|empty|string|str|text|bytes|any\
     |bool|boolean|int|number|required|optional|test|value|yes|no|off|include|omit|same-origin|inherit|read|write|hidden|unset|todo|foo|bar|option|options|flag|flags";
-const STAND_IN_PARTS: &[&str] = &[
-    "xxx",
-    "...",
-    "…",
-    "***",
-    "•••",
-    "your",
-    "example",
-    "placeholder",
-    "changeme",
-    "change_me",
-    "change-me",
-    "redacted",
-    "[private]",
-    "dummy",
-    "_here",
-    "-here",
-    "replace",
-    "${",
-    "{{",
-    "#{",
-];
+const STAND_IN_SIGNS: &[&str] =
+    &["xxx", "...", "…", "***", "•••", "${", "{{", "#{", "redacted", super::PRIVATE];
+const STAND_IN_WORDS: &str =
+    "your|example|placeholder|changeme|change_me|change-me|dummy|_here|-here|replace";
 
 /// Whether digits and letter cases alternate as they do by chance, and not as they do in words.
 pub fn looks_random(value: &str) -> bool {
@@ -54,7 +36,8 @@ pub fn is_stand_in(value: &str) -> bool {
     let lower = value.to_lowercase();
     !looks_random(value)
         && (is_one_of(&lower, STAND_INS)
-            || STAND_IN_PARTS.iter().any(|part| lower.contains(part))
+            || STAND_IN_SIGNS.iter().any(|sign| lower.contains(sign))
+            || (!is_mixed(value) && STAND_IN_WORDS.split('|').any(|word| lower.contains(word)))
             || value
                 .strip_prefix(['$', '%', '@', ':', '&', '*'])
                 .is_some_and(|name| is_variable(name.split(['%', '/']).next().unwrap_or(name)))
@@ -125,5 +108,11 @@ pub fn value_at<'a>(text: &'a str, start: usize, stops: &str) -> Option<Value<'a
     };
     let start = start + line.len() - inner.len();
     let after = &inner[length..];
-    Some(Value { text: &inner[..length], span: start..start + length, is_quoted: quote.is_some(), after })
+    // Encoded data is judged by its start, and removed to its end.
+    let is_cut_short = after.is_empty() && length > VALUE_LIMIT / 2 && looks_random(inner);
+    let beyond = text.as_bytes()[start + length..]
+        .iter()
+        .take_while(|byte| is_cut_short && (byte.is_ascii_alphanumeric() || b"+/=_-".contains(byte)));
+    let end = start + length + beyond.count();
+    Some(Value { text: &inner[..length], span: start..end, is_quoted: quote.is_some(), after })
 }

@@ -44,11 +44,12 @@ fn passwords_are_known_by_what_comes_before() {
         r#"{\"password\":\"§\"}"#, "conf['password'] = '§'", ":password => '§'", "password := \"§\"", "const PASSWORD: &'static str = \"§\";",
         "spring.datasource.password=§", "Server=db;Pwd=§;Pooling=true", "postgres://app:§@db:5432/app", "redis://:§@cache",
         "login --password § --verbose", "login --password=§", "mysql -u root -p§ app", "sshpass -p § ssh host", "curl -u admin:§ https://host",
-        "<password>§</password>", "CREATE USER app WITH PASSWORD '§';", "machine host login me password §", "- name: DB_PASSWORD\n  value: §",
+        "define( 'DB_PASSWORD', '§' );", "<password>§</password>", "CREATE USER app WITH PASSWORD '§';", "machine host login me password §", "- name: DB_PASSWORD\n  value: §",
     ];
     check("hunter2!x", &templates);
     check("opensesame", &templates);
     check("p@ss/w0rd", &["mongodb+srv://app:§@cluster/app"]);
+    check(&format!("$2y$12${}", random(1, 53)), &["(1, 'ann', '§', 0)"]);
     check("hunter22", &["the password is §.", "**Password:** §", "密码是§", "password = §"]);
     check("correct horse battery staple", &["passphrase = \"§\""]);
 }
@@ -62,6 +63,7 @@ fn generated_values_are_known_by_their_name() {
         "my API key is §", "AccountKey=§;Suffix=net", "\"auth\": \"§\"",
     ];
     check(&random(8, 32), &templates);
+    check(&random(8, 9000), &["client-key-data: §\nnext", "{\"token\": \"§\"}"]);
     check("9f86d081884c7d659a2feaa0c55ad015", &templates);
     check(&format!("theme=dark; sid={}", random(9, 24)), &["-H 'Cookie: §' https://host"]);
 }
@@ -76,7 +78,7 @@ fn private_keys_go_and_their_lines_stay() {
         assert_eq!(redact(&key), format!("{begin}{line_end}{SECRET}{}{end}\nafter", line_end.repeat(4)));
     }
     check(&body.join("\\n"), &[&format!("\"{begin}\\n§\\n{end}\\n\"")]);
-    check(&body[0], &[&format!("{begin}\n§\n[cut short]")]);
+    check(&body[0], &["Private-Lines: 1\n§\n", &format!("{begin}\n§\n[cut short]")]);
     assert_eq!(redact(&format!("…\n{}\n{end}", body.join("\n"))), format!("…\n{SECRET}\n\n\n\n{end}"));
     check("", &[&format!("if line == \"{begin}\" {{ read() }} else if line == \"{end}\" {{}}")]);
 }
@@ -126,7 +128,7 @@ fn redacting_keeps_the_lines_and_needs_doing_once() {
     #[rustfmt::skip]
     let pieces = [
         "password", "token", "Cookie", "value", "str", "=", ": ", " ", " is ", "\n", "\r\n", "\"", "'", "\\", "%", "[", "é", "密码", "://", "@", " -p", " -u ", " --",
-        "mysql", "hunter22", "Bearer ", "<private>", "</private>", "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----", "eyJ", ".", "_", &token, &key,
+        "mysql", "hunter22", "Bearer ", "<private>", "</private>", "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----", "eyJ", "(", "<", ">", ",", "$6$", ".", "_", &token, &key,
     ];
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..20_000 {
