@@ -122,7 +122,9 @@ class Session(Terminal):
         return not inputs or line in inputs[-1]
 
     def wait_until_idle(self) -> None:
-        self.wait("the agent to rest", lambda: self.shows(self.agent.INPUT) and not self.shows(self.agent.BUSY))
+        self.wait(
+            "the agent to rest", lambda: self.shows(self.agent.INPUT) and not self.shows(self.agent.BUSY)
+        )
 
 
 class Claude(Agent):
@@ -138,6 +140,7 @@ class Claude(Agent):
             "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
         }
         state: Json = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": [KEY[-20:]]}}
+        state["hasSeenAutoDefaultNudge"] = True
         state["projects"] = {str(world.app): {"hasTrustDialogAccepted": True}}
         write(world.home / ".claude.json", state)
         permissions = {"allow": ["Write", *allowed], "defaultMode": "default"}
@@ -147,7 +150,9 @@ class Claude(Agent):
         return Reply(tool="Bash", arguments={"command": command}, tokens=tokens)
 
     def create(self, name: str, line: str) -> Reply:
-        return Reply(tool="Write", arguments={"file_path": str(self.world.app / name), "content": line + "\n"})
+        return Reply(
+            tool="Write", arguments={"file_path": str(self.world.app / name), "content": line + "\n"}
+        )
 
     def headless(self, prompt: str) -> list[str]:
         return ["-p", prompt]
@@ -201,7 +206,9 @@ trust_level = "trusted"
         if "trusted_hash" not in config.read_text():
             session.wait_for("Hooks need review")
             session.wait_for(r"› 2\.", nudge="Down")
-            session.wait("the hooks to be trusted", lambda: "trusted_hash" in config.read_text(), nudge="Enter")
+            session.wait(
+                "the hooks to be trusted", lambda: "trusted_hash" in config.read_text(), nudge="Enter"
+            )
         session.wait_for(self.INPUT)
         return session
 

@@ -1,4 +1,4 @@
-"""A scripted model on loopback that speaks the Anthropic, OpenAI and Gemini protocols and keeps every request."""
+"""A scripted model on loopback. It speaks the three vendors' protocols and keeps every request."""
 
 import itertools
 import json
@@ -107,7 +107,9 @@ class Handler(BaseHTTPRequestHandler):
         self.send_error(404)
 
     def send(self, events: list[Json], stream: bool) -> None:
-        lines = ((f"event: {e['type']}\n" if "type" in e else "") + f"data: {json.dumps(e)}\n\n" for e in events)
+        lines = (
+            (f"event: {e['type']}\n" if "type" in e else "") + f"data: {json.dumps(e)}\n\n" for e in events
+        )
         data = ("".join(lines) if stream else json.dumps(events[0])).encode()
         self.send_response(200)
         self.send_header("content-type", "text/event-stream" if stream else "application/json")

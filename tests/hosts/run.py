@@ -48,7 +48,9 @@ def main() -> int:
 
 def find_tests() -> list[str]:
     modules = [importlib.import_module(path.stem) for path in sorted(HERE.glob("test_*.py"))]
-    return [f"{module.__name__}.{name}" for module in modules for name in vars(module) if name.startswith("test_")]
+    return [
+        f"{module.__name__}.{name}" for module in modules for name in vars(module) if name.startswith("test_")
+    ]
 
 
 def run_isolated(name: str, bin_dir: Path, clients: Path, keep: bool) -> bool:
@@ -56,12 +58,22 @@ def run_isolated(name: str, bin_dir: Path, clients: Path, keep: bool) -> bool:
     folder = Path(tempfile.mkdtemp(prefix="ctx-", dir="/var/tmp"))
     unshare = ["unshare", *(["--map-root-user"] if os.geteuid() else [])]
     unshare += ["--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
-    test = [sys.executable, "-B", __file__, name, f"--bin={bin_dir}", f"--clients={clients}", f"--inside={folder}"]
+    test = [
+        sys.executable,
+        "-B",
+        __file__,
+        name,
+        f"--bin={bin_dir}",
+        f"--clients={clients}",
+        f"--inside={folder}",
+    ]
     # Nothing else of the caller's PATH, which may hold their own agents.
     path = f"{Path(shutil.which('node') or '/usr/bin/node').parent}:/usr/bin:/bin:/usr/sbin:/sbin"
     env = {"PATH": path, "HOSTS_PATIENCE": str(PATIENCE), "LANG": "C.UTF-8"}
     started = time.monotonic()
-    ran = subprocess.run([*unshare, *test], env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    ran = subprocess.run(
+        [*unshare, *test], env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
     passed = ran.returncode == 0
     print(f"{'ok  ' if passed else 'FAIL'} {name} ({time.monotonic() - started:.0f} s)", flush=True)
     if passed and not keep:

@@ -37,6 +37,7 @@ def test_it_works_alone_and_fires_once_beside_init(world: World) -> None:
 def test_without_the_executables_it_says_once_how_to_get_them(world: World) -> None:
     claude = install(world)
     world.env["PATH"] = world.env["PATH"].removeprefix(f"{world.bin_dir}:")
+    (world.home / ".profile").unlink()
     session = claude.open()
     session.say(LOGIN)
     holds(session.screen(), HINT, "cargo install")

@@ -35,6 +35,8 @@ class World:
             "CTX_OFFLINE": "1",
         }
         (folder / "tmp").mkdir(mode=0o700)
+        # Codex runs commands in a login shell, which resets the PATH.
+        write(self.home / ".profile", f"export PATH={shlex.quote(self.env['PATH'])}\n")
         write(self.app / "README.md", "# app\n")
         write(self.home / ".gitconfig", "[user]\nname = dev\nemail = dev@example.com\n")
         for args in (["init", "-qb", "main"], ["add", "-A"], ["commit", "-qm", "Start"]):
@@ -104,9 +106,9 @@ def write(path: Path, content: str | Json) -> None:
 
 def holds(text: str, *wanted: str) -> None:
     for part in wanted:
-        assert part in text, f"{part!r} is not in:\n{text[-6000:]}"
+        assert part in text, f"{part!r} is not in:\n{text[-3000:]}"
 
 
 def lacks(text: str, *unwanted: str) -> None:
     for part in unwanted:
-        assert part not in text, f"{part!r} is in:\n{text[-6000:]}"
+        assert part not in text, f"{part!r} is in:\n{text[-3000:]}"

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::document::Document;
 use super::{Plan, Target, find_program, probe, registration, trust, wanted};
 use crate::host::Host;
+use crate::index::{Index, embedder};
 use crate::{Env, Workspace, files, text};
 
 crate::named_enum!(Status, "status" { Ok = "ok", Warn = "warn", Fail = "fail" });
@@ -200,6 +201,20 @@ fn model(workspace: &Workspace) -> Check {
     )
 }
 
-fn index(_workspace: &Workspace) -> Check {
-    Check::ok("index", "")
+fn index(workspace: &Workspace) -> Check {
+    let name = "index";
+    match Index::current(workspace).and_then(|index| index.stats()) {
+        Err(error) => Check::fail(name, format!("{error:#}"), "Run `ctx index --rebuild`."),
+        Ok(stats) if !stats.problems.is_empty() => Check::warn(
+            name,
+            stats.problems.join("\n"),
+            "These files are not searched until they are mended.",
+        ),
+        Ok(stats) if stats.unembedded > 0 && embedder(workspace).is_ok() => {
+            let (notes, waiting) =
+                (text::count(stats.notes, "note"), text::count(stats.unembedded, "passage"));
+            Check::ok(name, format!("{notes}; {waiting} not yet searched by meaning"))
+        }
+        Ok(stats) => Check::ok(name, text::count(stats.notes, "note")),
+    }
 }

@@ -244,12 +244,12 @@ fn find_receipt(env: &Env, target: &Target) -> Result<Receipt> {
     let agent_folder = target.folder(env);
     for (path, content) in wanted::files(env, target)? {
         let folders = path.ancestors().skip(1).take_while(|folder| folder.starts_with(&agent_folder));
-        receipt.folders.extend(folders.filter(|folder| *folder != agent_folder).map(Path::to_owned));
+        receipt.folders.extend(folders.map(Path::to_owned));
         let written = match content {
             Content::Whole(text) => Written::Whole { hash: receipt::hash(&text) },
             Content::Entries(entries) => {
                 let containers = entries.iter().flat_map(Entry::containers).collect();
-                Written::Merged(Merged { entries, containers, ..Merged::default() })
+                Written::Merged(Merged { is_new_file: true, entries, containers, ..Merged::default() })
             }
         };
         receipt.files.insert(path, written);

@@ -1,7 +1,8 @@
 use anyhow::Result;
-use ctx_core::Env;
 use ctx_core::host::Host;
+use ctx_core::index::{self, Index, Meaning};
 use ctx_core::setup::{self, Plan, Target};
+use ctx_core::{Env, Workspace, text};
 
 use super::plans::{self, Consent};
 use crate::out::{self, BOLD};
@@ -37,6 +38,13 @@ pub fn run(args: &InitArgs, env: &Env) -> Result<()> {
     }
 
     let mut steps: Vec<_> = outcome.applied.iter().flat_map(|plan| plan.next_steps(env)).collect();
+    // The agents are set up whatever happens here, and `ctx index` can do the rest later.
+    if let Err(error) = Workspace::open(env).and_then(|workspace| prepare_search(&workspace, &args.consent)) {
+        steps.push(format!(
+            "Run `ctx index`. Search is not ready: {}",
+            text::printable(&format!("{error:#}"))
+        ));
+    }
     if setup::find_program(&search_path, "ctx").is_none() {
         steps.push(format!("Add {} to PATH, so that agents can run `ctx`.", env.bin_dir.display()));
     }
@@ -45,4 +53,24 @@ pub fn run(args: &InitArgs, env: &Env) -> Result<()> {
     ))?;
     steps.iter().try_for_each(|step| out::line(format!("- {step}")))?;
     outcome.finish()
+}
+
+/// Words are searchable on return. Embedding goes on in the background.
+fn prepare_search(workspace: &Workspace, _consent: &Consent) -> Result<()> {
+    let bar = std::cell::LazyCell::new(|| out::progress("Downloading the model", 1));
+    let model = setup::fetch_model(workspace, &mut |done, total| {
+        bar.set_length(total);
+        bar.set_position(done);
+    });
+    drop(bar);
+    let stats = Index::current(workspace)?.stats()?;
+    if stats.notes > 0 {
+        out::line(format!("Indexed {} in {}.", text::count(stats.notes, "note"), workspace.name()))?;
+    }
+    match model {
+        Meaning::Ready if stats.unembedded > 0 => index::start_catch_up(workspace)?,
+        Meaning::Missing(reason) => out::note(format_args!("Search goes by words only: {reason}.")),
+        _ => {}
+    }
+    Ok(())
 }
