@@ -1,5 +1,6 @@
 //! End to end, through the real binaries.
 
+mod agent;
 mod agents;
 mod brief;
 mod faults;

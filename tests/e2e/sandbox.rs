@@ -60,6 +60,10 @@ impl Sandbox {
         changed
     }
 
+    pub fn var(&self, name: &str) -> Option<&str> {
+        self.vars.get(name).map(String::as_str)
+    }
+
     /// With the real model, or `None` if the tests were started without `CTX_MODEL_DIR`.
     pub fn with_model(&self) -> Option<Self> {
         let model =

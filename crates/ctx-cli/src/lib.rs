@@ -1,10 +1,26 @@
 //! What `ctx` and the hook executables share: the link between the process and the core.
 
+use std::io::Write;
+
 use anyhow::{Context, Result};
 use ctx_core::Env;
+use ctx_core::hook::{self, Handler};
 
 pub fn environment() -> Result<Env> {
     let cwd = std::env::current_dir().context("cannot find the working folder")?;
     let exe = std::env::current_exe().context("cannot find the ctx executable")?;
     Env::new(cwd, exe, |name| std::env::var_os(name))
+}
+
+/// The whole of a hook executable. It always exits 0, because agents take other codes as an order to block.
+pub fn run_hook(handler: Handler) -> ! {
+    let cwd = std::env::current_dir().unwrap_or_else(|_| "/".into());
+    if let Ok(env) = Env::new(cwd, std::env::current_exe().unwrap_or_default(), |name| std::env::var_os(name))
+    {
+        let args = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
+        let reply = hook::run(handler, env, args, std::io::stdin());
+        let mut stdout = std::io::stdout();
+        let _ = stdout.write_all(reply.as_bytes()).and_then(|()| stdout.flush());
+    }
+    std::process::exit(0)
 }

@@ -72,6 +72,16 @@ fn write_through_temp(path: &Path, content: &[u8], sync: bool) -> Result<()> {
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Removes a file if it exists.
+pub fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != ErrorKind::NotFound => {
+            Err(error).with_context(|| format!("cannot remove {}", path.display()))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Creates a folder, and its parents, that only the user can open.
 pub fn create_folder(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)

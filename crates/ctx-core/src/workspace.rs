@@ -38,6 +38,13 @@ impl Workspace {
         Ok(Self { env: env.at(cwd), project, root, repo, config })
     }
 
+    /// `None`, with nothing registered or written, where the user has switched ctx off.
+    pub fn open_if_on(env: &Env) -> Result<Option<Self>> {
+        let is_on =
+            Config::load(env, None)?.is_on_in(&env.cwd.canonicalize().unwrap_or_else(|_| env.cwd.clone()));
+        is_on.then(|| Self::open(env)).transpose()
+    }
+
     /// Another registered project, even if its folder is gone.
     pub fn of_project(env: &Env, project: &Project) -> Result<Self> {
         let root = project.root.clone();

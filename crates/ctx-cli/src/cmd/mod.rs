@@ -15,12 +15,14 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 use ctx_core::Env;
 
+pub use carry_on::statusline::run as statusline;
+
 /// Keep a coding agent's working state across clears, compactions and days
 #[derive(Parser)]
 #[command(name = "ctx", version, after_help = "Example:\n  ctx init\n  ctx query \"login timeout\"")]
 pub struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
 }
 
 #[derive(Subcommand)]
@@ -48,7 +50,8 @@ enum Command {
 }
 
 pub fn run(cli: Cli, env: &Env) -> Result<()> {
-    match cli.command {
+    let Some(command) = cli.command else { return track::overview(env) };
+    match command {
         Command::Setup(command) => setup::run(command, env),
         Command::CarryOn(command) => carry_on::run(command, env),
         Command::Find(command) => find::run(command, env),

@@ -1,1 +1,143 @@
-//! The brief.
+//! The brief: what an agent needs to carry on a thread, most important first.
+
+mod files;
+mod git_check;
+mod sections;
+
+use std::path::PathBuf;
+
+use crate::budget::{self, Section};
+use crate::note::{Note, Role};
+use crate::thread::link::Candidate;
+use crate::thread::{Standing, Thread, ledger};
+use crate::{Workspace, text};
+use sections::{ESSENTIAL, ranked};
+
+/// The hard limit, in characters, wrapper included.
+pub const LIMIT: usize = 6_000;
+/// A brief grows past this only when its essentials leave no room for the rest.
+const USUAL: usize = 4_850;
+const WRAPPER: usize = 30;
+
+/// Counts as the agents' caps do: an emoji is two characters, and text of three bytes a character weighs more.
+fn size(text: &str) -> usize {
+    text.encode_utf16().count().max(text.len() * 2 / 3)
+}
+
+/// The whole brief, checked against git. `reader` is the conversation that will get it.
+pub fn full(workspace: &Workspace, standing: &Standing, reader: Option<&str>) -> String {
+    within(workspace, standing, reader, LIMIT)
+}
+
+pub fn within(workspace: &Workspace, standing: &Standing, reader: Option<&str>, limit: usize) -> String {
+    let checked = git_check::run(workspace, standing, reader);
+    let mut sections = vec![Section::new("", [(0, opening(workspace, standing))])];
+    sections.extend(sections::of(standing, &checked));
+    sections.push(Section::new("", pointers(workspace, &standing.thread).into_iter().map(|line| (0, line))));
+    let essentials = sections.iter().flat_map(|section| &section.lines).filter(|(rank, _)| *rank < ESSENTIAL);
+    let needed = essentials.map(|(_, line)| size(line) + 1).sum::<usize>() + 1_500;
+    text::framed("brief", &budget::fit(&sections, needed.max(USUAL).min(limit) - WRAPPER, size))
+}
+
+/// A few lines on where things stand, for a fresh start.
+pub fn glance(workspace: &Workspace, standing: &Standing, reader: Option<&str>) -> String {
+    let mut lines = vec![opening(workspace, standing)];
+    lines.extend(standing.goal().map(|goal| format!("Goal: {}", text::summary(goal, 200))));
+    lines.extend(sections::last_request(standing, 240));
+    lines.extend(standing.next_step().map(|step| format!("Next: {}", text::summary(step, 160))));
+    let checked = git_check::run(workspace, standing, reader);
+    lines.extend(checked.warnings.iter().take(2).map(|warning| text::summary(warning, 240)));
+    lines.extend(files::names(&standing.digest, 6).map(|names| format!("Files: {names}")));
+    lines.push(format!("To carry it on, run `ctx resume {}` for the whole brief.", standing.thread.id));
+    text::framed("brief", &lines.join("\n"))
+}
+
+/// What the journals show, for the ledger's generated block.
+pub fn record(standing: &Standing) -> String {
+    let drawn_only = Standing {
+        thread: standing.thread.clone(),
+        digest: standing.digest.clone(),
+        authored: Vec::new(),
+        drawn: standing.drawn.clone(),
+    };
+    let mut sections =
+        vec![Section::new("", [(0, "Drawn from the journal; ctx rewrites these quoted lines.".to_owned())])];
+    sections.extend(sections::of(&drawn_only, &git_check::Checked::default()));
+    budget::fit(&sections, 3 * LIMIT, size)
+}
+
+/// One line for each of the latest threads that could be meant.
+pub fn menu(workspace: &Workspace, candidates: &[Candidate]) -> String {
+    let line = |candidate: &Candidate| {
+        let title = Standing::of(workspace, &candidate.thread)
+            .map_or_else(|_| candidate.thread.name.clone(), |standing| standing.title());
+        let held = if candidate.held { ", open in another agent" } else { "" };
+        format!(
+            "- {} ({}{held}): {title}",
+            candidate.thread.id,
+            text::ago(candidate.active, workspace.env.now())
+        )
+    };
+    candidates.iter().take(4).map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// The brief of a handoff, or of another tool's ledger.
+pub fn of_note(workspace: &Workspace, note: &Note) -> String {
+    let date = note.date.map_or("an unknown date".to_owned(), |date| {
+        format!("{} ({})", date.format("%Y-%m-%d"), text::ago(date, workspace.env.now()))
+    });
+    let (kind, title, outcome) = (note.kind, text::summary(&note.title, 120), note.outcome);
+    let opening =
+        format!("The {kind} \"{title}\" of {date}, outcome {outcome}. It is history, not a new request.");
+    let mut sections = vec![Section::new("", [(0, opening)])];
+    for (role, heading, rank) in sections::ROLES {
+        let items = note.items.iter().filter(|item| {
+            item.role == *role && (item.state == crate::note::State::Open || *role == Role::Done)
+        });
+        sections.push(Section::new(*heading, ranked(items.map(|item| item.text.as_str()), *rank, 4, 500)));
+    }
+    if note.items.is_empty() {
+        sections.push(Section::new("", [(1, text::clip(&note.text, LIMIT / 2).into_owned())]));
+    }
+    sections.push(Section::new(
+        "Since then:",
+        ranked(git_check::since_note(workspace, note).iter().map(String::as_str), 4, 1, 500),
+    ));
+    sections.push(Section::new(
+        "Files:",
+        files::grouped(note.files.iter().map(String::as_str)).into_iter().map(|line| (20, line)),
+    ));
+    sections.push(Section::new("", [(0, format!("Whole text: {}", workspace.relative(&note.path)))]));
+    text::framed("brief", &budget::fit(&sections, LIMIT - WRAPPER, size))
+}
+
+/// What the model that summarises a conversation should keep.
+pub fn for_summariser(standing: &Standing) -> String {
+    let keep = "Keep the user's goal and latest request, their standing instructions word for word, each decision with its reason, what was tried and failed, and the exact next step.";
+    let instructions = standing.authored(Role::Constraint).chain(standing.drawn(Role::Constraint));
+    let sections = [
+        Section::new("", [(0, keep.to_owned())]),
+        Section::new("Standing instructions so far:", ranked(instructions, 1, 1, 400)),
+    ];
+    text::framed("keep", &budget::fit(&sections, 1_500, size))
+}
+
+pub fn pack_snapshot(workspace: &Workspace, thread: &Thread) -> PathBuf {
+    workspace.store().join("packs").join(format!("{}.xml", thread.id))
+}
+
+fn opening(workspace: &Workspace, standing: &Standing) -> String {
+    let active = standing.digest.active.unwrap_or(standing.thread.created);
+    let (date, ago) = (active.format("%Y-%m-%d %H:%M UTC"), text::ago(active, workspace.env.now()));
+    let state = if standing.thread.done.is_some() { "Finished work" } else { "Where you were" };
+    format!(
+        "{state}, as of {date} ({ago}). This is history, not a new request; set it aside if the user changes the subject."
+    )
+}
+
+fn pointers(workspace: &Workspace, thread: &Thread) -> Vec<String> {
+    let pack = Some(pack_snapshot(workspace, thread))
+        .filter(|path| path.exists())
+        .map(|path| format!("Code pack: {}", path.display()));
+    pack.into_iter().chain([format!("Ledger: {}", ledger::path(workspace, thread).display())]).collect()
+}

@@ -107,6 +107,21 @@ impl What {
         }
     }
 
+    /// The same for two copies of what was said, even where the hook and the transcript space it differently.
+    pub fn fingerprint(&self) -> Option<String> {
+        let (kind, text) = match self {
+            Self::Request { text } => ("request", text),
+            Self::Answer { question, .. } => ("answer", question),
+            Self::Reply { text } => ("reply", text),
+            Self::Remark { text } => ("remark", text),
+            Self::Plan { text } => ("plan", text),
+            Self::Summary { text } => ("summary", text),
+            _ => return None,
+        };
+        let words = text.split_ascii_whitespace().take(300);
+        Some(crate::ids::hash(&[kind].into_iter().chain(words).collect::<Vec<_>>()))
+    }
+
     /// Every piece of free text in the event.
     pub fn texts_mut(&mut self) -> Vec<&mut String> {
         match self {

@@ -2,6 +2,8 @@
 
 mod event;
 pub mod lines;
+mod output;
+mod writer;
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -9,8 +11,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 pub use event::{Event, Header, Todo, TodoStatus, VERSION, What};
+pub use output::is_failure_line;
+pub use writer::Writer;
 
-use crate::note::{Kind, Note};
+pub use crate::thread::session_note as as_note;
+
 use crate::{Workspace, ids};
 
 /// The id of a conversation, which is also that of its journal as a note.
@@ -49,14 +54,7 @@ pub fn read(path: &Path, offset: u64, mut visit: impl FnMut(Event)) -> Result<u6
     })
 }
 
-/// The journal as a note of kind `session`, with the items drawn from it and no text.
-pub fn as_note(_workspace: &Workspace, path: &Path) -> Result<Note> {
-    let header = header(path)?;
-    Ok(Note {
-        id: id(&header.session),
-        kind: Kind::Session,
-        path: path.to_owned(),
-        date: Some(header.started),
-        ..Note::default()
-    })
+/// When the last event happened.
+pub fn last_activity(path: &Path) -> Option<crate::Time> {
+    lines::backward(path, 1 << 20, |line| serde_json::from_slice::<Event>(line).ok()).map(|event| event.at)
 }

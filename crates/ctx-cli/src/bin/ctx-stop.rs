@@ -1,0 +1,3 @@
+fn main() {
+    ctx_cli::run_hook(ctx_core::hook::STOP)
+}

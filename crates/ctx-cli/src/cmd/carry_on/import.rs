@@ -1,0 +1,58 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use ctx_core::index::{self, Index};
+use ctx_core::{Env, Workspace, import, text};
+
+use crate::out::{self, WARN};
+
+/// Read past conversations of Claude Code, Codex and Gemini CLI; safe to interrupt and to repeat
+#[derive(clap::Args, Default)]
+#[command(after_help = "Example:\n  ctx import\n  ctx import --here ~/backup/transcripts")]
+pub struct ImportArgs {
+    /// Transcripts or folders of them; the agents' usual folders by default
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Put them in this project, not the one where each took place: for another machine's transcripts
+    #[arg(long, requires = "paths")]
+    here: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: ImportArgs, env: &Env) -> Result<()> {
+    let here = Workspace::open(env)?;
+    let transcripts = import::find(env, &args.paths)?;
+    let bar = out::progress("Importing", transcripts.iter().map(|transcript| transcript.bytes).sum());
+    let report = import::run(env, &transcripts, args.here.then_some(&here), &|bytes| bar.inc(bytes))?;
+    bar.set_message("Indexing");
+    for workspace in &report.workspaces {
+        Index::current(workspace)?;
+    }
+    bar.finish_and_clear();
+    if !report.workspaces.is_empty() {
+        index::start_catch_up(&here)?;
+    }
+    report
+        .problems
+        .iter()
+        .for_each(|problem| out::note(format_args!("{WARN}skipped:{WARN:#} {}", text::printable(problem))));
+    match report.conversations {
+        _ if args.json => out::json(&report)?,
+        0 if transcripts.is_empty() => {
+            out::line("Found no transcripts. Name a file or a folder: `ctx import PATH`.")?
+        }
+        0 => out::line(format_args!("Nothing new in {}.", text::count(transcripts.len(), "file")))?,
+        count => out::line(format_args!(
+            "Imported {} into {}. Search them with `ctx query`.",
+            text::count(count, "conversation"),
+            report.projects.join(", ")
+        ))?,
+    }
+    anyhow::ensure!(
+        report.problems.is_empty() || report.files > report.problems.len() || report.events > 0,
+        out::CheckFailed
+    );
+    Ok(())
+}

@@ -1,0 +1,169 @@
+use anyhow::{Result, ensure};
+use ctx_core::redact::redact;
+use ctx_core::thread::{self, Action, Outcome, Standing, Thread, ledger, link};
+use ctx_core::{Time, Workspace, brief, files, text};
+use serde_json::{Value, json};
+
+use super::lines::{Lines, named_thread};
+use crate::out::{self, DIM, ID};
+
+/// Read and add to the record of a thread of work
+#[derive(clap::Subcommand)]
+#[command(
+    after_help = "Example:\n  ctx ledger update --decision \"Keep sessions in Redis: they must survive a deploy\""
+)]
+pub enum LedgerCommand {
+    /// Print a thread's ledger
+    #[command(after_help = "Example:\n  ctx ledger show")]
+    Show {
+        /// Its id or name; the current thread by default
+        thread: Option<String>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// List this project's threads, the latest first
+    #[command(after_help = "Example:\n  ctx ledger list --limit 5")]
+    List {
+        /// Show at most this many
+        #[arg(long, short = 'n', default_value_t = 30, value_name = "N")]
+        limit: usize,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write down what the hooks cannot see: reasons, dead ends, the next step
+    #[command(
+        after_help = "Example:\n  ctx ledger update --failed \"A longer timeout: the lock is never released\" --next \"Add a retry\""
+    )]
+    Update {
+        /// The thread's id or name; the current thread by default
+        #[arg(long)]
+        thread: Option<String>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        lines: Lines,
+    },
+    /// Start a new thread; the old goal and instructions do not follow it
+    #[command(after_help = "Example:\n  ctx ledger new \"Move billing to the new API\"")]
+    New {
+        /// Its goal
+        #[arg(id = "aim", value_name = "GOAL")]
+        goal: Option<String>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        lines: Lines,
+    },
+    /// Finish a thread, so that it is no longer offered
+    #[command(after_help = "Example:\n  ctx ledger done")]
+    Done {
+        /// Its id or name; the current thread by default
+        thread: Option<String>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+pub fn run(command: LedgerCommand, workspace: &Workspace) -> Result<()> {
+    let (thread, action, verb, json) = match command {
+        LedgerCommand::Show { thread, json } => {
+            return show(workspace, named_thread(workspace, thread.as_deref())?, json);
+        }
+        LedgerCommand::List { limit, json } => return list(workspace, limit, json),
+        LedgerCommand::Update { thread, json, lines } => {
+            let lines = lines.into_vec();
+            ensure!(
+                !lines.is_empty(),
+                "nothing to add; give --decision, --next or another line (see --help)"
+            );
+            (thread, Action::Update { lines }, "Updated", json)
+        }
+        LedgerCommand::New { goal, json, lines } => {
+            let lines = goal
+                .map(|goal| (ctx_core::note::Role::Goal, goal))
+                .into_iter()
+                .chain(lines.into_vec())
+                .collect();
+            (None, Action::New { lines, handoff: None }, "Started", json)
+        }
+        LedgerCommand::Done { thread, json } => (thread, Action::Done, "Finished", json),
+    };
+    match thread::act(workspace, named_thread(workspace, thread.as_deref())?.as_ref(), action)? {
+        Outcome::Applied(thread) if json => {
+            out::json(&json!({ "id": thread.id, "path": ledger::path(workspace, &thread) }))
+        }
+        Outcome::Applied(thread) => out::line(format_args!(
+            "{verb} {ID}{}{ID:#} {}",
+            thread.id,
+            ledger::path(workspace, &thread).display()
+        )),
+        Outcome::Queued if json => out::json(&json!({ "queued": true })),
+        Outcome::Queued => out::line("Saved; the next hook adds it to the ledger."),
+    }
+}
+
+fn show(workspace: &Workspace, named: Option<Thread>, json: bool) -> Result<()> {
+    let Some(thread) = named.map_or_else(|| thread::current(workspace), |named| Ok(Some(named)))? else {
+        let menu = brief::menu(workspace, &link::unfinished(workspace, &link::recent(workspace)));
+        out::note(match menu.is_empty() {
+            true => "No thread is under way here. One starts with an agent's first request, or with `ctx ledger new GOAL`.".to_owned(),
+            false => format!("Several threads are unfinished here; name one:\n{menu}"),
+        });
+        return if json { out::json(&Value::Null) } else { Ok(()) };
+    };
+    let standing = Standing::of(workspace, &thread)?;
+    if json {
+        let mut row = row(workspace, &standing, thread.active(workspace));
+        row["items"] = json!([&standing.authored[..], &standing.drawn].concat());
+        row["files"] = json!(standing.digest.files.keys().collect::<Vec<_>>());
+        return out::json(&row);
+    }
+    // In a sandbox the file is as the last hook left it.
+    ledger::regenerate(workspace, &standing)
+        .or_else(|error| if files::is_read_only(&error) { Ok(()) } else { Err(error) })?;
+    let content =
+        files::read_text(&ledger::path(workspace, &thread))?.unwrap_or_else(|| brief::record(&standing));
+    out::line(text::printable(&redact(&content)).trim_end())
+}
+
+fn list(workspace: &Workspace, limit: usize, json: bool) -> Result<()> {
+    let threads = thread::list(workspace).into_iter().take(limit);
+    let threads: Vec<_> = threads
+        .map(|(thread, active)| Ok((Standing::of(workspace, &thread)?, active)))
+        .collect::<Result<_>>()?;
+    if json {
+        return out::json(
+            &threads.iter().map(|(standing, active)| row(workspace, standing, *active)).collect::<Vec<_>>(),
+        );
+    }
+    if threads.is_empty() {
+        out::note(
+            "No threads yet. One starts with an agent's first request; `ctx import` reads past conversations.",
+        );
+    }
+    threads.iter().try_for_each(|(standing, active)| {
+        let (state, ago) = (
+            if standing.thread.done.is_some() { "done" } else { "open" },
+            text::ago(*active, workspace.env.now()),
+        );
+        out::line(format_args!(
+            "{ID}{}{ID:#}  {state}  {DIM}{ago:<14}{DIM:#}  {}",
+            standing.thread.id,
+            standing.title()
+        ))
+    })
+}
+
+fn row(workspace: &Workspace, standing: &Standing, active: Time) -> Value {
+    let thread = &standing.thread;
+    json!({
+        "id": thread.id, "name": thread.name, "title": standing.title(), "path": ledger::path(workspace, thread),
+        "branch": thread.branch, "active": active, "done": thread.done, "parent": thread.parent,
+        "conversations": thread.spans.iter().map(|span| &span.conversation).collect::<Vec<_>>(),
+    })
+}

@@ -1,0 +1,185 @@
+//! What a shell command is for, and which failures were later fixed.
+
+use serde::{Deserialize, Serialize};
+
+use crate::journal::is_failure_line;
+use crate::{Time, text};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Run {
+    pub at: Time,
+    pub command: String,
+    pub ok: Option<bool>,
+    pub output: String,
+}
+
+/// A command that failed, and what came between that and its passing.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Failure {
+    pub run: Run,
+    pub attempts: u32,
+    pub edited: Vec<String>,
+    /// The command that then passed.
+    pub fixed_by: Option<String>,
+}
+
+impl Run {
+    /// The line of output that best says how it ended.
+    pub fn verdict(&self) -> &str {
+        let failure = self.output.lines().find(|line| self.ok == Some(false) && is_failure_line(line));
+        failure.or(self.output.lines().last()).unwrap_or_default()
+    }
+
+    /// The subject of the commit that it made.
+    pub fn commit(&self) -> Option<String> {
+        let is_commit = self.ok != Some(false)
+            && steps(&self.command).any(|words| words[0] == "git" && words.contains(&"commit"));
+        let reported = self.output.lines().find_map(|line| Some(line.strip_prefix('[')?.split_once("] ")?.1));
+        let given = || {
+            let message = self.command.split_once("commit")?.1.split_once("m ")?.1;
+            let line = message.lines().nth(usize::from(message.starts_with("\"$(")))?;
+            line.trim_start_matches(['"', '\'']).split('"').next()
+        };
+        is_commit.then(|| reported.or_else(given)).flatten().map(|subject| text::summary(subject, 100))
+    }
+}
+
+/// The words of each step of a command line, from its program on. Quoted text and here-documents are left out.
+fn steps(command: &str) -> impl Iterator<Item = Vec<&str>> {
+    let command = command.split("<<").next().unwrap_or(command);
+    let (mut quote, mut previous) = (None, ' ');
+    let is_separator = move |c: char| {
+        let (escaped, redirected) = (previous == '\\', previous == '>');
+        previous = c;
+        match (quote, c) {
+            (None, '"' | '\'') if !escaped => quote = Some(c),
+            (Some(open), _) if open == c && !escaped => quote = None,
+            _ => {}
+        }
+        quote.is_none() && !escaped && !redirected && matches!(c, '|' | ';' | '&' | '\n')
+    };
+    command.split(is_separator).filter_map(|step| {
+        let is_prefix = |word: &&str| {
+            word.contains('=')
+                || word.parse::<u32>().is_ok()
+                || ["time", "timeout", "sudo", "env"].contains(word)
+        };
+        let words: Vec<_> =
+            step.trim_matches([' ', '(', ')']).split_whitespace().skip_while(is_prefix).collect();
+        words.first().is_some_and(|program| !program.starts_with('#')).then_some(words)
+    })
+}
+
+fn step_only_looks(words: &[&str]) -> bool {
+    const PROGRAMS: &[&str] = &[
+        "cd", "ls", "cat", "head", "tail", "grep", "rg", "wc", "pwd", "which", "echo", "printf", "nl",
+        "tree", "file", "stat", "sort", "uniq", "cut", "awk", "jq", "diff", "true", "sleep", "test", "du",
+        "tr",
+    ];
+    const GIT: &[&str] = &[
+        "status",
+        "log",
+        "diff",
+        "show",
+        "blame",
+        "rev-parse",
+        "ls-files",
+        "ls-tree",
+        "grep",
+        "cat-file",
+        "merge-base",
+    ];
+    match words {
+        ["git", "-C", _, verb, ..] | ["git", "--no-pager", verb, ..] | ["git", verb, ..] => {
+            GIT.contains(verb)
+        }
+        ["sed", rest @ ..] => !rest.iter().any(|word| word.starts_with("-i")),
+        ["find", rest @ ..] => !rest.iter().any(|word| ["-delete", "-exec"].contains(word)),
+        _ => PROGRAMS.contains(&words[0]),
+    }
+}
+
+/// Whether the command only reads. Those are most of an agent's commands, and say nothing about the work.
+pub fn only_looks(command: &str) -> bool {
+    let writes = |word: &&str| {
+        word.contains('>')
+            && !word.contains("/dev/null")
+            && !word.contains(">&")
+            && !word.contains(['"', '\''])
+    };
+    !command.contains("<<")
+        && steps(command).all(|words| step_only_looks(&words) && !words.iter().any(writes))
+}
+
+pub fn is_test(command: &str) -> bool {
+    const RUNNERS: &[&str] = &[
+        "pytest",
+        "jest",
+        "vitest",
+        "rspec",
+        "phpunit",
+        "nextest",
+        "ctest",
+        "tox",
+        "unittest",
+        "mocha",
+        "gotestsum",
+        "bats",
+    ];
+    steps(command)
+        .filter(|words| {
+            !step_only_looks(words) && !["git", "gh", "mkdir", "rm", "cp", "mv", "ctx"].contains(&words[0])
+        })
+        .any(|words| {
+            let names = words
+                .iter()
+                .take_while(|word| !word.starts_with(['"', '\'']))
+                .take(4)
+                .map(|word| word.rsplit('/').next().unwrap_or(word));
+            !words.contains(&"install")
+                && names.enumerate().any(|(index, name)| {
+                    RUNNERS.contains(&name)
+                        || name == "test"
+                        || name.starts_with("test:")
+                        || (index == 0 && name.contains("test"))
+                })
+        })
+}
+
+/// What two runs share if the later one retries the earlier: the program and its first words.
+pub fn purpose(command: &str) -> String {
+    let step = steps(command).filter(|words| !step_only_looks(words)).last().unwrap_or_default();
+    let names = step
+        .into_iter()
+        .filter(|word| !word.starts_with('-'))
+        .take_while(|word| !word.contains(['"', '\'', '>']));
+    let names: Vec<_> = names.take(3).collect();
+    names[..if names.get(1) == Some(&"run") { names.len() } else { names.len().min(2) }].join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tells_what_commands_are_for() {
+        for command in ["cd app && git diff | head -5", "grep -E 'a|b' x 2>/dev/null", "sed -n 1,5p a 2>&1"] {
+            assert!(only_looks(command), "{command}");
+        }
+        for command in ["echo x > a", "echo x>a", "cat <<EOF", "sed -i s/a/b/ x", "ls && rm a"] {
+            assert!(!only_looks(command), "{command}");
+        }
+        for command in [
+            "cd a && CI=1 npm run test:unit | tail",
+            "python -m pytest -q",
+            "go test ./...",
+            "./run_tests.sh",
+        ] {
+            assert!(is_test(command), "{command}");
+        }
+        for command in ["git commit -m 'go test'", "pip install pytest", "grep test a", "mkdir test"] {
+            assert!(!is_test(command), "{command}");
+        }
+        assert_eq!(purpose("cd a && cargo test --lib 2>&1 | tail"), purpose("cargo test login"));
+    }
+}

@@ -1,0 +1,251 @@
+//! The user's standing instructions: sentences that say how to work rather than what to do next.
+
+use super::Said;
+use super::prose::{Wording, sentences, share_in, subject_terms};
+use crate::Time;
+
+const PROHIBITIONS: &[&str] = &[
+    "never",
+    "dont",
+    "do not",
+    "avoid",
+    "stop using",
+    "no need to",
+    "no more",
+    "no new",
+    "must not",
+    "should not",
+    "shouldnt",
+    "lets not",
+    "不要",
+    "别",
+    "禁止",
+];
+const OPENINGS: &[&str] = &[
+    "always",
+    "only",
+    "make sure",
+    "be sure",
+    "ensure",
+    "keep",
+    "prefer",
+    "remember",
+    "stick to",
+    "stick with",
+    "use",
+    "leave",
+    "whenever",
+    "every time",
+    "必须",
+    "务必",
+];
+const ANYWHERE: &[&str] = &[
+    "from now on",
+    "going forward",
+    "in future",
+    "in the future",
+    "must",
+    "should always",
+    "should never",
+    "we always",
+    "we never",
+    "i prefer",
+    "id prefer",
+    "id rather",
+    "i dont want",
+    "we dont want",
+    "i do not want",
+    "we dont need",
+    "we should not",
+    "we shouldnt",
+    "without changing",
+    "without breaking",
+    "without touching",
+    "without adding",
+    "but dont",
+    "but do not",
+    "and dont",
+    "and do not",
+    "please dont",
+    "please do not",
+    "but never",
+    "and never",
+    "but keep",
+    "and always",
+    "make sure",
+    "is off limits",
+    "are off limits",
+    "has to stay",
+    "不要",
+    "必须",
+];
+/// Idioms that open like an instruction.
+const IDIOMS: &[&str] = &[
+    "never mind",
+    "dont worry",
+    "dont know",
+    "dont think",
+    "dont see",
+    "dont understand",
+    "keep going",
+    "keep working",
+];
+const WITHDRAWALS: &[&str] = &[
+    "never mind",
+    "nevermind",
+    "forget what",
+    "forget about",
+    "forget the",
+    "forget that",
+    "ignore what",
+    "ignore my",
+    "ignore the",
+    "scratch that",
+    "disregard",
+    "no longer",
+    "anymore",
+    "any more",
+    "you can",
+    "you may",
+    "its ok to",
+    "its okay to",
+    "its fine",
+    "is fine",
+    "are fine",
+    "is ok",
+    "is allowed",
+    "feel free",
+    "go ahead and",
+    "take back",
+    "take that back",
+    "changed my mind",
+    "drop the",
+    "drop that",
+    "lift the",
+    "after all",
+    "withdraw",
+];
+/// Longer requests are mostly pasted, and only their ends are likely to be the user's own words.
+const TYPED_LENGTH: usize = 2_500;
+
+/// Adds the request's instructions to `standing`, and removes those that it withdraws or replaces.
+pub fn absorb(standing: &mut Vec<Said>, request: &str, at: Time) {
+    let sentences = sentences(request);
+    for (index, sentence) in sentences.iter().enumerate().filter(|(_, sentence)| sentence.len() <= 600) {
+        let wording = Wording::of(sentence);
+        let is_own = request.len() <= TYPED_LENGTH
+            || index < 3
+            || index + 3 >= sentences.len()
+            || wording.opens_with(&["never", "always", "do not"]);
+        if !is_own || (sentence.ends_with('?') && !wording.opens_with(&["can you", "could you", "can we"])) {
+            continue;
+        }
+        let is_instruction = wording.word_count() >= 2
+            && !wording.opens_with(IDIOMS)
+            && (wording.opens_with(PROHIBITIONS) || wording.opens_with(OPENINGS) || wording.has(ANYWHERE));
+        let withdraws = wording.has(WITHDRAWALS) && !(is_instruction && wording.opens_with(PROHIBITIONS));
+        let count = standing.len();
+        if count > 0 {
+            let terms = object_terms(sentence);
+            let latest = standing.iter().map(|said| said.at).filter(|said| *said < at).max();
+            standing.retain(|earlier| {
+                let takes_back_last = withdraws
+                    && terms.is_empty()
+                    && wording.has(&["that"])
+                    && !wording.has(&["is fine", "its fine", "you can", "is ok"]);
+                earlier.at >= at
+                    || !((takes_back_last && Some(earlier.at) == latest)
+                        || ends(&earlier.text, &wording, &terms, is_instruction, withdraws))
+            });
+        }
+        if is_instruction && !(withdraws && standing.len() < count) {
+            standing.push(Said { at, text: (*sentence).to_owned() });
+        }
+    }
+}
+
+/// Whether a later sentence ends an earlier instruction.
+fn ends(
+    earlier: &str,
+    later: &Wording,
+    later_terms: &[String],
+    is_instruction: bool,
+    withdraws: bool,
+) -> bool {
+    let (wording, terms) = (Wording::of(earlier), object_terms(earlier));
+    let covered = share_in(&terms, later_terms);
+    let covers = share_in(later_terms, &terms);
+    let is_reversed = wording.has(PROHIBITIONS) != later.has(PROHIBITIONS);
+    if withdraws {
+        return covered >= 0.5 || (covers >= 0.6 && covered > 0.0);
+    }
+    if is_instruction {
+        let replaces = later.has(&["instead", "not"])
+            && wording.opens_with(&["use", "always use", "prefer"])
+            && covered >= 0.99;
+        return replaces || (covered >= 0.99 && covers >= if is_reversed { 0.5 } else { 0.99 });
+    }
+    // "Don't commit yet" ends when the user says "commit".
+    is_reversed && covered >= 0.99 && wording.has(&["yet", "for now", "until"])
+}
+
+/// What an instruction is about, without the words that make it one.
+fn object_terms(sentence: &str) -> Vec<String> {
+    const MANNER: &str = "actual after allow alway ani anymor anyth avoid befor don disregard feel forget free ignor instead longer mind must \
+        never nevermind prefer rememb rule said scratch told touch until yet";
+    let mut terms = subject_terms(sentence);
+    let wording = Wording::of(sentence);
+    terms.extend(
+        ["commit", "push", "test", "tests"]
+            .into_iter()
+            .filter(|act| wording.has(&[act]))
+            .map(crate::words::stem),
+    );
+    terms.retain(|term| !MANNER.split(' ').any(|manner| manner == term));
+    terms.sort_unstable();
+    terms.dedup();
+    terms
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(requests: &[&str], expected: &[&str]) {
+        let mut standing = Vec::new();
+        for (index, request) in requests.iter().enumerate() {
+            absorb(&mut standing, request, Time::from_timestamp(index as i64, 0).unwrap());
+        }
+        assert_eq!(standing.iter().map(|said| said.text.as_str()).collect::<Vec<_>>(), expected);
+    }
+
+    #[test]
+    fn keeps_instructions_word_for_word() {
+        check(
+            &["Add a login form. Never touch `db/schema.sql`! I don't know why it fails."],
+            &["Never touch `db/schema.sql`!"],
+        );
+        check(&["no, use pnpm", "why must it be so?", "don't worry about it"], &["no, use pnpm"]);
+        check(&["```\nerror: must be positive\n```"], &[]);
+    }
+
+    #[test]
+    fn drops_what_is_withdrawn_and_nothing_else() {
+        check(
+            &[
+                "Don't touch the migrations. Always run clippy.",
+                "Actually, you can touch the migrations now.",
+            ],
+            &["Always run clippy."],
+        );
+        check(&["Always use tabs.", "scratch that"], &[]);
+        check(&["Use npm.", "Use pnpm instead of npm."], &["Use pnpm instead of npm."]);
+        check(&["Don't commit yet.", "ok commit"], &[]);
+        check(
+            &["Never push to main.", "You can add a README.", "that is fine", "push the branch"],
+            &["Never push to main."],
+        );
+        check(&["Never edit the lock file.", "Never edit the lock file."], &["Never edit the lock file."]);
+    }
+}

@@ -1,0 +1,291 @@
+//! Sentences, and the wording that marks one as a decision, a dead end or a next step.
+
+use crate::words;
+
+/// The sentences of Markdown or typed text, without code blocks, quotes, tables, headings or list marks.
+pub fn sentences(text: &str) -> Vec<&str> {
+    let mut sentences = Vec::new();
+    for line in
+        outside_code(text).map(str::trim).filter(|line| !line.starts_with(['>', '|', '#', '$', '❯', '│']))
+    {
+        let mut rest = without_list_mark(line);
+        while !rest.is_empty() {
+            let (sentence, after) = rest.split_at(sentence_end(rest));
+            sentences.push(sentence.trim());
+            rest = after.trim_start();
+        }
+    }
+    sentences
+}
+
+/// The lines that are not in or around a fenced block.
+pub fn outside_code(text: &str) -> impl Iterator<Item = &str> {
+    let mut in_code = false;
+    text.lines().map(str::trim_end).filter(move |line| {
+        let fences = line.matches("```").count();
+        in_code ^= fences % 2 == 1;
+        !in_code && fences == 0
+    })
+}
+
+pub fn without_list_mark(line: &str) -> &str {
+    let (mark, rest) = line.split_once(' ').unwrap_or(("", line));
+    let is_mark = ["-", "*", "•"].contains(&mark)
+        || mark.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u8>().is_ok());
+    if is_mark { rest.trim_start() } else { line }
+}
+
+fn sentence_end(text: &str) -> usize {
+    let mut in_code = false;
+    for (index, c) in text.char_indices() {
+        in_code ^= c == '`';
+        let end = index + c.len_utf8();
+        let is_short_form =
+            || ["e.g.", "i.e.", "vs.", "etc.", ".."].iter().any(|short| text[..end].ends_with(short));
+        if !in_code
+            && (matches!(c, '。' | '！' | '？')
+                || (matches!(c, '.' | '!' | '?') && text[end..].starts_with(' ') && !is_short_form()))
+        {
+            return end;
+        }
+    }
+    text.len()
+}
+
+/// Lower-case words between single spaces, with a space at each end, so that a cue matches whole words.
+pub struct Wording(String);
+
+impl Wording {
+    pub fn of(text: &str) -> Self {
+        let mut wording = String::from(" ");
+        for c in text.chars().filter(|c| !matches!(c, '\'' | '’')) {
+            if c.is_alphanumeric() {
+                wording.extend(c.to_lowercase());
+            } else if !wording.ends_with(' ') {
+                wording.push(' ');
+            }
+        }
+        if !wording.ends_with(' ') {
+            wording.push(' ');
+        }
+        Self(wording)
+    }
+
+    pub fn has(&self, cues: &[&str]) -> bool {
+        let bytes = self.0.as_bytes();
+        let is_word = |start: usize, cue: &str| {
+            !cue.is_ascii() || (bytes[start - 1] == b' ' && bytes[start + cue.len()] == b' ')
+        };
+        cues.iter().any(|cue| {
+            self.0.contains(cue) && self.0.match_indices(cue).any(|(start, _)| is_word(start, cue))
+        })
+    }
+
+    /// Whether it opens with a cue, once filler such as "ok, and please" is set aside.
+    pub fn opens_with(&self, cues: &[&str]) -> bool {
+        const FILLER: &[&str] = &[
+            "ok",
+            "okay",
+            "and",
+            "but",
+            "also",
+            "please",
+            "so",
+            "oh",
+            "just",
+            "then",
+            "now",
+            "actually",
+            "yes",
+            "yeah",
+            "no",
+            "well",
+            "hmm",
+            "important",
+            "note",
+            "btw",
+            "again",
+            "great",
+            "thanks",
+            "wait",
+        ];
+        let mut rest = &self.0[1..];
+        loop {
+            if cues.iter().any(|cue| {
+                rest.strip_prefix(cue).is_some_and(|after| !cue.is_ascii() || after.starts_with(' '))
+            }) {
+                return true;
+            }
+            match rest.split_once(' ') {
+                Some((word, after)) if FILLER.contains(&word) => rest = after,
+                _ => return false,
+            }
+        }
+    }
+
+    pub fn announces_next(&self) -> bool {
+        self.opens_with(NEXT)
+            || self.has(&[
+                "next step",
+                "still need",
+                "still needs",
+                "left to do",
+                "still to do",
+                "remains to",
+                "is next",
+            ])
+    }
+
+    pub fn word_count(&self) -> usize {
+        self.0.matches(' ').count() - 1 + self.0.chars().filter(|c| words::is_unspaced(*c)).count() / 2
+    }
+}
+
+pub const DECISION: &[&str] = &[
+    "decided",
+    "decision",
+    "chose",
+    "opted",
+    "went with",
+    "go with",
+    "going with",
+    "settled on",
+    "instead of",
+    "rather than",
+    "in favor of",
+    "in favour of",
+    "deliberately",
+    "intentionally",
+    "switched to",
+    "switch to",
+    "well use",
+    "ill use",
+    "决定",
+    "改用",
+];
+
+pub const DEAD_END: &[&str] = &[
+    "didnt work",
+    "did not work",
+    "doesnt work",
+    "does not work",
+    "wont work",
+    "didnt help",
+    "did not help",
+    "didnt fix",
+    "did not fix",
+    "dead end",
+    "reverted",
+    "rolled back",
+    "backed out",
+    "gave up on",
+    "abandoned",
+    "i tried",
+    "we tried",
+    "cant use",
+    "cannot use",
+    "made it worse",
+    "行不通",
+    "不起作用",
+];
+
+pub const NEXT: &[&str] = &[
+    "next step",
+    "next steps",
+    "next",
+    "remaining",
+    "still to do",
+    "still need",
+    "still needs",
+    "whats left",
+    "left to do",
+    "todo",
+    "follow up",
+    "pending",
+    "下一步",
+];
+
+/// Words that any request about code may hold, and that so say nothing of its subject.
+const GENERIC: &str = "add all again ahead back better bit both branch bug build carri chang check clean code come commit continu creat \
+    current done dont earlier els error everyth fail file find fine finish first fix get give go good great implement issu keep know last leav left \
+    let like look make may mayb more much need new next no not now off ok okay one onli other out over pick pr proceed push put realli remain remov \
+    rest resum review right run same see seem show someth sound start step still stop sure take task tell test thank thing think tri two up updat \
+    use want way well work write yeah yep yes";
+
+/// The terms that tell what a text is about.
+pub fn subject_terms(text: &str) -> Vec<String> {
+    let mut terms = words::terms(&text[..text.floor_char_boundary(4_000)]);
+    terms.retain(|term| {
+        term.len() > 1 && term.parse::<u64>().is_err() && !GENERIC.split(' ').any(|generic| generic == term)
+    });
+    terms.sort_unstable();
+    terms.dedup();
+    terms
+}
+
+/// The share of `terms` that are among `others`; both sorted.
+pub fn share_in(terms: &[String], others: &[String]) -> f32 {
+    terms.iter().filter(|term| others.binary_search(term).is_ok()).count() as f32 / terms.len().max(1) as f32
+}
+
+/// Whether a request only answers or nods, and so means nothing without what came before it.
+pub fn is_bare(request: &str) -> bool {
+    const NODS: &[&str] = &[
+        "yes",
+        "y",
+        "yeah",
+        "yep",
+        "sure",
+        "ok",
+        "okay",
+        "go on",
+        "go ahead",
+        "continue",
+        "proceed",
+        "do it",
+        "do that",
+        "lets do",
+        "sounds good",
+        "lgtm",
+        "carry on",
+        "keep going",
+        "both",
+        "option",
+        "the first",
+        "the second",
+        "no",
+        "nope",
+        "好",
+        "继续",
+        "是",
+        "可以",
+    ];
+    if request.len() > 120 {
+        return false;
+    }
+    let wording = Wording::of(request);
+    let subjects = subject_terms(request).len();
+    (subjects <= 1 && wording.word_count() <= 8 && wording.opens_with(NODS))
+        || (subjects == 0 && wording.word_count() <= 2 && request.len() <= 6)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn splits_sentences_outside_code() {
+        let text = "Use `a. b`, e.g. here. Done!\n```\nnever. this\n```\n- a list item\n> quoted";
+        assert_eq!(sentences(text), ["Use `a. b`, e.g. here.", "Done!", "a list item"]);
+    }
+
+    #[test]
+    fn a_nod_is_bare_and_a_short_request_is_not() {
+        for nod in ["yes, go on", "2", "ok do it", "Continue.", "继续"] {
+            assert!(is_bare(nod), "{nod}");
+        }
+        for request in ["fix login", "yes, and add rate limiting to the API", "run the tests"] {
+            assert!(!is_bare(request), "{request}");
+        }
+    }
+}

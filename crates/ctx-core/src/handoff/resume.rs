@@ -1,0 +1,100 @@
+//! Carrying on from a thread, a handoff, another tool's ledger or a topic.
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use crate::index::{Filter, Index};
+use crate::note::{self, Kind, Note, Role, State};
+use crate::thread::{self, Action, Standing, Thread, link};
+use crate::{Workspace, brief, search, topic};
+
+#[derive(Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Resumed {
+    Brief {
+        id: String,
+        text: String,
+    },
+    /// Several threads could be meant.
+    Menu {
+        text: String,
+    },
+    Nothing,
+}
+
+/// The brief of what `reference` names, or of the obvious thread. An agent that asks is put on that thread.
+pub fn resume(workspace: &Workspace, reference: Option<&str>) -> Result<Resumed> {
+    let Some(reference) = reference else { return resume_obvious(workspace) };
+    if let Some(thread) = thread::find(workspace, reference)? {
+        return resume_thread(workspace, &thread);
+    }
+    match search::find(workspace, reference, false) {
+        Ok((found, _)) => resume_note(workspace, &found.note),
+        Err(error) => {
+            let text = topic::re_entry(workspace, reference)?.context(format!(
+                "{error:#}; `ctx ledger list` and `ctx handoff list` show what can be resumed"
+            ))?;
+            Ok(Resumed::Brief { id: reference.to_owned(), text })
+        }
+    }
+}
+
+fn resume_obvious(workspace: &Workspace) -> Result<Resumed> {
+    // An agent that has only just been asked to resume has nothing of its own to come back to.
+    let caller = link::caller(workspace);
+    let is_only_asking = |thread: &Thread| {
+        caller.as_ref().is_some_and(|caller| {
+            caller.requests <= 1 && thread.spans.iter().all(|span| span.conversation == caller.id)
+        }) && Standing::of(workspace, thread)
+            .is_ok_and(|standing| standing.digest.files.is_empty() && standing.authored.is_empty())
+    };
+    let own = thread::current(workspace)?;
+    if let Some(thread) = own.as_ref().filter(|thread| !is_only_asking(thread)) {
+        return resume_thread(workspace, thread);
+    }
+    let mut candidates = link::unfinished(workspace, &link::recent(workspace));
+    candidates.retain(|candidate| !is_only_asking(&candidate.thread));
+    match &candidates[..] {
+        [only] if !only.held || caller.is_none() => return resume_thread(workspace, &only.thread),
+        [] => {}
+        _ => return Ok(Resumed::Menu { text: brief::menu(workspace, &candidates) }),
+    }
+    let filter = Filter { kinds: vec![Kind::Handoff, Kind::Ledger], ..Filter::default() };
+    let notes = Index::current(workspace)?.notes(&filter, 50)?;
+    let is_left_by_someone =
+        |note: &&Note| !note::is_stub(note) && !note.path.starts_with(thread::ledger::folder(workspace));
+    match (notes.iter().find(is_left_by_someone), own) {
+        (Some(latest), _) => resume_note(workspace, &search::find(workspace, &latest.id, false)?.0.note),
+        (None, Some(own)) => resume_thread(workspace, &own),
+        (None, None) => Ok(Resumed::Nothing),
+    }
+}
+
+fn resume_thread(workspace: &Workspace, thread: &Thread) -> Result<Resumed> {
+    let caller = link::caller(workspace);
+    let text = brief::full(
+        workspace,
+        &Standing::of(workspace, thread)?,
+        caller.as_ref().map(|caller| caller.id.as_str()),
+    );
+    if caller.is_some_and(|caller| caller.thread.as_ref() != Some(&thread.id) || !caller.joined) {
+        thread::act(workspace, Some(thread), Action::Resume)?;
+    }
+    Ok(Resumed::Brief { id: thread.id.clone(), text })
+}
+
+fn resume_note(workspace: &Workspace, note: &Note) -> Result<Resumed> {
+    if link::caller(workspace).is_some() {
+        let stored = note.thread.as_ref().filter(|id| id.chars().all(|c| c.is_ascii_hexdigit()));
+        match stored.map(|id| Thread::load(workspace, id)).transpose()?.flatten() {
+            Some(thread) => thread::act(workspace, Some(&thread), Action::Resume)?,
+            None => {
+                let standing =
+                    note.items.iter().filter(|item| item.state == State::Open || item.role == Role::Done);
+                let lines = standing.map(|item| (item.role, item.text.clone())).take(200).collect();
+                thread::act(workspace, None, Action::New { lines, handoff: Some(note.id.clone()) })?
+            }
+        };
+    }
+    Ok(Resumed::Brief { id: note.id.clone(), text: brief::of_note(workspace, note) })
+}

@@ -1,0 +1,108 @@
+//! Runs a hook so that, whatever goes wrong, it ends in time with valid output or none.
+
+use std::io::Read;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+
+use super::visit::Visit;
+use super::{Handler, Hook, faults};
+use crate::Env;
+use crate::host::{Host, Payload, Reply};
+use crate::project::NewerStore;
+
+const DEADLINE: Duration = Duration::from_millis(900);
+const PAYLOAD_LIMIT: u64 = 32 << 20;
+
+/// The reply so far. What was said before a fault or the deadline is still delivered.
+#[derive(Default)]
+pub struct Staged {
+    pub host: Host,
+    pub event_name: String,
+    pub reply: Reply,
+}
+
+#[derive(Clone, Default)]
+pub struct Stage(Arc<Mutex<Staged>>);
+
+impl Stage {
+    pub fn lock(&self) -> MutexGuard<'_, Staged> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// What to print. The work may still be running past its deadline, so the caller exits as soon as it has printed.
+pub fn run(handler: Handler, env: Env, args: Vec<String>, input: impl Read + Send + 'static) -> String {
+    let started = Instant::now();
+    panic::set_hook(Box::new(|_| {}));
+    let (stage, (finished, wait)) = (Stage::default(), mpsc::channel());
+    let work = {
+        let (env, stage) = (env.clone(), stage.clone());
+        move || finished.send(guarded(|| serve(handler, &env, &args, input, stage, started)))
+    };
+    let result = std::thread::Builder::new()
+        .stack_size(8 << 20)
+        .spawn(work)
+        .context("cannot start a thread")
+        .and_then(|_| {
+            wait.recv_timeout(DEADLINE).unwrap_or_else(|_| {
+                Err(anyhow!("stopped after {DEADLINE:?}, so as not to hold up the agent"))
+            })
+        });
+    if let Err(error) = result {
+        let is_logged = !error.is::<NewerStore>() && faults::log(&env, handler.hook, &error).is_ok();
+        if handler.hook == Hook::SessionStart {
+            let notice = if is_logged {
+                faults::announce(&env)
+            } else {
+                Some(format!("nothing is being saved: {error:#}"))
+            };
+            stage.lock().reply.notices.extend(notice);
+        }
+    }
+    let staged = stage.lock();
+    staged.reply.render(
+        staged.host,
+        if staged.event_name.is_empty() { handler.event_name } else { &staged.event_name },
+    )
+}
+
+/// Turns a panic into an error.
+pub fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message =
+            panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(anyhow!("internal error: {}", message.unwrap_or("a panic")))
+    })
+}
+
+fn serve(
+    handler: Handler,
+    env: &Env,
+    args: &[String],
+    input: impl Read,
+    stage: Stage,
+    started: Instant,
+) -> Result<()> {
+    let mut bytes = Vec::with_capacity(16 << 10);
+    input.take(PAYLOAD_LIMIT + 1).read_to_end(&mut bytes).context("cannot read the payload")?;
+    ensure!(bytes.len() as u64 <= PAYLOAD_LIMIT, "the payload is over the limit of 32 MB");
+    if env.off {
+        return Ok(());
+    }
+    let host = match args {
+        [] => Host::default(),
+        [flag, host] if flag == "--host" => host.parse()?,
+        [flag] if flag.starts_with("--host=") => flag["--host=".len()..].parse()?,
+        _ => bail!("unknown arguments `{}`; a hook takes only --host claude|codex|gemini", args.join(" ")),
+    };
+    let json = String::from_utf8_lossy(&bytes);
+    let payload = Payload::parse(host, json.trim_start_matches('\u{feff}'))?;
+    *stage.lock() =
+        Staged { host, event_name: payload.event_name.clone().unwrap_or_default(), reply: Reply::default() };
+    let Some(mut visit) = Visit::open(handler.hook, env, payload, stage, started)? else { return Ok(()) };
+    let handled = guarded(|| (handler.handle)(&mut visit));
+    visit.conversation.save().and(handled)
+}

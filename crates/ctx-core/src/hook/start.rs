@@ -1,0 +1,147 @@
+//! A conversation starts, or starts again after a compaction.
+
+use anyhow::Result;
+
+use super::visit::Visit;
+use super::{faults, learn, recall};
+use crate::host::{self, Host, Start};
+use crate::project::Registry;
+use crate::thread::{Conversation, Held, Thread, capture, link};
+use crate::{brief, files, handoff, journal, text};
+
+pub fn handle(visit: &mut Visit) -> Result<()> {
+    // A subagent's own compaction is no business of the main conversation.
+    if visit.payload.from_subagent {
+        return Ok(());
+    }
+    let start = visit.payload.start();
+    let is_new = visit.conversation.is_new();
+    visit.conversation.seen = visit.workspace.env.now();
+    visit.step(|visit| match start {
+        Start::Compact => {
+            visit.catch_up();
+            visit.start_window();
+            visit.restore()
+        }
+        _ if !is_new => {
+            visit.catch_up();
+            Ok(())
+        }
+        Start::Clear => after_clear(visit),
+        Start::Fresh => offer(visit),
+        Start::Resume | Start::Fork => with_history(visit, start),
+    });
+    // Gemini throws away what a hook says at a clear, so the next prompt carries it.
+    if !(start == Start::Clear && visit.payload.host == Host::Gemini) && (is_new || start == Start::Compact) {
+        visit.step(recall::at_start);
+    }
+    if start != Start::Compact {
+        visit.step(|visit| {
+            handoff::outcome_reminder(&visit.workspace)
+                .map(|reminder| reminder.map(|reminder| visit.tell_user(reminder)))
+        });
+        visit.step(learn::at_start);
+        if let (Some(project), Some(repo)) = (&visit.workspace.project, &visit.workspace.repo) {
+            Registry::learn_origin(&visit.workspace.env, project, repo)?;
+        }
+        faults::announce(&visit.workspace.env).into_iter().for_each(|notice| visit.tell_user(notice));
+    }
+    Ok(())
+}
+
+fn after_clear(visit: &mut Visit) -> Result<()> {
+    let recent = link::recent(&visit.workspace);
+    let previous = match link::predecessors(&visit.conversation, &recent)[..] {
+        [previous] => previous,
+        [] => return offer(visit),
+        _ => return show_menu(visit, &link::unfinished(&visit.workspace, &recent)),
+    };
+    let previous = take_over(visit, previous, true)?;
+    let thread = previous.thread.as_ref().map(|id| Thread::load(&visit.workspace, id)).transpose()?.flatten();
+    let meter = &mut visit.conversation.meter;
+    (meter.model, meter.window) =
+        (meter.model.take().or(previous.meter.model), meter.window.or(previous.meter.window));
+    let Some(thread) = thread.filter(|thread| thread.done.is_none()) else { return Ok(()) };
+    (visit.conversation.thread, visit.conversation.task) = (Some(thread.id), previous.task);
+    if visit.payload.host == Host::Gemini {
+        (visit.conversation.briefed, visit.conversation.brief_due) = (true, true);
+        return Ok(());
+    }
+    visit.restore()
+}
+
+/// Reads the last words of a conversation that may have had no closing hook.
+fn take_over(visit: &Visit, previous: &Conversation, same_terminal: bool) -> Result<Conversation> {
+    let mut previous = Held::known(&visit.workspace.env, previous)?;
+    capture::catch_up(&visit.workspace, &mut previous)?;
+    previous.ended = previous.ended.or(Some(previous.seen));
+    previous.replaced |= same_terminal;
+    previous.save()?;
+    Ok(previous.clone())
+}
+
+/// A few lines on the only thread that could be meant, or a menu.
+fn offer(visit: &mut Visit) -> Result<()> {
+    // Two agents that start at once must not both be offered the same thread.
+    let lock = files::lock(&visit.workspace.store().join("recent"))?;
+    let candidates = link::unfinished(&visit.workspace, &link::recent(&visit.workspace));
+    let free: Vec<_> = candidates.iter().filter(|candidate| !candidate.held).collect();
+    let [only] = free[..] else {
+        drop(lock);
+        return show_menu(visit, &candidates);
+    };
+    visit.conversation.thread = Some(only.thread.id.clone());
+    visit.conversation.save()?;
+    drop(lock);
+    if let Some(last) = only.last.as_ref().filter(|last| last.ended.is_none()) {
+        take_over(visit, last, false)?;
+    }
+    if let Some(standing) = visit.standing()? {
+        visit.tell_model(brief::glance(&visit.workspace, &standing, Some(&visit.conversation.id)));
+        visit.tell_user(format!(
+            "last here {}: {}",
+            text::ago(only.active, visit.workspace.env.now()),
+            standing.title()
+        ));
+    }
+    Ok(())
+}
+
+fn show_menu(visit: &Visit, candidates: &[link::Candidate]) -> Result<()> {
+    if !candidates.is_empty() {
+        let menu = brief::menu(&visit.workspace, candidates);
+        visit.tell_model(text::framed(
+            "threads",
+            &format!(
+                "Unfinished work here. Only if the user means to carry one on, run `ctx resume ID`.\n{menu}"
+            ),
+        ));
+    }
+    Ok(())
+}
+
+/// A conversation that ctx has not seen, and whose transcript already holds its past or its parent's.
+fn with_history(visit: &mut Visit, start: Start) -> Result<()> {
+    let transcript = visit.payload.transcript.as_ref().filter(|path| path.exists());
+    let named = transcript
+        .map(|path| host::origin(path))
+        .transpose()?
+        .flatten()
+        .and_then(|origin| origin.forked_from);
+    let recent = link::recent(&visit.workspace);
+    let in_terminal =
+        link::predecessors(&visit.conversation, &recent).pop().filter(|_| start == Start::Fork).cloned();
+    let parent = named
+        .and_then(|session| Conversation::load(&visit.workspace.env, &journal::id(&session)))
+        .or(in_terminal);
+    if let Some(parent) = parent.filter(|parent| parent.folder == visit.workspace.root) {
+        let mut parent = Held::known(&visit.workspace.env, &parent)?;
+        capture::catch_up(&visit.workspace, &mut parent)?;
+        parent.save()?;
+        let conversation = &mut visit.conversation;
+        (conversation.forked_from, conversation.thread) = (Some(parent.id.clone()), parent.thread.clone());
+        (conversation.task, conversation.briefed) = (parent.task.clone(), true);
+    }
+    visit.catch_up();
+    Ok(())
+}

@@ -1,0 +1,27 @@
+//! The agent's status line: usage and the current task.
+
+use anyhow::Result;
+
+use crate::host::{Host, Payload};
+use crate::meter::{self, Reading};
+use crate::thread::Conversation;
+use crate::{Env, Workspace, journal};
+
+/// The percentage used, once there is one, and the task. `None` where ctx is switched off.
+pub fn statusline(env: &Env, json: &str) -> Result<Option<(Option<u64>, String)>> {
+    let payload = Payload::parse(Host::Claude, json)?;
+    let known = Conversation::load(env, &journal::id(&payload.session));
+    let folder =
+        known.as_ref().map(|known| known.folder.clone()).or(payload.cwd.clone()).unwrap_or(env.cwd.clone());
+    let Some(workspace) = Workspace::open_if_on(&env.at(folder))?.filter(|_| !env.off) else {
+        return Ok(None);
+    };
+    let mut conversation = known.unwrap_or_default();
+    let meter = &mut conversation.meter;
+    (meter.model, meter.window) =
+        (payload.model.clone().or(meter.model.take()), payload.window.or(meter.window));
+    let reading = payload
+        .reported_usage()
+        .map(|used| Reading { used, point: meter::point(&workspace, &conversation, used) });
+    Ok(Some((reading.map(|reading| reading.percent().min(100)), conversation.task)))
+}

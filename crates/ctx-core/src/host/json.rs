@@ -1,0 +1,161 @@
+//! A lazy view of agents' JSON. Only what is asked for is decoded, and a missing or odd value reads as empty, because
+//! payloads are large and change shape between versions.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Json<'a>(pub &'a str);
+
+#[derive(Debug, Default)]
+pub struct Object<'a>(pub Vec<(Cow<'a, str>, Json<'a>)>);
+
+impl<'a> Json<'a> {
+    pub fn object(self) -> Object<'a> {
+        if self.is_object() { serde_json::from_str(self.0).unwrap_or_default() } else { Object::default() }
+    }
+
+    pub fn get(self, key: &str) -> Self {
+        self.object().get(key)
+    }
+
+    pub fn items(self) -> Vec<Self> {
+        let items =
+            self.0.starts_with('[').then(|| serde_json::from_str::<Vec<&RawValue>>(self.0).ok()).flatten();
+        items.into_iter().flatten().map(|raw| Self(raw.get())).collect()
+    }
+
+    pub fn text(self) -> Cow<'a, str> {
+        let text = self.0.starts_with('"').then(|| serde_json::from_str::<Text>(self.0).ok()).flatten();
+        text.map_or(Cow::Borrowed(""), |text| text.0)
+    }
+
+    pub fn string(self) -> Option<String> {
+        Some(self.text().into_owned()).filter(|text| !text.is_empty())
+    }
+
+    /// A string, or the `text` of each block of an array.
+    pub fn blocks_text(self) -> Cow<'a, str> {
+        if !self.0.starts_with('[') {
+            return self.text();
+        }
+        let texts: Vec<_> = self
+            .items()
+            .into_iter()
+            .map(|block| block.get("text").text())
+            .filter(|text| !text.is_empty())
+            .collect();
+        texts.join("\n").into()
+    }
+
+    pub fn number(self) -> Option<u64> {
+        self.0.parse().ok()
+    }
+
+    pub fn is_true(self) -> bool {
+        self.0 == "true"
+    }
+
+    pub fn is_object(self) -> bool {
+        self.0.starts_with('{')
+    }
+}
+
+impl<'a> Object<'a> {
+    pub fn get(&self, key: &str) -> Json<'a> {
+        self.0.iter().find(|(name, _)| name == key).map_or_else(Json::default, |(_, value)| *value)
+    }
+
+    pub fn text(&self, key: &str) -> Cow<'a, str> {
+        self.get(key).text()
+    }
+
+    /// The records on a transcript's line: usually one, but writers that race leave two, or half of one and a whole.
+    pub fn records(line: &'a str) -> Vec<Self> {
+        let (mut records, mut rest) = (Vec::new(), line);
+        for _ in 0..4 {
+            let mut stream = serde_json::Deserializer::from_str(rest).into_iter::<Self>();
+            records.extend(stream.by_ref().map_while(Result::ok));
+            let torn = rest[stream.byte_offset()..].trim_start();
+            let starts = ["{\"parentUuid\":", "{\"timestamp\":"]
+                .into_iter()
+                .filter_map(|start| torn.get(1..)?.find(start));
+            let Some(next) = starts.min() else { break };
+            rest = &torn[next + 1..];
+        }
+        records
+    }
+}
+
+impl<'de> Deserialize<'de> for Object<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Fields;
+        impl<'de> Visitor<'de> for Fields {
+            type Value = Object<'de>;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a JSON object")
+            }
+
+            fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<Self::Value, M::Error> {
+                let mut fields = Vec::with_capacity(16);
+                while let Some((key, value)) = map.next_entry::<Text, &RawValue>()? {
+                    fields.push((key.0, Json(value.get())));
+                }
+                Ok(Object(fields))
+            }
+        }
+        deserializer.deserialize_map(Fields)
+    }
+}
+
+/// Read as bytes, because JavaScript agents cut strings in the middle of a surrogate pair.
+struct Text<'a>(Cow<'a, str>);
+
+impl<'de> Deserialize<'de> for Text<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Bytes;
+        impl<'de> Visitor<'de> for Bytes {
+            type Value = Text<'de>;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a string")
+            }
+
+            fn visit_borrowed_bytes<E>(self, bytes: &'de [u8]) -> Result<Self::Value, E> {
+                Ok(Text(String::from_utf8_lossy(bytes)))
+            }
+
+            fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self::Value, E> {
+                Ok(Text(String::from_utf8_lossy(bytes).into_owned().into()))
+            }
+        }
+        deserializer.deserialize_bytes(Bytes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_joined_and_torn_records_and_half_surrogates() {
+        let line =
+            r#"{"n":1}{"n":2}{"parentUuid":null,"n":3,"te{"parentUuid":null,"n":4,"text":"cut \ud83d"}"#;
+        let records = Object::records(line);
+        assert_eq!(
+            records.iter().map(|record| record.get("n").number().unwrap()).collect::<Vec<_>>(),
+            [1, 2, 4]
+        );
+        assert!(records[2].text("text").starts_with("cut "));
+    }
+
+    #[test]
+    fn nesting_does_not_exhaust_the_stack() {
+        let line = format!(r#"{{"deep":{}{},"n":1}}"#, "[".repeat(200_000), "]".repeat(200_000));
+        assert_eq!(Object::records(&line)[0].get("n").number(), Some(1));
+    }
+}

@@ -1,0 +1,131 @@
+//! The one way into a journal: each event is redacted, trimmed and stored once.
+
+use std::fs::OpenOptions;
+use std::io::Write;
+use std::ops::ControlFlow;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use rustc_hash::FxHashSet;
+
+use super::{Event, Header, What, lines, output};
+use crate::digest::commands;
+use crate::redact::redact;
+use crate::{files, text};
+
+const EVENT_START: &[u8] = br#"{"id":""#;
+const ID_LENGTH: usize = 12;
+
+/// Its caller holds the conversation's lock.
+pub struct Writer {
+    path: PathBuf,
+    header: Header,
+    known: FxHashSet<u64>,
+    unwritten: Vec<u8>,
+}
+
+impl Writer {
+    /// Events stored from `offset` on are known, and will not be stored again.
+    pub fn open(path: PathBuf, header: Header, offset: u64) -> Result<Self> {
+        let mut writer =
+            Self { path: path.clone(), header, known: FxHashSet::default(), unwritten: Vec::new() };
+        writer.know(&path, offset)?;
+        Ok(writer)
+    }
+
+    /// Takes the events of a journal as stored.
+    pub fn know(&mut self, path: &Path, offset: u64) -> Result<()> {
+        if path.exists() {
+            lines::forward(path, offset, |line| {
+                let id = line
+                    .filter(|line| line.ends_with(b"}\n"))
+                    .and_then(|line| line.strip_prefix(EVENT_START)?.get(..ID_LENGTH));
+                self.known.extend(id.map(xxhash_rust::xxh3::xxh3_64));
+                ControlFlow::Continue(())
+            })?;
+        }
+        Ok(())
+    }
+
+    /// The event as it will be stored, or `None` if it is known or holds nothing worth keeping.
+    pub fn add(&mut self, mut event: Event) -> Result<Option<Event>> {
+        if !self.known.insert(xxhash_rust::xxh3::xxh3_64(event.id.as_bytes()))
+            || !clean(&mut event.what, &self.header.folder)
+        {
+            return Ok(None);
+        }
+        serde_json::to_writer(&mut self.unwritten, &event)?;
+        self.unwritten.push(b'\n');
+        if self.unwritten.len() > 1 << 20 {
+            self.flush()?;
+        }
+        Ok(Some(event))
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        if self.unwritten.is_empty() {
+            return Ok(());
+        }
+        if !self.path.exists() {
+            files::replace_unsynced(&self.path, serde_json::to_string(&self.header)? + "\n")?;
+        }
+        let append = || {
+            let mut file = OpenOptions::new().read(true).append(true).mode(0o600).open(&self.path)?;
+            let mut last = [b'\n'];
+            file.read_at(&mut last, file.metadata()?.len().saturating_sub(1))?;
+            // A crash or a full disk may have left half a line, which must not swallow the next one.
+            if last != [b'\n'] {
+                file.write_all(b"\n")?;
+            }
+            file.write_all(&self.unwritten)
+        };
+        append().with_context(|| format!("cannot write {}", self.path.display()))?;
+        self.unwritten.clear();
+        Ok(())
+    }
+}
+
+/// Redacts before it trims, so that no cut leaves half a secret unrecognised. False if nothing is left to keep.
+fn clean(what: &mut What, folder: &Path) -> bool {
+    let limit = match what {
+        What::Edit { path } => return relocate(path, folder),
+        What::Command { command, ok, output } => {
+            if commands::only_looks(command) {
+                return false;
+            }
+            if commands::is_test(command) && output::reports_failed_tests(output) {
+                *ok = Some(false);
+            }
+            *output = output::telling_part(&redact(&text::printable(output)), *ok == Some(false));
+            1_500
+        }
+        What::Remark { text } if text.len() < 40 => return false,
+        What::Remark { .. } => 1_500,
+        What::Summary { .. } | What::Plan { .. } => 40_000,
+        _ => 20_000,
+    };
+    for piece in what.texts_mut() {
+        *piece = text::clip_middle(redact(&text::printable(piece)).trim(), limit).into_owned();
+    }
+    !matches!(what, What::Request { text } | What::Reply { text } if text.is_empty())
+}
+
+/// Makes a path relative to the folder, also when the agent reached it through a link.
+fn relocate(path: &mut String, folder: &Path) -> bool {
+    let given = PathBuf::from(&path);
+    let resolved = || {
+        given
+            .ancestors()
+            .find_map(|known| Some(known.canonicalize().ok()?.join(given.strip_prefix(known).ok()?)))
+    };
+    let whole = if given.is_relative() || given.starts_with(folder) {
+        given.clone()
+    } else {
+        resolved().unwrap_or(given.clone())
+    };
+    let relative: PathBuf =
+        whole.strip_prefix(folder).or(whole.strip_prefix(".")).unwrap_or(&whole).components().collect();
+    *path = text::printable(&relative.to_string_lossy()).replace('\n', " ");
+    !path.is_empty()
+}

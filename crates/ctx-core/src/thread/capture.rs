@@ -1,0 +1,259 @@
+//! Fills a conversation's journal: from hook payloads as things happen, and from the transcript for what they miss.
+
+use std::ops::{ControlFlow, Range};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::{Conversation, Held, link};
+use crate::host::{Host, Reader};
+use crate::journal::{self, Event, What, Writer, lines};
+use crate::{Workspace, files, text};
+
+/// How far back a hook looks for an event that is delivered twice.
+const REDELIVERY_REACH: u64 = 32 << 10;
+/// A hook reads this much of a transcript's start and end, and leaves a gap between them for `import`.
+const HOOK_HEAD: u64 = 1 << 20;
+const HOOK_TAIL: u64 = 11 << 20;
+const AWAITED_LIMIT: usize = 40;
+
+/// How far the transcript has been read.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Bookmark {
+    pub path: Option<PathBuf>,
+    offset: u64,
+    /// The journal's length when everything before `offset` had been stored.
+    journal_offset: u64,
+    pub gaps: Vec<Range<u64>>,
+    /// Fingerprints of words that hooks have stored and the transcript has yet to show. Not every agent gives them an
+    /// id that both share.
+    awaited: Vec<String>,
+    /// Set once hooks have seen the conversation.
+    pub hooked: bool,
+}
+
+impl Bookmark {
+    pub fn follow(&mut self, path: &Path) {
+        if self.path.as_deref() != Some(path) {
+            (self.path, self.offset, self.journal_offset, self.gaps) =
+                (Some(path.to_owned()), 0, 0, Vec::new());
+        }
+    }
+
+    /// After a rewrite of the journal, its old length means nothing.
+    pub fn reset_journal(&mut self) {
+        self.journal_offset = 0;
+    }
+}
+
+/// What a pass over a transcript found.
+#[derive(Debug, Default)]
+pub struct Tally {
+    pub events: usize,
+    pub lines_too_long: usize,
+}
+
+/// Stores what a hook saw, and returns it as stored.
+pub fn record(workspace: &Workspace, conversation: &mut Held, events: Vec<Event>) -> Result<Vec<Event>> {
+    if events.is_empty() || conversation.forgotten {
+        return Ok(Vec::new());
+    }
+    let path = journal::path(workspace, &conversation.id);
+    let mut writer =
+        Writer::open(path.clone(), conversation.header(), length(&path).saturating_sub(REDELIVERY_REACH))?;
+    let mut stored = Vec::new();
+    for event in events {
+        let fingerprint = event.what.fingerprint();
+        if let Some(event) = writer.add(event)? {
+            conversation.transcript.awaited.extend(fingerprint);
+            stored.push(event);
+        }
+    }
+    writer.flush()?;
+    let awaited = &mut conversation.transcript.awaited;
+    awaited.drain(..awaited.len().saturating_sub(AWAITED_LIMIT));
+    for event in &stored {
+        notice(workspace, conversation, event)?;
+    }
+    Ok(stored)
+}
+
+/// Reads what is new in the transcript, in a time that does not grow with its size.
+pub fn catch_up(workspace: &Workspace, conversation: &mut Held) -> Result<Tally> {
+    // Gemini's hooks and transcript share no ids, and its hooks miss nothing.
+    if std::mem::replace(&mut conversation.transcript.hooked, true) && conversation.host == Host::Gemini {
+        return Ok(Tally::default());
+    }
+    let Some((path, unread)) = unread(conversation) else { return Ok(Tally::default()) };
+    let mut pass = Pass::open(workspace, conversation)?;
+    let mut from = unread.start;
+    if unread.end - from > HOOK_HEAD + HOOK_TAIL {
+        let reached = pass.read(&path, from..from + HOOK_HEAD, false)?;
+        from = (unread.end - HOOK_TAIL).max(reached);
+        pass.conversation.transcript.gaps.push(reached..from);
+    }
+    let reached = pass.read(&path, from..u64::MAX, false)?;
+    pass.finish(reached)
+}
+
+/// Reads all that is unread of a transcript and of its subagents' transcripts, gaps included.
+pub fn import(workspace: &Workspace, conversation: &mut Held, path: &Path) -> Result<Tally> {
+    let bookmark = &conversation.transcript;
+    // Of a conversation that hooks follow, another copy of the transcript adds nothing.
+    let is_copy = bookmark.hooked
+        && bookmark.path.as_deref().is_some_and(|followed| followed.file_name() != path.file_name());
+    if conversation.forgotten || is_copy || (bookmark.hooked && conversation.host == Host::Gemini) {
+        return Ok(Tally::default());
+    }
+    if !bookmark.hooked || bookmark.path.is_none() {
+        conversation.transcript.follow(path);
+    }
+    let unread = unread(conversation).map(|(_, unread)| unread);
+    let gaps = std::mem::take(&mut conversation.transcript.gaps);
+    if unread.is_none() && gaps.is_empty() {
+        return Ok(Tally::default());
+    }
+    let from = unread.map_or(conversation.transcript.offset, |unread| unread.start);
+    let is_over = !conversation.transcript.hooked || !conversation.is_live(workspace.env.now());
+    conversation.transcript.reset_journal();
+    let mut pass = Pass::open(workspace, conversation)?;
+    for gap in gaps {
+        pass.read(path, gap, true)?;
+    }
+    let reached = pass.read(path, from..u64::MAX, is_over)?;
+    for subagent in files::list(&path.with_extension("").join("subagents"), "jsonl") {
+        pass.read(&subagent, 0..u64::MAX, true)?;
+    }
+    pass.finish(reached)
+}
+
+/// Adds the work, and not the talk, of a subagent that has a transcript of its own.
+pub fn import_subagent(workspace: &Workspace, parent: &mut Held, path: &Path) -> Result<Tally> {
+    if parent.forgotten {
+        return Ok(Tally::default());
+    }
+    parent.transcript.reset_journal();
+    let mut pass = Pass::open(workspace, parent)?;
+    pass.work_only = true;
+    pass.read(path, 0..u64::MAX, true)?;
+    pass.writer.flush()?;
+    Ok(pass.tally)
+}
+
+fn unread(conversation: &Conversation) -> Option<(PathBuf, Range<u64>)> {
+    let path = conversation.transcript.path.clone().filter(|_| !conversation.forgotten)?;
+    let (offset, end) = (conversation.transcript.offset, length(&path));
+    (end > 0 && end != offset).then_some((path, if end < offset { 0 } else { offset }..end))
+}
+
+fn length(path: &Path) -> u64 {
+    path.metadata().map_or(0, |metadata| metadata.len())
+}
+
+/// Keeps the conversation's state in step with an event that has just been stored.
+fn notice(workspace: &Workspace, conversation: &mut Held, event: &Event) -> Result<()> {
+    if let What::Request { text } | What::Plan { text } = &event.what {
+        conversation.requests += 1;
+        conversation.requests_in_window += 1;
+        if conversation.task.is_empty() || !crate::digest::prose::is_bare(text) {
+            conversation.task = text::summary(text.trim_start_matches(['#', ' ']), 60);
+        }
+    }
+    if !conversation.joined {
+        link::join(workspace, conversation, event)?;
+    }
+    Ok(())
+}
+
+struct Pass<'a> {
+    workspace: &'a Workspace,
+    conversation: &'a mut Held,
+    writer: Writer,
+    skip_copied: bool,
+    work_only: bool,
+    tally: Tally,
+}
+
+impl<'a> Pass<'a> {
+    fn open(workspace: &'a Workspace, conversation: &'a mut Held) -> Result<Self> {
+        let from = conversation.transcript.journal_offset.saturating_sub(REDELIVERY_REACH);
+        let mut writer =
+            Writer::open(journal::path(workspace, &conversation.id), conversation.header(), from)?;
+        if let Some(parent) =
+            conversation.forked_from.as_ref().filter(|_| conversation.transcript.offset == 0)
+        {
+            writer.know(&journal::path(workspace, parent), 0)?;
+        }
+        let skip_copied = conversation.forked_from.is_some();
+        Ok(Self { workspace, conversation, writer, skip_copied, work_only: false, tally: Tally::default() })
+    }
+
+    /// Reads the lines that start in `range`, and returns where a later pass must go on.
+    fn read(&mut self, path: &Path, range: Range<u64>, turn_is_over: bool) -> Result<u64> {
+        let mut reader = Reader::new(self.conversation.host, &self.conversation.folder, self.skip_copied);
+        let (mut events, mut position, mut settled, mut stored) =
+            (Vec::new(), range.start, range.start, Ok(()));
+        let end = lines::forward(path, range.start, |line| {
+            match line {
+                Some(line) => reader.line(line, &mut events),
+                None => self.tally.lines_too_long += 1,
+            }
+            // The true length of a skipped line is unknown here. Too early an offset only means reading again.
+            position += line.map_or(lines::LINE_LIMIT, |line| line.len() as u64);
+            if reader.is_settled() && line.is_some_and(|line| line.ends_with(b"\n")) {
+                settled = position;
+            }
+            stored = self.store(&mut events);
+            if stored.is_ok() && position < range.end {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
+        })?;
+        stored?;
+        // A call that never got its result must not hold the bookmark back for ever.
+        let reached = if reader.is_settled() || turn_is_over || end - settled.min(end) > HOOK_TAIL / 2 {
+            end
+        } else {
+            settled
+        };
+        reader.finish(turn_is_over, &mut events);
+        self.store(&mut events)?;
+        Ok(reached)
+    }
+
+    fn store(&mut self, events: &mut Vec<Event>) -> Result<()> {
+        for mut event in events
+            .drain(..)
+            .filter(|event| !self.work_only || matches!(event.what, What::Edit { .. } | What::Command { .. }))
+        {
+            if let (What::Edit { path }, Some(former)) = (&mut event.what, &self.conversation.former_folder)
+                && let Ok(relative) = Path::new(path).strip_prefix(former)
+            {
+                *path = relative.to_string_lossy().into_owned();
+            }
+            let awaited = &mut self.conversation.transcript.awaited;
+            let fingerprint = if awaited.is_empty() { None } else { event.what.fingerprint() };
+            if let Some(index) = awaited.iter().position(|awaited| Some(awaited) == fingerprint.as_ref()) {
+                awaited.remove(index);
+            } else if let Some(event) = self.writer.add(event)? {
+                self.tally.events += 1;
+                notice(self.workspace, self.conversation, &event)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(mut self, reached: u64) -> Result<Tally> {
+        self.writer.flush()?;
+        let journal_length = length(&journal::path(self.workspace, &self.conversation.id));
+        let bookmark = &mut self.conversation.transcript;
+        if bookmark.path.as_deref().is_some_and(|path| length(path) == reached) {
+            bookmark.journal_offset = journal_length;
+        }
+        bookmark.offset = reached;
+        Ok(self.tally)
+    }
+}
