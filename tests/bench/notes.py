@@ -54,9 +54,13 @@ def main() -> None:
         repo = home / "repo"
         (repo / "docs/handoffs").mkdir(parents=True)
         subprocess.run(["git", "init", "-q", repo], check=True)
-        handoffs = [path.read_text() for folder in args.folders for path in folder.glob("**/handoffs/**/*.yaml")]
+        handoffs = [
+            path.read_text() for folder in args.folders for path in folder.glob("**/handoffs/**/*.yaml")
+        ]
         for number, (fault, (pattern, replacement)) in enumerate(FAULTS.items()):
-            texts = [re.sub(pattern, replacement, text, count=1) for text in handoffs if re.search(pattern, text)]
+            texts = [
+                re.sub(pattern, replacement, text, count=1) for text in handoffs if re.search(pattern, text)
+            ]
             good = 0
             for index, text in enumerate(texts):
                 name = f"docs/handoffs/{number}-{index}.yaml"

@@ -2,8 +2,8 @@
 
     redaction.py CTX [FOLDER...] [--show]
 
-Folders hold source code, or transcripts as JSON Lines. Real text has real test credentials in it, so the changed
-lines are an upper bound on false alarms; --show prints them. Text goes through `ctx work show`.
+Folders hold source code, or transcripts as JSON Lines. Real text has real test credentials in it, so the
+changed lines are an upper bound on false alarms; --show prints them. Text goes through `ctx work show`.
 """
 
 import argparse
@@ -17,7 +17,22 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-SUFFIXES = {".c", ".go", ".java", ".js", ".json", ".md", ".py", ".rb", ".rs", ".sh", ".toml", ".ts", ".yaml", ".yml"}
+SUFFIXES = {
+    ".c",
+    ".go",
+    ".java",
+    ".js",
+    ".json",
+    ".md",
+    ".py",
+    ".rb",
+    ".rs",
+    ".sh",
+    ".toml",
+    ".ts",
+    ".yaml",
+    ".yml",
+}
 BATCH = 4_000_000
 SAMPLES = 50
 ALNUM = string.ascii_letters + string.digits

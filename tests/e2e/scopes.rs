@@ -100,10 +100,10 @@ fn a_work_item_is_one_evolving_document() {
         "--note",
         "Quoting works",
     ]);
-    app.ctx(&["work", "update", &id, "--accept", "Has a header", "--due", "none"]);
+    app.ctx(&["work", "update", &id, "--accept", "Has a header", "--due", "none", "--title", "Export: TSV"]);
     assert!(app.try_ctx(&["work", "done", &id]).stderr.contains("not ticked: 1"));
     let text = app.read(format!(".ctx/work/export-csv-{id}.md"));
-    let expected = "kind: work\ntitle: \"Export: CSV\"\ndate: 2027-01-01T09:00:00Z\nstatus: done\n---\n\nFor finance.\n\n\
+    let expected = "kind: work\ntitle: \"Export: TSV\"\ndate: 2027-01-01T09:00:00Z\nstatus: done\n---\n\n# Export: TSV\n\nFor finance.\n\n\
         ## Acceptance Criteria\n\n- [x] Opens in Excel\n- [ ] Has a header\n\n\
         ## Log\n\n- 2027-01-01: Quoting works\n- 2027-01-01: in progress\n- 2027-01-01: done\n";
     assert_eq!(&text[text.find("kind").unwrap()..], expected);
@@ -119,6 +119,18 @@ fn an_edit_keeps_the_rest_of_a_file_written_by_hand() {
     refuses(&app, &["work", "update", ".ctx/work/mine.md", "--check", "1", "--due", "someday"], "which day");
     app.ctx(&["work", "update", ".ctx/work/mine.md", "--check", "1"]);
     assert_eq!(app.read(".ctx/work/mine.md"), text.replace("[ ]", "[x]"));
+}
+
+#[test]
+fn updates_at_the_same_time_all_count() {
+    let app = Sandbox::new();
+    let id = add(&app, &["Export"]);
+    std::thread::scope(|threads| {
+        for _ in 0..6 {
+            threads.spawn(|| app.ctx(&["work", "update", &id, "--note", "Progress"]));
+        }
+    });
+    assert_eq!(app.ctx(&["work", "show", &id]).matches("Progress").count(), 6);
 }
 
 #[test]

@@ -19,6 +19,8 @@ pub enum Block<'a> {
 pub fn split<'a>(lines: &'a [&'a str], is_label: impl Fn(&str) -> bool) -> Vec<Block<'a>> {
     let mut blocks = Vec::new();
     let mut at = 0;
+    // Each fence that is left open costs a search to the end.
+    let mut searches_left = 8;
     while let Some(&raw) = lines.get(at) {
         let line = unquoted(raw);
         let next = lines.get(at + 1).map_or("", |next| next.trim());
@@ -26,7 +28,7 @@ pub fn split<'a>(lines: &'a [&'a str], is_label: impl Fn(&str) -> bool) -> Vec<B
         at += 1;
         if line.is_empty() {
             continue;
-        } else if let Some(length) = fenced(&lines[start..]) {
+        } else if let Some(length) = fenced(&lines[start..], &mut searches_left) {
             at = start + length;
             blocks.push(Block::Code(&lines[start + 1..at - 1]));
         } else if let Some((level, title)) = heading(line) {
@@ -163,10 +165,10 @@ pub fn fence(text: &str) -> Option<&str> {
 }
 
 /// How many lines a code block takes, fences included. A fence left open must not hide the rest of the note.
-fn fenced(lines: &[&str]) -> Option<usize> {
-    const LONGEST: usize = 2000;
-    let open = fence(unquoted(lines[0]))?;
-    let closes =
-        |line: &&str| unquoted(line).starts_with(open) && fence(unquoted(line)) == Some(unquoted(line));
-    lines[1..].iter().take(LONGEST).position(closes).map(|inner| inner + 2)
+fn fenced(lines: &[&str], searches_left: &mut usize) -> Option<usize> {
+    let open = fence(unquoted(lines[0])).filter(|_| *searches_left > 0)?;
+    let closes = |line: &str| line.starts_with(open) && fence(line) == Some(line);
+    let inner = lines[1..].iter().position(|line| closes(unquoted(line)));
+    *searches_left -= usize::from(inner.is_none());
+    Some(inner? + 2)
 }

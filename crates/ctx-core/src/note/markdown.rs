@@ -121,7 +121,7 @@ impl<'a> Reader<'a> {
             {
                 // `## Goal: ship it` holds its own item.
                 Some((meaning, rest))
-                    if !is_detail && !(is_title && meaning == Meaning::Items(Role::Goal)) =>
+                    if !(is_detail || (is_title && meaning == Meaning::Items(Role::Goal))) =>
                 {
                     self.emit(Some(meaning), rest);
                     None

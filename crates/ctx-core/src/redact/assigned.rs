@@ -141,6 +141,10 @@ fn assigned(text: &str, at: usize) -> Option<Range<usize>> {
         return (value.text.len() >= 8 && !is_word(value.text) && is_secret(Class::Password, &value, true))
             .then_some(value.span);
     }
+    // No placeholder or variable is this long, and judging it afresh at each `=` inside would take quadratic time.
+    if !value.is_quoted && value.text.len() > shape::VALUE_LIMIT / 2 {
+        return Some(value.span);
+    }
     if !value.is_quoted {
         let closers: &[char] = if value.text.contains(['(', '{']) { &[] } else { &[')', '}', '.', ',', ';'] };
         let trimmed = value.text.trim_end_matches(closers);
@@ -236,6 +240,7 @@ fn name_before(text: &str) -> (&str, &str) {
 fn cookies(text: &str, start: usize) -> Option<Range<usize>> {
     let line = shape::line_from(text, start);
     let rest = line.trim_start_matches([' ', '"', '\'']);
+    rest.bytes().take(128).find(|byte| matches!(byte, b'=' | b':')).filter(|byte| *byte == b'=')?;
     let cookies = rest.split(['"', '\'', '`', '\\']).next()?.trim_end();
     let is_session = |cookie: &str| {
         cookie.trim().split_once('=').is_some_and(|(name, value)| {

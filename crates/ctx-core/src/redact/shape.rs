@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// No value is followed further than this, so that one endless line costs no more than many short ones.
-const VALUE_LIMIT: usize = 4096;
+pub const VALUE_LIMIT: usize = 4096;
 
 const STAND_INS: &str = "password|passwd|pass|pwd|pw|secret|token|key|true|false|null|none|nil|undefined|empty|string|str|text|bytes|any\
     |bool|boolean|int|number|required|optional|test|value|yes|no|off|include|omit|same-origin|inherit|read|write|hidden|unset|todo|foo|bar|option|options|flag|flags";

@@ -1,7 +1,7 @@
 //! Tokens that tell their issuer by how they start.
 
 use super::Spans;
-use super::shape::looks_random;
+use super::shape::{VALUE_LIMIT, looks_random};
 
 /// Every token has a run of at least this many letters, digits, `_` and `-`.
 const SHORTEST: usize = 16;
@@ -127,6 +127,7 @@ fn issued(text: &str, start: usize, end: usize) -> Option<std::ops::Range<usize>
         let end = if issuer.signs.is_empty() { end } else { run_end(text, end, issuer.signs) };
         let rest = &text[start + opening.len()..end];
         let fits = match opening.ends_with(['_', '-']) {
+            _ if !issuer.signs.is_empty() && rest.len() > VALUE_LIMIT => true,
             true => is_generated(rest),
             // Encoded data holds any four letters sooner or later.
             false if text[..start].ends_with(['+', '/']) && text[end..].starts_with(['+', '/']) => false,

@@ -257,6 +257,7 @@ fn show(work: &Work, json: bool) -> Result<()> {
         return out::json(&listing);
     }
     out::line(format_args!("{}\n{DIM}{}{DIM:#}", row(work), shown(&work.home.relative(&work.note.path))))?;
+    let body = body.strip_prefix(&format!("# {}", work.note.title)).unwrap_or(body).trim_start();
     if !body.is_empty() {
         out::line(format_args!("\n{}", text::printable(body)))?;
     }

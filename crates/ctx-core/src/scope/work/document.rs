@@ -35,6 +35,18 @@ pub fn criteria(text: &str) -> Vec<Criterion> {
     crate::note::lines_from(&text[..section.end], section.start).filter_map(criterion).collect()
 }
 
+/// Changes the title, and the heading too if it repeats the title.
+pub fn retitle(text: &mut String, old: &str, new: &str) {
+    let heading = format!("# {old}");
+    let found = crate::note::lines_from(text, 0)
+        .find(|(_, line)| line.trim_end() == heading)
+        .map(|(place, _)| place.start);
+    if let Some(start) = found {
+        text.replace_range(start..start + heading.len(), &format!("# {new}"));
+    }
+    *text = crate::note::set_field(text, "title", new);
+}
+
 pub fn add_criterion(text: &mut String, criterion: &str) {
     append(text, CRITERIA, &format!("- [ ] {criterion}"));
 }
@@ -81,7 +93,7 @@ fn append(text: &mut String, heading: &str, line: &str) {
 
 fn heading_of(text: &str, heading: &str) -> Option<Range<usize>> {
     let is_it = |line: &str| {
-        line.starts_with('#') && line.trim_start_matches('#').trim().eq_ignore_ascii_case(heading)
+        line.starts_with("##") && line.trim_start_matches('#').trim().eq_ignore_ascii_case(heading)
     };
     crate::note::lines_from(text, 0).find(|(_, line)| is_it(line)).map(|(place, _)| place)
 }

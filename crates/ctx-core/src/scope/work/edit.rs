@@ -38,7 +38,7 @@ pub fn add(home: &Workspace, private: bool, description: &str, change: &Change) 
         fields: [("status".to_owned(), Status::Open.to_string())].into(),
         ..Note::default()
     };
-    let mut text = note::render_front(&note);
+    let mut text = format!("{}\n# {}\n", note::render_front(&note), note.title);
     if !description.trim().is_empty() {
         text += &format!("\n{}\n", redact(description.trim()));
     }
@@ -107,15 +107,15 @@ pub fn move_to(work: &Work, home: &Workspace, private: bool) -> Result<Vec<Work>
 
 fn apply(work: &Work, text: &mut String, change: &Change) -> Result<()> {
     let today = today(&work.home.env);
+    if let Some(title) = &change.title {
+        document::retitle(text, &work.note.title, &line(title, "title")?);
+    }
     let mut set = |key: &str, value: Option<String>| {
         *text = value.map_or_else(|| note::remove_field(text, key), |value| set_field(text, key, &value));
     };
     let given = |value: &String| {
         Some(value.trim().to_owned()).filter(|value| !value.is_empty() && !value.eq_ignore_ascii_case("none"))
     };
-    if let Some(title) = &change.title {
-        set("title", Some(line(title, "title")?));
-    }
     if let Some(parent) = change.parent.as_ref().map(given) {
         set("parent", parent.map(|parent| parent_id(work, &parent)).transpose()?);
     }
