@@ -104,6 +104,12 @@ pub fn names(data: &[u8]) -> impl Iterator<Item = u64> {
     data.as_chunks().0.iter().copied().map(u64::from_le_bytes)
 }
 
+/// Each term in [`Part::Terms`] with its number of occurrences.
+pub fn counts(data: &[u8]) -> impl Iterator<Item = (Term, u32)> {
+    let mut end = 0;
+    names(data).map(move |entry| ((entry >> 32) as Term, entry as u32 - std::mem::replace(&mut end, entry as u32)))
+}
+
 /// Where a term's lines are in [`Part::Positions`], given [`Part::Terms`].
 pub fn run_of(data: &[u8], term: Term) -> Option<Range<usize>> {
     let entries = data.as_chunks().0;

@@ -14,9 +14,11 @@ mod walk;
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 pub use ctx_syntax::{Language, Outline};
+use rustc_hash::FxHashMap;
 
 use analysis::{Analysis, Part};
 pub use classify::{MAX_FILE_BYTES, Purpose, Skip};
@@ -46,6 +48,8 @@ pub struct File {
     pub lines: u32,
     /// How many terms it has.
     pub length: u32,
+    /// Unknown in an index that was opened as it is.
+    pub modified: Option<SystemTime>,
     row: Option<i64>,
     content: u64,
     purpose: OnceLock<Purpose>,
@@ -108,7 +112,8 @@ impl CodeIndex {
                     path: row.path,
                     lines: row.lines,
                     length: row.length,
-                    row: row.id,
+                    modified: row.modified,
+row: row.id,
                     content: row.content,
                     purpose: OnceLock::new(),
                     unstored: row.unstored.map_or_else(OnceLock::new, OnceLock::from),
@@ -148,6 +153,12 @@ impl CodeIndex {
         files::read_text(&path)?.with_context(|| format!("{} is gone", path.display()))
     }
 
+    /// Whether the file was indexed as it is now. Only an index opened as it is has to read the file to tell.
+    pub fn is_current(&self, id: FileId) -> bool {
+        let file = &self.files[id];
+        file.modified.is_some() || self.text(id).is_ok_and(|text| file.is_indexed_as(&text))
+    }
+
     /// Loaded on first use. Empty for a file with no language.
     pub fn outline(&self, id: FileId) -> &Outline {
         let load = || self.read(id, Part::Outline, |data| postcard::from_bytes(data).unwrap_or_default());
@@ -178,12 +189,18 @@ impl CodeIndex {
         (0..mentions.len()).filter(|id| mentions[*id].binary_search(&name).is_ok()).collect()
     }
 
-    /// For each of the terms, the files that have it and how often.
+    /// For each of these distinct terms, the files that have it and how often.
     pub fn term_counts(&self, terms: &[terms::Term]) -> Vec<Vec<(FileId, u32)>> {
         let mut counts = vec![Vec::new(); terms.len()];
+        let places: FxHashMap<_, _> = terms.iter().copied().zip(0..terms.len()).collect();
+        // Nearly every term of a file is turned away by this one look-up.
+        let mut sieve = vec![false; 1 << 16];
+        terms.iter().for_each(|term| sieve[usize::from(*term as u16)] = true);
         self.scan(Part::Terms, |id, data| {
-            for (term, counts) in terms.iter().zip(&mut counts) {
-                counts.extend(analysis::run_of(data, *term).map(|run| (id, run.len() as u32)));
+            for (term, count) in analysis::counts(data).filter(|(term, _)| sieve[usize::from(*term as u16)]) {
+                if let Some(&place) = places.get(&term) {
+                    counts[place].push((id, count));
+                }
             }
         });
         counts
@@ -228,7 +245,7 @@ impl CodeIndex {
     fn scan(&self, part: Part, mut visit: impl FnMut(FileId, &[u8])) {
         let mut seen = vec![false; self.files.len()];
         if let Some(store) = &self.store {
-            let by_row: rustc_hash::FxHashMap<_, _> =
+            let by_row: FxHashMap<_, _> =
                 self.files.iter().filter_map(|file| Some((file.row?, file.id))).collect();
             store.scan(part, |row, data| {
                 if let Some(&id) = by_row.get(&row) {

@@ -68,7 +68,7 @@ impl<'a> Changes<'a> {
             Self { current: Vec::with_capacity(entries.len()), stale: Vec::new(), gone: Vec::new() };
         for row in rows {
             match unmatched.remove(row.path.as_str()) {
-                Some(entry) if entry.stamp == row.stamp && row.stamp != 0 => changes.current.push(row),
+                Some(entry) if entry.stamp == row.stamp && row.stamp != 0 => changes.current.push(Row { modified: entry.modified, ..row }),
                 Some(entry) => changes.stale.push((entry, Some(row))),
                 None => changes.gone.extend(row.id),
             }
@@ -110,14 +110,14 @@ impl<'a> Changes<'a> {
 }
 
 fn examine(root: &Path, entry: &Entry, old: Option<Row>) -> Row {
-    let row = Row { path: entry.path.clone(), stamp: entry.stamp, ..Row::default() };
+    let row = Row { path: entry.path.clone(), stamp: entry.stamp, modified: entry.modified, ..Row::default() };
     let text = match read(root, entry) {
         Ok(text) => text,
         Err(reason) => return Row { skipped: Some(reason), ..row },
     };
     let content = analysis::content_hash(&text);
     if let Some(old) = old.filter(|old| old.content == content) {
-        return Row { stamp: entry.stamp, ..old };
+        return Row { stamp: entry.stamp, modified: entry.modified, ..old };
     }
     let analysis = Analysis::of(Language::of(Path::new(&entry.path)), &text);
     Row { content, lines: analysis.lines, length: analysis.length, unstored: Some(Box::new(analysis)), ..row }

@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior, params};
@@ -36,6 +36,8 @@ pub struct Row {
     pub skipped: Option<Skip>,
     pub lines: u32,
     pub length: u32,
+    /// Not stored.
+    pub modified: Option<SystemTime>,
     pub unstored: Option<Box<Analysis>>,
 }
 
@@ -90,7 +92,8 @@ impl Store {
                 skipped: row.get_ref(4)?.as_str_or_null()?.map(str::parse).transpose()?,
                 lines: row.get(5)?,
                 length: row.get(6)?,
-                unstored: None,
+                modified: None,
+unstored: None,
             })
         })?;
         rows.collect()

@@ -22,6 +22,7 @@ pub struct Entry {
     /// Changes when the file does. Zero if the file is so fresh that it could change again within the same clock tick.
     pub stamp: u64,
     pub bytes: u64,
+    pub modified: Option<SystemTime>,
     pub is_link: bool,
 }
 
@@ -49,7 +50,7 @@ pub fn entries(workspace: &Workspace) -> Result<Vec<Entry>> {
         found.push(Entry {
             path,
             stamp: stamp(&metadata, now),
-            bytes: metadata.len(),
+            bytes: metadata.len(), modified: metadata.modified().ok(),
             is_link: metadata.is_symlink(),
         });
         if found.len() > MAX_FILES { WalkState::Quit } else { WalkState::Continue }

@@ -1,9 +1,149 @@
-use anyhow::Result;
-use ctx_core::Env;
+//! `ctx pack`.
+
+use std::io::{Read, Write};
+
+use anyhow::{Context, Result};
+use ctx_core::pack::{self, Format, Method, Packer, Pin, Request, Size, Task, template};
+use ctx_core::{Env, Workspace, files, text};
+
+use crate::out;
+
+/// More than any task's description; the rest of a long log is not read.
+const MOST_INPUT_BYTES: u64 = 1 << 20;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Pack(PackArgs),
+}
 
-pub fn run(command: Command, _env: &Env) -> Result<()> {
-    match command {}
+/// Gather the code that a task needs, within a budget of tokens
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  ctx pack \"add email validation to the signup form\"
+  ctx pack --budget quick --file src/signup.ts:10-80
+  pytest 2>&1 | ctx pack -")]
+pub struct PackArgs {
+    /// The task, with any names, paths or stack traces; - reads it from stdin
+    text: Vec<String>,
+    /// A number of tokens, quick (2,000), standard (10,000, the default) or deep (25,000)
+    #[arg(long, value_name = "SIZE")]
+    budget: Option<Size>,
+    /// xml, json or markdown
+    #[arg(long, default_value_t)]
+    format: Format,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+    /// Pin a file, some of its lines, or a folder
+    #[arg(long, value_name = "PATH[:A-B]")]
+    file: Vec<Pin>,
+    /// Choose only among the files that match
+    #[arg(long)]
+    glob: Vec<String>,
+    /// Leave out the files that match
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+    /// codegraph, heuristic or manual [default: by what is given]
+    #[arg(long)]
+    method: Option<Method>,
+    /// Pack for a beads issue
+    #[arg(long, value_name = "ID")]
+    bead: Option<String>,
+    /// Pack for a work item
+    #[arg(long, value_name = "ID", conflicts_with = "bead")]
+    work: Option<String>,
+    /// Start from a saved template
+    #[arg(long, value_name = "NAME")]
+    template: Option<String>,
+    /// Also save the request as a template
+    #[arg(long, value_name = "NAME")]
+    save_template: Option<String>,
+    /// List the saved templates
+    #[arg(long, group = "instead")]
+    templates: bool,
+    /// List the files that are never packed, with the reason
+    #[arg(long, group = "instead")]
+    skipped: bool,
+    /// Print the signals behind the ranking, as JSON
+    #[arg(long, group = "instead")]
+    explain: bool,
+}
+
+pub fn run(Command::Pack(args): Command, env: &Env) -> Result<()> {
+    let workspace = Workspace::open(env)?;
+    let request = args.request(&workspace)?;
+    let as_json = request.format == Format::Json;
+    if args.templates {
+        return list_templates(&workspace, as_json);
+    } else if args.skipped {
+        return list_skipped(&workspace, as_json);
+    } else if args.explain {
+        return out::line(serde_json::to_string(&Packer::open(&workspace)?.explain(&request)?)?);
+    }
+    let pack = pack::build(&workspace, &request)?;
+    if let Some(name) = &args.save_template {
+        let path = template::save(&workspace, name, &request)?;
+        out::note(format_args!("Saved {}", workspace.relative(&path)));
+    }
+    if pack.files.is_empty() && pack.left_out.is_empty() {
+        out::note(match pack.truncated {
+            true => "Nothing fits. Give a larger --budget.",
+            false => "Nothing matches. Use words from the code, or name files with --file or --glob.",
+        });
+    }
+    Ok(std::io::stdout().write_all(pack.render(request.format).as_bytes())?)
+}
+
+impl PackArgs {
+    /// The template, if there is one, with the arguments on top.
+    fn request(&self, workspace: &Workspace) -> Result<Request> {
+        let saved = self.template.as_ref().map(|name| template::load(workspace, name)).transpose()?;
+        let mut request = saved.unwrap_or_default();
+        request.query = format!("{}\n{}", self.task_text()?, request.query).trim().to_owned();
+        request.task = self.bead.clone().map(Task::Bead).or(self.work.clone().map(Task::Work));
+        request.budget = self.budget.unwrap_or(request.budget);
+        request.format = if self.json { Format::Json } else { self.format };
+        request.method = self.method.or(request.method);
+        request.files.extend(self.file.iter().map(|pin| pin.clone().from_working_folder(workspace)));
+        request.globs.extend(self.glob.iter().cloned());
+        request.exclude.extend(self.exclude.iter().cloned());
+        Ok(request)
+    }
+
+    fn task_text(&self) -> Result<String> {
+        if self.text != ["-"] {
+            return Ok(self.text.join(" "));
+        }
+        let mut bytes = Vec::new();
+        std::io::stdin()
+            .take(MOST_INPUT_BYTES)
+            .read_to_end(&mut bytes)
+            .context("cannot read the task from stdin")?;
+        Ok(files::decode(&bytes))
+    }
+}
+
+fn list_templates(workspace: &Workspace, as_json: bool) -> Result<()> {
+    let names = template::names(workspace);
+    if as_json {
+        return out::json(&names);
+    }
+    if names.is_empty() {
+        out::note("No templates yet. Add --save-template NAME to a pack command.");
+    }
+    names.iter().try_for_each(out::line)
+}
+
+fn list_skipped(workspace: &Workspace, as_json: bool) -> Result<()> {
+    let index = ctx_core::code::CodeIndex::open(workspace)?;
+    if as_json {
+        return out::json(&index.skipped());
+    }
+    if index.skipped().is_empty() {
+        out::note("Only ignored files are left out.");
+    }
+    let line = |file: &ctx_core::code::Skipped| {
+        format!("{} {}", text::summary(&file.path, 300), file.reason.explain())
+    };
+    index.skipped().iter().map(line).try_for_each(out::line)
 }

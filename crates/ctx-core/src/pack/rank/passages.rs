@@ -1,0 +1,194 @@
+//! Scores the passages of the files that were read.
+
+use ctx_syntax::{Outline, SymbolKind};
+use rustc_hash::FxHashMap;
+
+use super::files::Overlap;
+use super::signals::{OfPassage, normalise, rarity, saturate};
+use super::{Candidate, Inputs, Passage};
+use crate::code::Purpose;
+
+/// The usual lines in a passage, and in a definition.
+const USUAL_PASSAGE: f32 = 10.0;
+const USUAL_DEFINITION: f32 = 30.0;
+/// How many of the best passages lend their score to their callers and callees.
+const SEEDS: usize = 10;
+
+/// The signals that one file gives by itself.
+pub fn score(inputs: &Inputs, rarities: &[f32], candidate: &mut Candidate) {
+    if candidate.passages.is_empty() {
+        return;
+    }
+    add_text(inputs, rarities, candidate);
+    add_surroundings(&mut candidate.passages);
+    let outline = candidate.outlined.then(|| inputs.index.outline(candidate.file));
+    if let Some(outline) = outline {
+        add_definitions(inputs, rarities, outline, &mut candidate.passages);
+    }
+    for mention in inputs.query.mentions.iter().filter(|mention| mention.file == candidate.file) {
+        let name = |passage: &Passage| Some(&outline?.symbols[passage.symbol? as usize].name);
+        for passage in &mut candidate.passages {
+            let at_line = mention.line.is_some_and(|line| (passage.start..=passage.end).contains(&line));
+            let pointed = match &mention.function {
+                Some(function) if name(passage) == Some(function) => if at_line { 1.0 } else { 0.7 },
+                Some(_) => 0.3 * f32::from(at_line),
+                None => f32::from(at_line),
+            };
+            let known = &mut passage.signals[OfPassage::Pointed];
+            *known = known.max(pointed * mention.strength);
+        }
+    }
+}
+
+fn add_text(Inputs { index, query, .. }: &Inputs, rarities: &[f32], candidate: &mut Candidate) {
+    let passages = &mut candidate.passages;
+    let length = |passage: &Passage| (passage.end + 1 - passage.start) as f32;
+    let passage_at: Vec<_> =
+        passages.iter().enumerate().flat_map(|(place, p)| (p.start..=p.end).map(move |_| place)).collect();
+    // A definition is known by its first passage. Text outside any definition stands alone.
+    let mut firsts = FxHashMap::default();
+    let definition_of: Vec<_> = (passages.iter().enumerate())
+        .map(|(place, passage)| passage.symbol.map_or(place, |symbol| *firsts.entry(symbol).or_insert(place)))
+        .collect();
+    let mut definition_lengths = vec![0.0; passages.len()];
+    passages.iter().zip(&definition_of).for_each(|(passage, first)| definition_lengths[*first] += length(passage));
+
+    let mut line_scores = vec![0.0; passage_at.len()];
+    let mut definition_scores = vec![(0.0, 0.0); passages.len()];
+    for (term, mut lines) in index.term_lines(candidate.file, &query.terms).into_iter().enumerate() {
+        lines.retain(|line| *line as usize <= passage_at.len());
+        let (weights, worth) = (query.weights[term], rarities[term]);
+        let places: Vec<_> = lines.iter().map(|line| passage_at[*line as usize - 1]).collect();
+        let runs = || places.chunk_by(|a, b| a == b);
+        let worth_in_file = rarity(runs().count(), passages.len()) * worth.sqrt();
+        for run in runs() {
+            let passage = &mut passages[run[0]];
+            let value = saturate(run.len() as f32, 0.5 + 0.5 * length(passage) / USUAL_PASSAGE);
+            passage.signals[OfPassage::Text] += weights.all * worth * value;
+            passage.signals[OfPassage::TextHead] += weights.head * worth * value;
+            passage.signals[OfPassage::TextCode] += weights.code * worth * value;
+            passage.signals[OfPassage::TextInFile] += weights.all * worth_in_file * value;
+            passage.signals[OfPassage::HeadInFile] += weights.head * worth_in_file * value;
+        }
+        let mut definitions: Vec<_> = places.iter().map(|place| definition_of[*place]).collect();
+        definitions.sort_unstable();
+        for run in definitions.chunk_by(|a, b| a == b) {
+            let value = worth_in_file * saturate(run.len() as f32, definition_lengths[run[0]] / USUAL_DEFINITION);
+            definition_scores[run[0]].0 += weights.all * value;
+            definition_scores[run[0]].1 += weights.head * value;
+        }
+        lines.dedup();
+        lines.iter().for_each(|line| line_scores[*line as usize - 1] += weights.all * worth_in_file);
+    }
+    for (passage, first) in passages.iter_mut().zip(definition_of) {
+        let lines = &line_scores[passage.start as usize - 1..passage.end as usize];
+        passage.signals[OfPassage::Line] = lines.iter().copied().fold(0.0, f32::max);
+        (passage.signals[OfPassage::Definition], passage.signals[OfPassage::DefinitionHead]) = definition_scores[first];
+        passage.signals[OfPassage::DefinitionSize] = (definition_lengths[first] / length(passage)).ln();
+    }
+}
+
+fn add_surroundings(passages: &mut [Passage]) {
+    let scores: Vec<_> = passages.iter().map(|passage| passage.signals[OfPassage::TextInFile]).collect();
+    for (place, passage) in passages.iter_mut().enumerate() {
+        passage.signals[OfPassage::Before] = place.checked_sub(1).map_or(0.0, |before| scores[before]);
+        passage.signals[OfPassage::After] = scores.get(place + 1).copied().unwrap_or(0.0);
+        let around = place.saturating_sub(6)..scores.len().min(place + 7);
+        let faded = around.map(|other| scores[other] * 0.88_f32.powi(other.abs_diff(place) as i32));
+        passage.signals[OfPassage::Nearby] = faded.fold(0.0, f32::max);
+    }
+}
+
+fn add_definitions(Inputs { query, .. }: &Inputs, rarities: &[f32], outline: &Outline, passages: &mut [Passage]) {
+    let named = |name: &str| query.names.get(name).copied().unwrap_or(0.0);
+    let overlap = |name: &str| Overlap::of(name, query, |place| rarities[place]);
+    for passage in passages.iter_mut() {
+        let lines = passage.start..=passage.end;
+        let signals = &mut passage.signals;
+        let Some(symbol) = passage.symbol.map(|symbol| &outline.symbols[symbol as usize]) else {
+            let imports = outline.imports.iter().any(|import| lines.contains(&import.line));
+            signals[OfPassage::Imports] = f32::from(imports);
+            continue;
+        };
+        let name = overlap(&symbol.name);
+        (signals[OfPassage::Name], signals[OfPassage::NameHead]) = (name.all, name.head);
+        signals[OfPassage::NameCover] = name.cover;
+        signals[OfPassage::Named] = named(&symbol.name);
+        let parent = symbol.parent.map(|parent| &outline.symbols[parent as usize].name);
+        if let Some(container) = symbol.container.as_ref().or(parent) {
+            signals[OfPassage::Container] = overlap(container).cover;
+            signals[OfPassage::ContainerNamed] = named(container);
+        }
+        signals[OfPassage::Function] = f32::from(symbol.kind == SymbolKind::Function);
+        signals[OfPassage::Type] = f32::from(symbol.kind.is_type());
+        signals[OfPassage::Opens] = f32::from(lines.contains(&symbol.line));
+        signals[OfPassage::Closes] = f32::from(lines.contains(&symbol.end_line));
+        signals[OfPassage::Test] = f32::from(symbol.test && !query.asks_for.contains(&Purpose::Test));
+    }
+    // A definition too short for a passage of its own.
+    for symbol in outline.symbols.iter().filter(|symbol| !symbol.local) {
+        if let Some(passage) = at_line(passages, symbol.line) {
+            passage.signals[OfPassage::Named] = passage.signals[OfPassage::Named].max(named(&symbol.name));
+        }
+    }
+}
+
+/// The signals that depend on the other files.
+pub fn compare(inputs: &Inputs, candidates: &mut [Candidate]) {
+    use OfPassage::*;
+    let matches = [Text, TextHead, TextCode, TextInFile, HeadInFile, Line, Definition, DefinitionHead, Before, After, Nearby, Name, NameHead];
+    // Source files set the scale, as for whole files.
+    let is_source = |candidate: &Candidate| inputs.index.file(candidate.file).purpose() == Purpose::Source;
+    for signal in matches {
+        let best = |only_source: bool| {
+            let files = candidates.iter().filter(|candidate| !only_source || is_source(candidate));
+            files.flat_map(|file| &file.passages).map(|passage| passage.signals[signal]).fold(f32::MIN_POSITIVE, f32::max)
+        };
+        let scale = best(true).max(best(false) / 1.3);
+        candidates.iter_mut().flat_map(|file| &mut file.passages).for_each(|passage| passage.signals[signal] /= scale);
+    }
+    add_neighbours(inputs, candidates);
+    normalise(candidates.iter_mut().flat_map(|file| &mut file.passages).map(|passage| &mut passage.signals), &[Callee, Caller]);
+}
+
+/// Matches by name: resolving each reference of every file read would cost more than the rest of the query.
+fn add_neighbours(Inputs { index, .. }: &Inputs, candidates: &mut [Candidate]) {
+    let strength = |passage: &Passage| {
+        let signals = &passage.signals;
+        (signals[OfPassage::Text] + signals[OfPassage::DefinitionHead] + signals[OfPassage::Named]).powi(2)
+    };
+    let mut seeds: Vec<_> = (candidates.iter().filter(|candidate| candidate.outlined))
+        .flat_map(|candidate| candidate.passages.iter().map(|passage| (strength(passage), candidate.file, passage)))
+        .collect();
+    seeds.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let (mut used, mut defined) = (FxHashMap::<&str, f32>::default(), FxHashMap::<&str, f32>::default());
+    for (strength, file, passage) in seeds.into_iter().take(SEEDS) {
+        let outline = index.outline(file);
+        let lend = |to: &mut f32, name: &str| *to = to.max(strength / index.files_defining(name).len().max(1) as f32);
+        for reference in outline.references.iter().filter(|r| (passage.start..=passage.end).contains(&r.line)) {
+            let name = outline.name(reference.name);
+            lend(used.entry(name).or_default(), name);
+        }
+        if let Some(name) = passage.symbol.map(|symbol| &outline.symbols[symbol as usize].name) {
+            lend(defined.entry(name).or_default(), name);
+        }
+    }
+    for candidate in candidates.iter_mut().filter(|candidate| candidate.outlined) {
+        let (outline, passages) = (index.outline(candidate.file), &mut candidate.passages);
+        for passage in passages.iter_mut() {
+            let name = passage.symbol.map(|symbol| outline.symbols[symbol as usize].name.as_str());
+            passage.signals[OfPassage::Callee] = name.and_then(|name| used.get(name)).copied().unwrap_or(0.0);
+        }
+        let lent: Vec<_> = outline.names.iter().map(|name| defined.get(name.as_str())).collect();
+        for reference in &outline.references {
+            let Some(strength) = lent[reference.name as usize] else { continue };
+            if let Some(passage) = at_line(passages, reference.line) {
+                passage.signals[OfPassage::Caller] = passage.signals[OfPassage::Caller].max(*strength);
+            }
+        }
+    }
+}
+
+fn at_line(passages: &mut [Passage], line: u32) -> Option<&mut Passage> {
+    passages.get_mut(passages.partition_point(|passage| passage.end < line))
+}
