@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::document::Document;
 use super::{Plan, Target, find_program, probe, registration, trust, wanted};
+use crate::hook::faults::{self, Fault};
 use crate::host::Host;
 use crate::index::{Index, embedder};
 use crate::{Env, Workspace, files, text};
@@ -48,7 +49,7 @@ pub fn run(env: &Env, search_path: &[PathBuf]) -> Vec<Check> {
     checks.extend(agents(env, search_path).unwrap_or_else(|error| {
         vec![Check::fail("agents", format!("{error:#}"), "Delete that file, then run `ctx init`.")]
     }));
-    checks.push(faults(env));
+    checks.push(logged_faults(env));
     if let Ok(workspace) = &workspace {
         checks.extend([model(workspace), index(workspace)]);
     }
@@ -176,8 +177,15 @@ fn hooks_switch(env: &Env, host: Host) -> Option<(PathBuf, &'static str)> {
     (value == off).then_some((path, setting))
 }
 
-fn faults(_env: &Env) -> Check {
-    Check::ok("faults", "none logged")
+fn logged_faults(env: &Env) -> Check {
+    let (name, logged) = ("faults", faults::pending(env));
+    if logged.is_empty() {
+        return Check::ok(name, "none logged");
+    }
+    let describe = |fault: &Fault| format!("\n{}, {}: {}", fault.hook, text::ago(fault.at, env.now()), fault.message);
+    let latest: String = logged.iter().rev().take(3).map(describe).collect();
+    let detail = format!("{} in {}{latest}", text::count(logged.len(), "fault"), faults::path(env).display());
+    Check::fail(name, detail, "Once the cause is mended, run `ctx doctor --clear`.")
 }
 
 fn model(workspace: &Workspace) -> Check {

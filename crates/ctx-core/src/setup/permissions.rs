@@ -14,7 +14,7 @@ pub const HARMLESS: &[&str] = &[
     "ledger", "resume", "resolve", "handoff", "query", "show", "index", "topic", "threads", "decisions", "review",
     "status", "why", "remember", "work add", "work list", "work show", "work update", "work done", "plan",
     "learnings list", "learnings compound", "rules list", "rules mark", "pack", "symbols", "impact", "doctor",
-    "config list", "config get",
+    "edges", "project list", "config list", "config get",
 ];
 
 /// These decide on a rule, cross between projects, forget, or change how ctx runs.
@@ -26,7 +26,7 @@ pub const ASKED: &[&str] = &[
 ];
 
 /// These take a harmless command beyond its project.
-pub const ASKED_FLAGS: &[&str] = &["--all-projects", "--scope"];
+pub const ASKED_FLAGS: &[&str] = &["--all-projects", "--project", "--route", "--scope"];
 
 /// The subcommands of the harmless groups, between which and a flag Codex needs a rule of its own.
 const SUBCOMMANDS: &[&str] = &["add", "check", "list", "precedent", "recap", "show", "switch"];

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::Target;
 use super::registration::{self, Hook};
+use crate::hook::faults;
 use crate::host::Host;
 use crate::{Env, files, text};
 
@@ -35,6 +36,9 @@ pub fn run(env: &Env, target: &Target) -> Result<usize> {
         .take(2)
         .map(|hook| probe.call(hook, "after", json!({"source": "clear", "prompt": "go on"})));
     let said = after_clear.collect::<Result<String>>()?;
+    if let Some(fault) = faults::pending(&Env { store: probe.folder.join("store"), ..env.clone() }).first() {
+        bail!("{} failed: {}", fault.hook, fault.message);
+    }
     ensure!(said.contains(REQUEST), "the hooks ran, but gave no brief after a clear");
     Ok(hooks.len())
 }

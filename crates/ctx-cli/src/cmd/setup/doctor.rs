@@ -8,12 +8,18 @@ use crate::out::{self, BAD, CheckFailed, DIM, GOOD, WARN};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx doctor --json")]
 pub struct DoctorArgs {
+    /// Empty the log of hook faults first
+    #[arg(long)]
+    clear: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: &DoctorArgs, env: &Env) -> Result<()> {
+    if args.clear {
+        ctx_core::hook::faults::clear(env)?;
+    }
     let checks = doctor::run(env, &super::search_path());
     if args.json { out::json(&checks) } else { print(&checks) }?;
     if checks.iter().any(|check| check.status == Status::Fail) {
