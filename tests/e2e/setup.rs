@@ -46,7 +46,7 @@ fn snapshot(sandbox: &Sandbox) -> BTreeMap<PathBuf, (u32, Option<String>)> {
     let entries = walkdir::WalkDir::new(&sandbox.home).into_iter();
     let entries = entries.filter_entry(|entry| entry.path() != sandbox.store && entry.file_name() != ".git");
     let describe = |entry: walkdir::DirEntry| {
-        let state = (entry.metadata().unwrap().mode(), fs::read_to_string(entry.path()).ok());
+        let state = (entry.path().symlink_metadata().unwrap().mode(), fs::read_to_string(entry.path()).ok());
         (entry.into_path(), state)
     };
     entries.flatten().map(describe).collect()

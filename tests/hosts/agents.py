@@ -73,7 +73,6 @@ class Session(Terminal):
     def __init__(self, agent: Agent, args: tuple[str, ...]) -> None:
         super().__init__(agent.world, [*agent.argv, *args])
         self.agent = agent
-        self.mark = ""
 
     def submit(self, line: str, is_taken: Callable[[], object]) -> None:
         self.press("-l", line)
@@ -83,7 +82,6 @@ class Session(Terminal):
     def begin(self, prompt: str, *replies: Reply) -> Turn:
         turn = Turn(self.world, replies)
         self.submit(prompt, turn.requests)
-        self.mark = turn.mark
         return turn
 
     def say(self, prompt: str, *replies: Reply) -> list[Request]:
@@ -103,7 +101,7 @@ class Session(Terminal):
         return asked
 
     def clear(self) -> None:
-        self.submit("/clear", lambda: not self.shows(self.mark or "^$^x") and not self.is_typed("/clear"))
+        self.submit("/clear", lambda: not self.shows(r"turn-\d+-end") and not self.is_typed("/clear"))
         self.wait_until_idle()
 
     def compact(self) -> Request:
@@ -200,14 +198,15 @@ trust_level = "trusted"
         return ["exec", prompt]
 
     def open(self, *args: str) -> Session:
-        """As `ctx init` tells the user to, trusts the hooks at the first start."""
+        """As `ctx init` tells the user to, trusts any new hooks."""
         config = self.world.home / ".codex/config.toml"
         session = Session(self, args)
-        if "trusted_hash" not in config.read_text():
+        trusted = config.read_text().count("trusted_hash")
+        if not trusted or "not trusted" in self.world.ctx("doctor", check=False):
             session.wait_for("Hooks need review")
             session.wait_for(r"› 2\.", nudge="Down")
             session.wait(
-                "the hooks to be trusted", lambda: "trusted_hash" in config.read_text(), nudge="Enter"
+                "the hooks to be trusted", lambda: config.read_text().count("trusted_hash") > trusted, nudge="Enter"
             )
         session.wait_for(self.INPUT)
         return session

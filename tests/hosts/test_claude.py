@@ -35,7 +35,7 @@ def test_two_clears_in_a_row_lose_nothing(world: World) -> None:
     holds(session.say("go on")[0].brief, "login timeout", "Never touch the billing tables", "session.py")
     assert len(list(world.home.glob(".claude/projects/*/*.jsonl"))) == 3, "each clear starts a conversation"
     assert world.run("git", "status", "--porcelain") == "?? session.py\n"
-    assert [check for check in world.doctor().values() if check["status"] == "fail"] == []
+    world.assert_healthy()
 
 
 def test_the_brief_follows_manual_compaction(world: World) -> None:
@@ -62,14 +62,3 @@ def test_the_last_warning_and_then_the_brief_frame_automatic_compaction(world: W
     holds(warnings[-1], "ctx ledger update")
     holds(after.brief, "login timeout", "Never touch the billing tables", "session.py")
     assert requests[-1].framed("warning") == [], "no stale warning after compaction"
-
-
-def test_project_settings_work_alone_and_fire_once_beside_the_users(world: World) -> None:
-    claude = Claude(world, enableAllProjectMcpServers=True)
-    for init in (["init", "--project"], ["init"]):
-        world.ctx(*init)
-        session = claude.open()
-        session.say(LOGIN)
-        session.clear()
-        holds(session.say("go on")[0].brief, "login timeout")
-        session.quit()

@@ -13,7 +13,7 @@ def check_brief_after_clear(agent: Agent) -> None:
     holds(first.everything, "continuity-ledger", "handoff-tracking", "artifact-query")
     session.clear()
     holds(session.say("go on")[0].brief, "login timeout", "Never touch the billing tables", "session.py")
-    assert [check for check in agent.world.doctor().values() if check["status"] == "fail"] == []
+    agent.world.assert_healthy()
 
 
 def test_codex_gets_a_brief_after_clear_once_its_hooks_are_trusted(world: World) -> None:

@@ -1,19 +1,23 @@
 """The repository as a Claude Code plugin and marketplace."""
 
 import shutil
+from pathlib import Path
 
-from agents import Claude
+from agents import Claude, Codex
 from world import REPOSITORY, World, holds, lacks
 
 LOGIN = "Fix the login timeout in the session store."
 HINT = "needs the ctx executables"
 
 
+def copy_of_repository(world: World) -> Path:
+    """Without the build folder, which a client would copy as well."""
+    ignored = shutil.ignore_patterns(".git", "target", "node_modules")
+    return shutil.copytree(REPOSITORY, world.folder / "ctx", symlinks=True, ignore=ignored)
+
+
 def install(world: World) -> Claude:
-    """From a copy, as the client would also copy the build folder."""
-    copy = world.folder / "ctx"
-    shutil.copytree(REPOSITORY, copy, True, shutil.ignore_patterns(".git", "target", "node_modules"))
-    claude = Claude(world)
+    claude, copy = Claude(world), copy_of_repository(world)
     for manifest in (copy, copy / ".claude-plugin/plugin.json"):
         holds(claude.run("plugin", "validate", manifest), "Validation passed")
     claude.run("plugin", "marketplace", "add", copy)
@@ -22,22 +26,35 @@ def install(world: World) -> Claude:
 
 
 def test_it_works_alone_and_fires_once_beside_init(world: World) -> None:
-    claude = install(world)
+    claude, calls = install(world), world.log_hook_calls()
     for with_init in (False, True):
         if with_init:
             world.ctx("init")
+        calls.write_text("")
         session = claude.open()
         first = session.say(LOGIN)[0]
         assert first.everything.count("continuity-ledger") == 1, "the skill is listed once"
         session.clear()
         holds(session.say("go on")[0].brief, "login timeout")
         session.quit()
+        assert calls.read_text().count("ctx-prompt-submit") == 2, "once for each prompt"
+        assert claude.run("mcp", "list").count("Connected") == 1
+
+
+def test_codex_installs_it_too(world: World) -> None:
+    codex = Codex(world)
+    codex.run("plugin", "marketplace", "add", copy_of_repository(world))
+    codex.run("plugin", "add", "ctx@ctx")
+    session = codex.open()
+    holds(session.say(LOGIN, codex.create("session.py", "TIMEOUT = 30"))[0].everything, "continuity-ledger")
+    session.clear()
+    holds(session.say("go on")[0].brief, "login timeout", "session.py")
+    world.assert_healthy()
 
 
 def test_without_the_executables_it_says_once_how_to_get_them(world: World) -> None:
     claude = install(world)
-    world.env["PATH"] = world.env["PATH"].removeprefix(f"{world.bin_dir}:")
-    (world.home / ".profile").unlink()
+    world.set_path(world.env["PATH"].removeprefix(f"{world.bin_dir}:"))
     session = claude.open()
     session.say(LOGIN)
     holds(session.screen(), HINT, "cargo install")

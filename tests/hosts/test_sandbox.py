@@ -52,7 +52,7 @@ def check_skills(agent: Agent) -> None:
     session.clear()
     holds(session.say("go on")[0].brief, "Moving the retry into the client", "only hid the fault")
     run(session, finish)
-    assert [check for check in world.doctor().values() if check["status"] == "fail"] == []
+    world.assert_healthy()
 
 
 def test_claude_code(world: World) -> None:

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import time
 from collections.abc import Callable, Sequence
@@ -25,7 +26,6 @@ class World:
         self.model = Model(folder / "requests.jsonl")
         self.env = {
             "HOME": str(self.home),
-            "PATH": f"{bin_dir}:{os.environ['PATH']}",
             "TMPDIR": str(folder / "tmp"),
             "XDG_RUNTIME_DIR": str(folder / "tmp"),
             "LANG": "C.UTF-8",
@@ -35,8 +35,7 @@ class World:
             "CTX_OFFLINE": "1",
         }
         (folder / "tmp").mkdir(mode=0o700)
-        # Codex runs commands in a login shell, which resets the PATH.
-        write(self.home / ".profile", f"export PATH={shlex.quote(self.env['PATH'])}\n")
+        self.set_path(f"{bin_dir}:{os.environ['PATH']}")
         write(self.app / "README.md", "# app\n")
         write(self.home / ".gitconfig", "[user]\nname = dev\nemail = dev@example.com\n")
         for args in (["init", "-qb", "main"], ["add", "-A"], ["commit", "-qm", "Start"]):
@@ -60,8 +59,27 @@ class World:
     def ctx(self, *args: str, check: bool = True) -> str:
         return self.run(self.bin_dir / "ctx", *args, check=check)
 
+    def log_hook_calls(self) -> Path:
+        """Installs ctx anew with each hook behind a script, which adds its name to the returned file."""
+        folder, log = self.folder / "bin", self.folder / "hook-calls"
+        for hook in self.bin_dir.glob("ctx-*"):
+            write(folder / hook.name, f'#!/bin/sh\necho {hook.name} >> {log}\nexec {shlex.quote(str(hook))} "$@"\n')
+            (folder / hook.name).chmod(0o755)
+        shutil.copy(self.bin_dir / "ctx", folder)
+        self.set_path(f"{folder}:{self.env['PATH']}")
+        self.bin_dir = folder
+        return log
+
+    def set_path(self, path: str) -> None:
+        self.env["PATH"] = path
+        # Codex runs commands in a login shell, which resets the PATH.
+        write(self.home / ".profile", f"export PATH={shlex.quote(path)}\n")
+
     def doctor(self) -> dict[str, Json]:
         return {check["name"]: check for check in json.loads(self.ctx("doctor", "--json", check=False))}
+
+    def assert_healthy(self) -> None:
+        assert (failed := [check for check in self.doctor().values() if check["status"] == "fail"]) == [], failed
 
 
 class Terminal:
