@@ -1,1 +1,532 @@
+//! `ctx query`, `show`, `index` and `forget`.
 
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+
+use ctx_core::index::Index;
+use ctx_core::note::{Role, State};
+use ctx_core::records::{self, Verdict};
+use ctx_core::search::{Filter, Query};
+use ctx_core::{Env, Workspace, journal};
+use serde_json::{Value, json};
+
+use crate::sandbox::{Sandbox, run};
+
+fn note(sandbox: &Sandbox, name: &str, body: &str) -> PathBuf {
+    sandbox.write(format!("docs/handoffs/{name}.md"), format!("# {name}\n\n{body}\n"))
+}
+
+/// The titles of the hits.
+#[track_caller]
+fn found(sandbox: &Sandbox, args: &[&str]) -> Vec<String> {
+    titles(&sandbox.json(&[&["query"], args].concat()))
+}
+
+fn titles(hits: &Value) -> Vec<String> {
+    hits.as_array().unwrap().iter().map(|hit| hit["title"].as_str().unwrap().to_owned()).collect()
+}
+
+#[track_caller]
+fn first_id(sandbox: &Sandbox, query: &str) -> String {
+    sandbox.json(&["query", query])[0]["id"].as_str().unwrap().to_owned()
+}
+
+fn item_id(sandbox: &Sandbox, note: &str, text: &str) -> String {
+    let shown = sandbox.json(&["show", note]);
+    let item =
+        shown["items"].as_array().unwrap().iter().find(|item| item["text"].as_str().unwrap().contains(text));
+    item.unwrap_or_else(|| panic!("{shown:#}"))["id"].as_str().unwrap().to_owned()
+}
+
+fn workspace(sandbox: &Sandbox) -> Workspace {
+    let lookup = |name: &str| match name {
+        "HOME" => Some(sandbox.home.clone().into()),
+        "CTX_HOME" => Some(sandbox.store.clone().into()),
+        _ => None,
+    };
+    Workspace::open(&Env::new(sandbox.cwd.clone(), env!("CARGO_BIN_EXE_ctx").into(), lookup).unwrap())
+        .unwrap()
+}
+
+/// Adds a request to a conversation's journal.
+fn say(sandbox: &Sandbox, session: &str, text: &str) -> PathBuf {
+    let path = journal::path(&workspace(sandbox), &journal::id(session));
+    let at = "2026-03-01T10:00:00Z";
+    let header =
+        json!({"journal": 1, "host": "claude", "session": session, "folder": sandbox.cwd, "started": at});
+    let earlier = std::fs::read_to_string(&path).unwrap_or(format!("{header}\n"));
+    let event = json!({"id": ctx_core::ids::hash(&[text]), "at": at, "type": "request", "text": text});
+    sandbox.write(path, format!("{earlier}{event}\n"))
+}
+
+fn databases(sandbox: &Sandbox) -> Vec<PathBuf> {
+    let paths = walkdir::WalkDir::new(&sandbox.store).into_iter().flatten().map(|entry| entry.into_path());
+    paths.filter(|path| path.ends_with("index.db")).collect()
+}
+
+#[test]
+fn identifiers_punctuation_and_unspaced_scripts_find_their_literal_matches() {
+    let app = Sandbox::new();
+    let cases = [
+        ("登录", "修复登录超时问题"),
+        ("超", "修复登录超时问题"),
+        ("don't", "We don't retry."),
+        ("ENG-358", "Closes ENG-358."),
+        ("src/a.rs", "Edited src/a.rs today."),
+        ("a::b", "Moved it to a::b instead."),
+        ("C++", "Ported the C++ core."),
+        ("\"", "A stray \" broke the parser."),
+        ("github", "Pushed to GitHub."),
+        ("cafe", "Met at the Café."),
+        ("NOT NEAR(x) *", "The query NOT NEAR(x) * is text."),
+    ];
+    note(&app, "decoy", "Don knows ENG-3581, eng 358, rs in src, plan b and plan c.");
+    for (number, (_, body)) in cases.iter().enumerate().filter(|(number, _)| *number != 1) {
+        note(&app, &format!("case{number}"), body);
+    }
+    for sandbox in [Some(app.clone()), app.with_model()].into_iter().flatten() {
+        for (query, body) in cases {
+            let hits = sandbox.json(&["query", query]);
+            assert!(hits[0]["snippet"].as_str().is_some_and(|text| text.contains(body)), "{query}: {hits:#}");
+        }
+        for nothing in ["banana bread recipe", "天气预报", "", "%"] {
+            assert_eq!(found(&sandbox, &[nothing]), [""; 0], "{nothing}");
+        }
+    }
+}
+
+#[test]
+fn meaning_finds_a_note_that_shares_no_word_and_its_absence_is_told() {
+    let app = Sandbox::new();
+    note(&app, "monday", "Users could not log in: the password check rejected valid credentials.");
+    note(&app, "tuesday", "The invoice table now has an index on its due date.");
+    let without = app.try_ctx(&["query", "authentication issues"]);
+    assert!(without.stderr.contains("ctx index") && without.stderr.contains("Nothing found"), "{without:#?}");
+    assert!(app.ctx(&["index"]).ends_with("by words.\n"));
+    let Some(app) = app.with_model() else { return };
+    assert_eq!(found(&app, &["authentication issues"]), ["monday"]);
+    assert_eq!(app.json(&["index", "--rebuild"])["unembedded"], 0);
+    assert_eq!(found(&app, &["authentication issues"]), ["monday"]);
+}
+
+#[test]
+fn a_hit_shows_the_passage_that_matched() {
+    let app = Sandbox::new();
+    let filler = "Nothing of interest happened in this part of the work.\n".repeat(60);
+    note(&app, "long", &format!("{filler}The \x1b[31mquasar cache overflowed.\n{filler}"));
+    let text = app.ctx(&["query", "quasar"]);
+    assert!(text.contains("The quasar cache overflowed.") && text.len() < 500, "{text}");
+    let whole = app.read("docs/handoffs/long.md").replace("\x1b[31m", "");
+    assert!(app.ctx(&["show", "docs/handoffs/long.md"]).ends_with(&format!("{}\n", whole.trim())));
+}
+
+#[test]
+fn what_git_adds_edits_and_deletes_is_in_the_next_answer() {
+    let app = Sandbox::new();
+    note(&app, "edited", "zebra alpha");
+    note(&app, "deleted", "zebra beta");
+    app.commit("Notes");
+    app.git(&["checkout", "-q", "-b", "other"]);
+    note(&app, "edited", "llama alpha");
+    app.git(&["rm", "-q", "docs/handoffs/deleted.md"]);
+    app.write("thoughts/shared/plans/added.md", "# added\n\nzebra gamma\n");
+    app.commit("More");
+    for _ in 0..2 {
+        assert_eq!(found(&app, &["zebra"]), ["added"]);
+        app.git(&["checkout", "-q", "main"]);
+        assert_eq!((found(&app, &["zebra"]).len(), found(&app, &["llama gamma"]).len()), (2, 0));
+        app.git(&["checkout", "-q", "other"]);
+    }
+    // An edit in place that keeps the size and the time.
+    let path = app.cwd.join("docs/handoffs/edited.md");
+    assert_eq!(found(&app, &["llama"]), ["edited"]);
+    let time = path.metadata().unwrap().modified().unwrap();
+    note(&app, "edited", "tapir alpha");
+    std::fs::File::open(&path).unwrap().set_modified(time).unwrap();
+    assert_eq!(found(&app, &["tapir"]), ["edited"]);
+}
+
+#[test]
+fn each_worktree_sees_its_own_files_and_shares_the_rest() {
+    let app = Sandbox::new();
+    note(&app, "common", "zebra common");
+    note(&app, "differs", "zebra original");
+    app.commit("Notes");
+    app.git(&["worktree", "add", "-q", "../side"]);
+    let side = app.folder("side");
+    note(&side, "differs", "zebra rewritten");
+    say(&app, "one", "look at the okapi");
+    for _ in 0..2 {
+        assert_eq!((found(&app, &["original"]).len(), found(&app, &["rewritten"]).len()), (1, 0));
+        assert_eq!((found(&side, &["original"]).len(), found(&side, &["rewritten"]).len()), (0, 1));
+        assert_eq!(found(&side, &["okapi"]).len(), 1);
+    }
+    assert_eq!(side.json(&["query", "common"])[0]["path"], json!(side.cwd.join("docs/handoffs/common.md")));
+    assert_eq!(app.json(&["index"])["passages"], 4);
+    app.git(&["worktree", "remove", "--force", "../side"]);
+    assert_eq!(app.json(&["index"])["passages"], 3);
+}
+
+#[test]
+fn filters_narrow_by_kind_outcome_and_date() {
+    let app = Sandbox::new().at("2026-03-10T00:00:00Z");
+    let front = |date, outcome| format!("---\ndate: {date}\noutcome: {outcome}\n---\n");
+    app.write("docs/handoffs/a.md", front("2026-01-05", "FAILED") + "# old\n\nredis queue\n");
+    app.write("docs/handoffs/b.md", front("2026-03-08", "SUCCEEDED") + "# new\n\nredis cache\n");
+    app.write("docs/plans/2026-02-01-c.md", "# plan\n\nredis cluster\n");
+    assert_eq!(found(&app, &["redis", "--outcome", "failed"]), ["old"]);
+    assert_eq!(found(&app, &["redis", "--kind", "plan"]), ["plan"]);
+    assert_eq!(found(&app, &["redis", "--since", "1w"]), ["new"]);
+    assert_eq!(found(&app, &["redis", "--since", "2026-02-01"]).len(), 2);
+    assert_eq!(found(&app, &["redis", "--limit", "1"]).len(), 1);
+    assert_eq!(app.try_ctx(&["query", "redis", "--since", "soon"]).code, 2);
+
+    let outcome = Verdict::Outcome { outcome: "failed".parse().unwrap() };
+    records::save(&workspace(&app), &first_id(&app, "cluster"), outcome, false).unwrap();
+    app.ctx(&["index", "--rebuild"]);
+    assert_eq!(found(&app, &["redis", "--outcome", "FAILED", "--kind", "plan"]), ["plan"]);
+}
+
+#[test]
+fn duplicates_collapse_and_superseded_notes_rank_lower() {
+    let app = Sandbox::new();
+    let handoff = |word| format!("# {word}\n\n## Next Steps\n- Migrate the billing tables\n- Tell {word}\n");
+    app.write("docs/handoffs/billing/2026-03-01.md", handoff("earlier"));
+    app.write("docs/handoffs/billing/2026-03-02.md", handoff("later"));
+    app.write("docs/handoffs/copy/2026-03-02.md", handoff("later"));
+    assert_eq!(found(&app, &["billing"]), ["later", "earlier"]);
+    assert_eq!(app.json(&["show", "docs/handoffs/billing/2026-03-01.md"])["items"][0]["state"], "superseded");
+    let index = Index::current(&workspace(&app)).unwrap();
+    let filter = Filter { stream: Some("Billing".into()), ..Filter::default() };
+    let open = index.items(&[Role::Next], Some(State::Open), &filter, 10).unwrap();
+    assert_eq!(
+        open.iter().map(|note| (note.title.as_str(), note.items.len())).collect::<Vec<_>>(),
+        [("later", 2)]
+    );
+    assert_eq!(index.streams().unwrap(), [("billing".to_owned(), 2), ("copy".to_owned(), 1)]);
+}
+
+#[test]
+fn other_projects_are_searched_only_when_linked_or_asked_for() {
+    let app = Sandbox::new();
+    let other = app.repo("other");
+    note(&other, "theirs", "zebra elsewhere");
+    other.ctx(&["index"]);
+    app.write(app.store.join("user/memories/m.md"), "I like a zebra crossing\n");
+    let origins = |args: &[&str]| {
+        let hits = app.json(&[&["query", "zebra"], args].concat());
+        let mut names: Vec<_> =
+            hits.as_array().unwrap().iter().map(|hit| hit["project"].to_string()).collect();
+        names.sort();
+        names.concat()
+    };
+    assert_eq!(origins(&[]), r#""user""#);
+    assert_eq!(origins(&["--all-projects"]), r#""other""user""#);
+    assert_eq!(app.try_ctx(&["show", &first_id(&other, "elsewhere")]).code, 1);
+    let (ours, theirs) = (workspace(&app), workspace(&other));
+    ctx_core::project::Registry::update(&ours.env, |registry| {
+        registry.projects.iter_mut().for_each(|project| project.links.push(theirs.id().to_owned()));
+        Ok(())
+    })
+    .unwrap();
+    assert_eq!(origins(&[]), r#""other""user""#);
+}
+
+#[test]
+fn conversations_outside_projects_can_be_kept_to_their_folder() {
+    let home = Sandbox::new();
+    let (desk, garage) = (home.folder("desk"), home.folder("garage"));
+    say(&desk, "one", "order a zebra lamp");
+    say(&garage, "two", "paint zebra stripes");
+    assert_eq!((found(&desk, &["zebra"]).len(), found(&desk, &["zebra", "--here"]).len()), (2, 1));
+    assert_eq!((found(&home, &["zebra"]).len(), found(&home, &["zebra", "--all-projects"]).len()), (0, 2));
+}
+
+#[test]
+fn a_journal_is_read_on_from_its_offset_and_again_if_rewritten() {
+    let app = Sandbox::new();
+    say(&app, "one", "first the zebra");
+    assert_eq!(found(&app, &["zebra"]).len(), 1);
+    let path = say(&app, "one", "then the llama");
+    assert_eq!(
+        app.json(&["show", &first_id(&app, "llama")])["text"],
+        "first the zebra\n\nthen the llama\n\n"
+    );
+    app.write(&path, app.read(&path).replace("llama", "bactrian camel"));
+    assert_eq!((found(&app, &["llama"]).len(), found(&app, &["camel"]).len()), (0, 1));
+    assert_eq!(app.json(&["index"])["passages"], 2);
+}
+
+#[test]
+fn a_hook_refreshes_within_its_deadline_and_gets_evidence() {
+    let app = Sandbox::new();
+    note(&app, "one", "zebra crossing");
+    say(&app, "live", "zebra stripes");
+    let index = Index::open(&workspace(&app)).unwrap();
+    let query = Query { quick: true, ..Query::new("zebra crossing") };
+    let now = std::time::Instant::now();
+    assert!(index.refresh_quickly(now, None).unwrap());
+    assert!(index.search(&query, None).unwrap().is_empty());
+    assert!(!index.refresh_quickly(now + std::time::Duration::from_secs(60), None).unwrap());
+    let hits = index.search(&query, None).unwrap();
+    assert_eq!(hits.iter().map(|hit| hit.evidence.terms).collect::<Vec<_>>(), [2, 1]);
+    assert!(hits[0].evidence.share > 0.99 && hits[1].evidence.share < 0.5);
+    let others = Query { except_notes: vec![hits[0].note.id.clone()], ..query };
+    assert_eq!(index.search(&others, None).unwrap().len(), 1);
+    assert!(index.index_file(&app.write("docs/plans/new.md", "# new\n\nzebra\n")).unwrap());
+    assert!(!index.index_file(&app.write("src/main.rs", "// zebra\n")).unwrap());
+    assert_eq!(index.frequencies(&["zebra", "okapi"]).unwrap(), (3, vec![3, 0]));
+}
+
+#[test]
+fn show_takes_an_id_its_start_a_path_or_an_item() {
+    let app = Sandbox::new();
+    for name in ["abcd01", "abcd02"] {
+        app.write(
+            format!("docs/plans/{name}.md"),
+            format!("---\nid: {name}\n---\n# {name}\n\n## Decisions\n- Use Redis\n"),
+        );
+    }
+    let ambiguous = app.try_ctx(&["show", "abcd"]);
+    assert!(
+        ambiguous.code == 1 && ambiguous.stderr.contains("abcd01") && ambiguous.stderr.contains("abcd02")
+    );
+    assert_eq!(app.folder("app/docs").json(&["show", "../docs/plans/abcd02.md"])["id"], "abcd02");
+    let item = item_id(&app, "abcd01", "Redis");
+    assert!(app.ctx(&["show", &item[..8].to_uppercase()]).contains("decision    Use Redis"));
+    assert!(app.try_ctx(&["show", "nothing"]).stderr.contains("ctx query"));
+}
+
+#[test]
+fn a_note_past_the_limit_is_named_and_the_rest_is_indexed() {
+    let app = Sandbox::new();
+    note(&app, "huge", &"x".repeat(9 << 20));
+    note(&app, "small", "zebra");
+    let ran = app.try_ctx(&["index"]);
+    assert!(
+        ran.stderr.contains("huge.md") && ran.stderr.contains("8 MB") && ran.stdout.starts_with("1 note"),
+        "{ran:#?}"
+    );
+}
+
+#[test]
+fn queries_are_remembered_privately() {
+    let app = Sandbox::new();
+    app.ctx(&["query", "first"]);
+    app.ctx(&["query", "second"]);
+    assert_eq!(app.json(&["query", "--history"])[0]["text"], "second");
+    assert_eq!(app.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
+fn a_damaged_database_is_rebuilt_and_answers_as_before() {
+    let plain = Sandbox::new().at("2026-03-10T00:00:00Z");
+    let app = plain.with_model().unwrap_or(plain);
+    for number in 0..12 {
+        note(
+            &app,
+            &format!("2026-03-01-n{number}"),
+            &format!("zebra number{number} {}", "stripe ".repeat(number)),
+        );
+    }
+    say(&app, "one", "feed the zebra");
+    app.write(app.store.join("user/memories/m.md"), "zebra fan\n");
+    let before = app.ctx(&["query", "zebra", "--json"]);
+    fn noise(path: &Path, keep: usize) {
+        let mut bytes = std::fs::read(path).unwrap();
+        fastrand::Rng::with_seed(1).fill(&mut bytes[keep..]);
+        std::fs::write(path, bytes).unwrap();
+    }
+    fn cut(path: &Path, length: u64) {
+        std::fs::File::options().write(true).open(path).unwrap().set_len(length).unwrap();
+    }
+    let faults: [fn(&Path); 7] = [
+        |path| std::fs::remove_file(path).unwrap(),
+        |path| cut(path, 0),
+        |path| cut(path, 100),
+        |path| cut(path, path.metadata().unwrap().len() / 2),
+        |path| noise(path, 0),
+        |path| noise(path, 8192),
+        |path| ["db-wal", "db-shm"].iter().for_each(|end| noise(&path.with_extension(end), 0)),
+    ];
+    for (number, fault) in faults.iter().enumerate() {
+        databases(&app).iter().for_each(|path| fault(path));
+        assert_eq!(app.ctx(&["query", "zebra", "--json"]), before, "fault {number}");
+    }
+}
+
+#[test]
+fn an_index_from_a_newer_ctx_is_left_alone() {
+    let app = Sandbox::new();
+    app.ctx(&["index"]);
+    let path = &databases(&app)[0];
+    let mut bytes = std::fs::read(path).unwrap();
+    // SQLite keeps `user_version` in these bytes.
+    bytes[60..64].copy_from_slice(&999_u32.to_be_bytes());
+    std::fs::write(path, &bytes).unwrap();
+    std::fs::write(path.with_extension("db-wal"), "").unwrap();
+    for args in [&["query", "zebra"][..], &["index", "--rebuild"]] {
+        let ran = app.try_ctx(args);
+        assert!(ran.code == 1 && ran.stderr.contains("newer ctx"), "{ran:#?}");
+    }
+    assert!(std::fs::read(path).unwrap() == bytes);
+}
+
+#[test]
+fn many_processes_share_a_store_from_its_creation() {
+    let app = Sandbox::new();
+    std::thread::scope(|scope| {
+        for number in 0..32 {
+            let app = &app;
+            scope.spawn(move || {
+                let name = format!("note{number}");
+                note(app, &name, &format!("zebra word{number}"));
+                if number % 4 == 0 {
+                    app.ctx(&["index"]);
+                }
+                assert_eq!(found(app, &[&format!("word{number}")]), [name]);
+            });
+        }
+    });
+    assert_eq!(found(&app, &["zebra", "--limit", "99"]).len(), 32);
+    assert_eq!(app.json(&["index"])["passages"], 32);
+    assert_eq!(app.json(&["query", "--history", "--limit", "99"]).as_array().unwrap().len(), 33);
+}
+
+#[test]
+fn a_read_only_store_still_gives_current_answers() {
+    let app = Sandbox::new();
+    note(&app, "before", "zebra one");
+    app.ctx(&["index"]);
+    note(&app, "after", "zebra two");
+    let set_modes = |folders: u32| {
+        for entry in walkdir::WalkDir::new(&app.store).into_iter().flatten() {
+            let mode = if entry.file_type().is_dir() { folders } else { folders & 0o666 };
+            std::fs::set_permissions(entry.path(), std::fs::Permissions::from_mode(mode)).unwrap();
+        }
+    };
+    // Modes do not bind root, so root runs a copy of ctx as a user with no rights.
+    let is_root = app.home.metadata().unwrap().uid() == 0;
+    let mut program = PathBuf::from(env!("CARGO_BIN_EXE_ctx"));
+    if is_root {
+        std::fs::set_permissions(app.home.parent().unwrap(), std::fs::Permissions::from_mode(0o755)).unwrap();
+        std::fs::copy(std::mem::replace(&mut program, app.home.join("ctx")), app.home.join("ctx")).unwrap();
+    }
+    let ctx = |args: &[&str]| {
+        set_modes(0o555);
+        let mut command = app.command(program.to_str().unwrap());
+        if is_root {
+            command.uid(65534);
+        }
+        let ran = run(command.args(args).arg("--json"), b"");
+        set_modes(0o755);
+        serde_json::from_str::<Value>(&ran.success()).unwrap()
+    };
+    for _ in 0..2 {
+        assert_eq!(ctx(&["query", "zebra"]).as_array().unwrap().len(), 2);
+        assert_eq!(ctx(&["show", "docs/handoffs/after.md"])["title"], "after");
+        let _ = std::fs::remove_dir_all(app.store.join("cache"));
+    }
+}
+
+#[test]
+fn catch_up_embeds_what_is_pending() {
+    let Some(app) = Sandbox::new().with_model() else { return };
+    note(&app, "one", "## Decisions\n- Keep sessions in Redis\n\n## Next Steps\n- Ship it");
+    assert_eq!(app.ctx(&["catch-up"]), "");
+    let index = Index::open(&workspace(&app)).unwrap();
+    let notes = index.notes(&Filter::default(), 9).unwrap();
+    let vectors = index.item_vectors(&notes[0].items).unwrap();
+    assert_eq!(vectors.iter().map(Option::is_some).collect::<Vec<_>>(), [true, false]);
+    assert!(!index.has_pending().unwrap());
+}
+
+#[test]
+fn forgetting_a_note_in_the_repository_hides_it_and_says_so() {
+    let plain = Sandbox::new();
+    let app = plain.with_model().unwrap_or(plain);
+    let path = note(&app, "wrong", "The quagga is the answer.");
+    let id = first_id(&app, "quagga");
+    app.write(
+        workspace(&app).store().join("packs/p.json"),
+        json!({"notes": [{"id": id, "text": "quagga"}]}).to_string(),
+    );
+    assert!(app.ctx(&["forget", &id]).contains("only hidden"));
+    assert_eq!(app.files_holding("quagga"), [path]);
+    std::fs::remove_dir_all(app.store.join("cache")).unwrap();
+    assert_eq!(found(&app, &["quagga"]), [""; 0]);
+    assert_eq!(app.try_ctx(&["show", &id]).code, 1);
+}
+
+#[test]
+fn forgetting_an_item_leaves_the_rest_of_its_note() {
+    let app = Sandbox::new();
+    let text = "# choices\n\n## Decisions\n- Feed the **quagga**\n  at night\n- Keep the zebra\n";
+    let private = app.write(workspace(&app).store().join("handoffs/h.md"), text);
+    let public = app.write("docs/handoffs/h.md", text);
+    for path in [&private, &public] {
+        app.ctx(&["forget", &item_id(&app, path.to_str().unwrap(), "quagga")]);
+        assert_eq!(app.json(&["show", path.to_str().unwrap()])["items"].as_array().unwrap().len(), 1);
+    }
+    assert_eq!(app.read(&private), "# choices\n\n## Decisions\n- Keep the zebra\n");
+    assert_eq!((app.files_holding("quagga"), app.read(&public).as_str()), (vec![public], text));
+    assert!(found(&app, &["quagga"]).is_empty() && !found(&app, &["zebra"]).is_empty());
+}
+
+#[test]
+fn forgetting_a_conversation_or_a_private_note_leaves_no_trace() {
+    let app = Sandbox::new();
+    say(&app, "one", "Rename the quagga service everywhere");
+    say(&app, "two", "Feed the zebra");
+    app.write(app.store.join("user/memories/m.md"), "My okapi lives upstairs\n");
+    for word in ["quagga", "okapi"] {
+        app.ctx(&["forget", &first_id(&app, word)]);
+        assert_eq!(app.files_holding(word), [Path::new(""); 0]);
+    }
+    assert_eq!(found(&app, &["zebra"]).len(), 1);
+}
+
+#[test]
+fn an_index_kept_up_through_random_changes_answers_like_a_new_one() {
+    let plain = Sandbox::new().at("2026-03-10T00:00:00Z");
+    let app = plain.with_model().unwrap_or(plain);
+    let words = ["zebra", "llama", "okapi", "tapir", "bison", "lemur", "otter", "gecko"];
+    let mut random = fastrand::Rng::with_seed(7);
+    for step in 0..40 {
+        let text: Vec<_> = (0..random.usize(1..9)).map(|_| words[random.usize(..words.len())]).collect();
+        let name = format!("stream{}/2026-03-0{}", random.u8(..2), random.u8(1..5));
+        let folder = app.cwd.join("docs/handoffs");
+        match random.u8(..8) {
+            0 => drop(std::fs::remove_file(folder.join(format!("{name}.md")))),
+            1 => drop(std::fs::rename(folder.join("stream0"), folder.join(format!("moved{step}")))),
+            2 => drop(say(&app, &format!("talk{}", step % 2), &format!("{} {step}", text.join(" ")))),
+            _ => drop(note(&app, &name, &format!("## Next Steps\n- {}", text.join(" ")))),
+        }
+        app.ctx(&["query", text[0]]);
+    }
+    let answers = || words.map(|word| app.ctx(&["query", word, "--json", "--limit", "50"]));
+    let kept_up = answers();
+    std::fs::remove_dir_all(app.store.join("cache/projects")).unwrap();
+    assert_eq!(kept_up, answers());
+    assert!(kept_up.iter().all(|answer| answer.contains("snippet")));
+}
+
+#[test]
+fn what_the_hooks_recorded_is_found_and_can_be_forgotten() {
+    let app = Sandbox::new();
+    let turn = |session: &str, prompt: &str, reply: &str| {
+        let event = |name: &str| json!({"session_id": session, "hook_event_name": name, "prompt": prompt, "last_assistant_message": reply});
+        app.hook("ctx-prompt-submit", &[], event("UserPromptSubmit"));
+        app.hook("ctx-stop", &[], event("Stop"));
+    };
+    turn("one", "Add a signup form. Never touch the okapi billing tables.", "The form is in place.");
+    app.ctx(&["forget", &item_id(&app, &journal::id("one"), "Never touch")]);
+    assert_eq!(app.files_holding("okapi"), [Path::new(""); 0]);
+    assert!(!found(&app, &["signup", "--kind", "session"]).is_empty());
+
+    turn("two", "Rename the quagga service in every module", "Renamed the quagga service.");
+    assert_eq!(app.json(&["query", "quagga", "--kind", "session"])[0]["id"], journal::id("two"));
+    app.ctx(&["forget", &journal::id("two")]);
+    assert_eq!(app.files_holding("quagga"), [Path::new(""); 0]);
+}

@@ -84,6 +84,8 @@ pub fn update(workspace: &Workspace, rebuild: bool, progress: &mut dyn FnMut(Pro
                 })?;
             }
             index.tidy(true)?;
+        } else if model.is_ok() && index.has_pending()? {
+            model = Err(Meaning::Missing(format!("{} cannot be written now", env.cache().display())));
         }
         let more = index.stats()?;
         stats.notes += more.notes;
@@ -112,7 +114,8 @@ pub fn start_catch_up(workspace: &Workspace) -> Result<()> {
 /// The catch-up process. It lowers this process's priority, and ends it when its time is up.
 pub fn catch_up(workspace: &Workspace) -> Result<()> {
     let Some(_lock) = lock(workspace)? else { return Ok(()) };
-    let _ = rustix::process::nice(19);
+    // Any lower, and on a busy machine it would keep others waiting for the write lock.
+    let _ = rustix::process::nice(10);
     let deadline = Instant::now() + TIME_BOX;
     // Every batch is a transaction, so stopping at any moment loses only that batch.
     std::thread::spawn(|| {
@@ -149,6 +152,7 @@ impl Index {
     pub fn scrub(&self) -> Result<()> {
         self.refresh()?;
         self.mending(|| {
+            self.drop_unseen_sources()?;
             self.drop_unused_vectors(0)?;
             self.database.borrow().scrub()
         })

@@ -17,7 +17,7 @@ use crate::files;
 
 const VERSION: i64 = 1;
 const SCHEMA: &str = include_str!("../../schema/index.sql");
-const PATIENCE: Duration = Duration::from_secs(20);
+const PATIENCE: Duration = Duration::from_secs(10);
 /// A process that finds no other one connected reads the whole log, so it is kept short.
 const LOG_LIMIT: u64 = 256 << 10;
 
@@ -52,11 +52,11 @@ impl Database {
     fn open_writable(path: &Path) -> Result<Self> {
         // Switching a new file to WAL ignores the busy handler, and a file must not be paired with its successor's log.
         let _lock = files::lock(path.parent().unwrap_or(path))?;
-        let connect = || Self::connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE, Mode::Writable);
+        let connect = || Self::connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE);
         if path.exists() {
             match connect().and_then(Self::if_current) {
                 Ok(Some(database)) => return Ok(database),
-                Err(error) if is_full(&error) => return Self::open_read_only(path),
+                Err(error) if is_unwritable(&error) => return Self::open_read_only(path),
                 Err(error) if !is_damage(&error) => return Err(error),
                 _ => {}
             }
@@ -72,12 +72,11 @@ impl Database {
             ))?;
             database.if_current()?.context("the new index has no version")
         };
-        create().or_else(|error| if is_full(&error) { Self::in_memory(path) } else { Err(error) })
+        create().or_else(|error| if is_unwritable(&error) { Self::in_memory(path) } else { Err(error) })
     }
 
     fn open_read_only(path: &Path) -> Result<Self> {
-        match Self::connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY, Mode::ReadOnly).and_then(Self::if_current)
-        {
+        match Self::connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY).and_then(Self::if_current) {
             Ok(Some(database)) => Ok(database),
             Err(error) if !error.is::<rusqlite::Error>() => Err(error),
             _ => Self::in_memory(path),
@@ -90,9 +89,11 @@ impl Database {
         Ok(Self::new(connection, path, Mode::Memory))
     }
 
-    fn connect(path: &Path, flags: OpenFlags, mode: Mode) -> Result<Self> {
+    fn connect(path: &Path, flags: OpenFlags) -> Result<Self> {
         let connection = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        // Some sandboxes refuse only the opening itself, upon which SQLite settles for reading.
+        let mode = if connection.is_readonly(rusqlite::MAIN_DB)? { Mode::ReadOnly } else { Mode::Writable };
         let mut database = Self::new(connection, path, mode);
         database.wait_until(None)?;
         Ok(database)
@@ -237,10 +238,11 @@ pub fn is_busy(error: &anyhow::Error) -> bool {
     code(error) == Some(ErrorCode::DatabaseBusy)
 }
 
-/// Whether the disk would not take a write.
-pub fn is_full(error: &anyhow::Error) -> bool {
+/// Whether a full disk or a sandbox refused a write.
+pub fn is_unwritable(error: &anyhow::Error) -> bool {
     use ErrorCode::{CannotOpen, DiskFull, ReadOnly, SystemIoFailure};
     matches!(code(error), Some(DiskFull | ReadOnly | CannotOpen | SystemIoFailure))
+        || files::is_read_only(error)
         || error
             .downcast_ref::<std::io::Error>()
             .is_some_and(|error| error.kind() == std::io::ErrorKind::StorageFull)

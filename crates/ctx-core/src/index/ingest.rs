@@ -15,7 +15,7 @@ use super::passage::{self, Passage};
 use super::refresh::{Stale, name_of};
 use super::stamp::{Stamp, UNKNOWN};
 use super::write::Writer;
-use super::{Index, Sql, View, hash};
+use super::{Index, Sql, View, hash, statement};
 use crate::journal::{self, Event};
 use crate::note::{self, Note, Scope};
 use crate::records::Records;
@@ -123,8 +123,10 @@ impl Job {
         let path = &self.file.path;
         self.stamp = Stamp::of(path);
         let mut identity = portable(workspace, path).as_os_str().as_encoded_bytes().to_vec();
-        if !self.is_journal && self.stamp.size <= note::SIZE_LIMIT && path.is_file() {
-            identity.extend(files::read(path).ok().flatten().unwrap_or_else(|| b"unreadable".into()));
+        if !self.is_journal {
+            let content =
+                (self.stamp.size <= note::SIZE_LIMIT && path.is_file()).then(|| files::read(path).ok()?);
+            identity.extend(content.flatten().unwrap_or_else(|| self.stamp.hash().to_le_bytes().into()));
         }
         self.key = hash(&identity);
     }
@@ -156,7 +158,7 @@ impl Job {
             if let Ok(event) = serde_json::from_slice::<Event>(line)
                 && let Some(text) = event.what.searchable_text()
             {
-                passages.extend(passage::of_event(&passage::without(&text, &forgotten), event.at));
+                passages.extend(passage::of_event(&statement::without(&text, &forgotten), event.at));
             }
             bytes += line.len() as u64;
             if bytes < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
@@ -232,7 +234,7 @@ fn read_notes(workspace: &Workspace, path: &Path, records: &Records) -> Result<C
         let forgotten = take_forgotten(&mut note, records);
         content.censored |= !forgotten.is_empty();
         let text = std::mem::take(&mut note.text);
-        let passages = passage::of_note(&note, &passage::without(&text, &forgotten));
+        let passages = passage::of_note(&note, &statement::without(&text, &forgotten));
         note.path = portable(workspace, &note.path).to_owned();
         content.notes.push(Indexed { note, scope: source.scope, folder: None, passages });
     }
@@ -243,7 +245,7 @@ fn read_notes(workspace: &Workspace, path: &Path, records: &Records) -> Result<C
 fn take_forgotten(note: &mut Note, records: &Records) -> Vec<String> {
     let forgotten = note.items.extract_if(.., |item| records.is_forgotten(&item.id));
     let texts: Vec<_> = forgotten.map(|item| item.text).collect();
-    note.title = passage::without(&note.title, &texts).into_owned();
+    note.title = statement::without(&note.title, &texts).into_owned();
     texts
 }
 

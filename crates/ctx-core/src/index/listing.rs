@@ -16,6 +16,7 @@ use super::{Index, Sql, View, hash};
 use crate::records::{self, Records};
 use crate::{files, journal, note};
 
+#[derive(Clone)]
 pub struct Folder {
     pub row: i64,
     pub path: PathBuf,
@@ -150,6 +151,19 @@ impl Index {
                     }
                 }
             }
+            writer.finish()
+        })
+    }
+
+    /// Drops the versions that only other worktrees have, some of which are outdated. They will read their own again.
+    pub(super) fn drop_unseen_sources(&self) -> Result<()> {
+        self.write(|view| {
+            let sql = "SELECT source FROM sources EXCEPT SELECT source FROM files WHERE view = ?";
+            let mut writer = Writer::new(view);
+            view.db
+                .values(sql, [view.id])?
+                .into_iter()
+                .try_for_each(|source| writer.remove_source(source))?;
             writer.finish()
         })
     }

@@ -11,8 +11,11 @@ pub(crate) mod passage;
 pub(crate) mod postings;
 mod read;
 mod refresh;
+mod select;
+mod signs;
 mod stamp;
-pub(crate) mod vectors;
+pub(crate) mod statement;
+mod vectors;
 mod write;
 
 use std::cell::{Cell, RefCell};
@@ -24,11 +27,14 @@ use rusqlite::Connection;
 
 pub use catch_up::{Meaning, Progress, Updated, catch_up, embedder, start_catch_up, update};
 pub(crate) use database::Sql;
-pub(crate) use read::{Entry, Selection};
-pub use read::{Filter, Found, Stats};
+pub(crate) use read::Entry;
+pub use read::{Found, Stats};
+pub use select::Filter;
+pub(crate) use select::Selection;
 
 use crate::Workspace;
 use database::Database;
+use refresh::Look;
 
 pub struct Index {
     workspace: Workspace,
@@ -96,7 +102,8 @@ impl Index {
             Err(error) if database::is_damage(&error) => {
                 self.database.borrow_mut().replace()?;
                 self.view.set(None);
-                self.bring_up_to_date(self.hurry.get(), None).and_then(|_| work())
+                let look = self.hurry.get().map_or(Look::Thorough, |_| Look::Glance { except: None });
+                self.bring_up_to_date(look).and_then(|_| work())
             }
             result => result,
         };

@@ -72,7 +72,7 @@ pub fn of_event(text: &str, at: Time) -> Vec<Passage> {
 impl Passage {
     fn new(title: &str, text: &str, skip: usize, date: i64) -> Self {
         let meant = embedded_text(title, &text[skip..]);
-        let mut terms = terms(&meant);
+        let mut terms = terms(&crate::text::printable(&meant));
         terms.extend(self::terms(&text[..skip]));
         terms.sort_unstable();
         Self { text: text.to_owned(), skip, terms, key: vector_key(&meant), date }
@@ -112,36 +112,6 @@ pub fn terms(text: &str) -> Vec<Term> {
 
 pub fn term(stem: &str) -> Term {
     xxhash_rust::xxh3::xxh3_64(stem.as_bytes()) as Term
-}
-
-/// The text without any of the statements, however they are wrapped, marked up or punctuated in it.
-pub fn without<'a>(text: &'a str, statements: &[String]) -> Cow<'a, str> {
-    let mut text = Cow::Borrowed(text);
-    for statement in statements {
-        let wanted: Vec<_> = word_ranges(statement).map(|word| statement[word].to_lowercase()).collect();
-        let found: Vec<_> = word_ranges(&text).collect();
-        let (mut kept, mut copied) = (String::new(), 0);
-        for window in found.windows(wanted.len().max(1)).filter(|_| !wanted.is_empty()) {
-            let is_same =
-                |(word, wanted): (&Range<usize>, &String)| text[word.clone()].to_lowercase() == *wanted;
-            if window[0].start >= copied && window.iter().zip(&wanted).all(is_same) {
-                kept.push_str(&text[copied..window[0].start]);
-                copied = window[window.len() - 1].end;
-            }
-        }
-        if copied > 0 {
-            text = Cow::Owned(kept + &text[copied..]);
-        }
-    }
-    text
-}
-
-fn word_ranges(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.map(move |word| {
-        let start = word.as_ptr().addr() - text.as_ptr().addr();
-        start..start + word.len()
-    })
 }
 
 fn front_matter(text: &str) -> usize {
@@ -195,14 +165,5 @@ mod tests {
             assert_eq!(passages.iter().map(|passage| passage.text.as_str()).collect::<String>(), text);
             assert!(passages.iter().all(|passage| passage.text.len() - passage.skip < 2 * SIZE));
         }
-    }
-
-    #[test]
-    fn a_statement_is_removed_however_it_is_written() {
-        let forgotten = ["use the blue key".to_owned()];
-        assert_eq!(
-            without("- **Use** the\n  blue key\n- use the blue keys", &forgotten),
-            "- **\n- use the blue keys"
-        );
     }
 }

@@ -1,41 +1,21 @@
 //! Notes and items as the index holds them, with their records applied. No file is touched.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Result, bail};
-use rusqlite::types::Value;
-use rusqlite::{params, params_from_iter};
-use rustc_hash::FxHashSet;
+use rusqlite::params;
 use serde::Serialize;
 
 use super::passage::PassageId;
 use super::refresh::name_of;
-use super::{Index, Sql, View};
-use crate::note::{self, Item, Kind, Note, Outcome, Role, Scope, State};
+use super::select::VISIBLE;
+use super::{Filter, Index, Sql, View};
+use crate::note::{self, Item, Kind, Note, Role, Scope, State};
 use crate::records::{Records, Verdict};
-use crate::{Time, text};
+use crate::text;
 
-const VISIBLE: &str = "EXISTS (SELECT 1 FROM files WHERE files.source = notes.source AND files.view = ?1)";
 /// A shorter start of an id is more likely a slip than an abbreviation.
 const SHORTEST_ID: usize = 3;
-
-/// Which notes to list or search. Every field that is set must hold.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Filter {
-    /// Any of these, or any kind if there is none.
-    pub kinds: Vec<Kind>,
-    pub outcome: Option<Outcome>,
-    pub scope: Option<Scope>,
-    pub since: Option<Time>,
-    pub until: Option<Time>,
-    pub stream: Option<String>,
-    pub tag: Option<String>,
-    pub thread: Option<String>,
-    /// A file that the work changed, from the project's root.
-    pub file: Option<String>,
-    /// Leaves out conversations that took place in any other folder.
-    pub folder: Option<PathBuf>,
-}
 
 /// What an id or a path stands for.
 #[derive(Clone, Debug)]
@@ -65,23 +45,6 @@ pub struct Entry {
     pub is_superseded: bool,
 }
 
-/// The notes that a search may return, worktrees aside.
-pub struct Selection {
-    only: Option<FxHashSet<i64>>,
-    except: FxHashSet<i64>,
-}
-
-impl Selection {
-    pub fn admits(&self, passage: PassageId) -> bool {
-        let note = passage.note();
-        !self.except.contains(&note) && self.only.as_ref().is_none_or(|only| only.contains(&note))
-    }
-
-    pub fn is_narrowed(&self) -> bool {
-        self.only.is_some()
-    }
-}
-
 impl Index {
     /// The note or item with this id, start of an id, or path. It is an error if several match.
     pub fn find(&self, reference: &str) -> Result<Option<Found>> {
@@ -90,10 +53,7 @@ impl Index {
 
     /// The first `limit` notes that pass, newest first, with their items and without their text.
     pub fn notes(&self, filter: &Filter, limit: usize) -> Result<Vec<Note>> {
-        self.read(|view| {
-            let entries = view.select(filter, &[])?.into_iter().filter_map(|row| view.entry(row).transpose());
-            entries.take(limit).map(|entry| Ok(entry?.note)).collect()
-        })
+        self.read(|view| view.list(filter, &[], limit, |_| true))
     }
 
     /// The first `limit` notes, newest first, that have items of these roles and this state, holding only those items.
@@ -105,18 +65,12 @@ impl Index {
         limit: usize,
     ) -> Result<Vec<Note>> {
         self.read(|view| {
-            let mut notes = Vec::new();
-            for row in view.select(filter, roles)? {
-                if notes.len() == limit {
-                    break;
-                }
-                let Some(Entry { mut note, .. }) = view.entry(row)? else { continue };
+            view.list(filter, roles, limit, |note| {
                 note.items.retain(|item| {
                     roles.contains(&item.role) && state.is_none_or(|state| item.state == state)
                 });
-                notes.extend((!note.items.is_empty()).then_some(note));
-            }
-            Ok(notes)
+                !note.items.is_empty()
+            })
         })
     }
 
@@ -174,6 +128,26 @@ impl View<'_> {
         Ok(Some(Entry { note, origin, is_superseded }))
     }
 
+    fn list(
+        &self,
+        filter: &Filter,
+        roles: &[Role],
+        limit: usize,
+        keep: impl Fn(&mut Note) -> bool,
+    ) -> Result<Vec<Note>> {
+        let mut notes = Vec::new();
+        self.select(filter, roles, |row| {
+            if let Some(Entry { mut note, .. }) = self.entry(row)?
+                && notes.len() < limit
+                && keep(&mut note)
+            {
+                notes.push(note);
+            }
+            Ok(notes.len() < limit)
+        })?;
+        Ok(notes)
+    }
+
     /// The note as its file has it, and its scope.
     fn stored(&self, row: i64) -> Result<Option<(Note, String)>> {
         let sql = "SELECT body, scope FROM notes JOIN bodies USING (note) WHERE note = ?";
@@ -223,86 +197,6 @@ impl View<'_> {
             }
         }
         Ok(records)
-    }
-
-    /// The notes that pass and have an item of one of the roles, if any are given. Newest first.
-    fn select(&self, filter: &Filter, roles: &[Role]) -> Result<Vec<i64>> {
-        let mut sql = format!("SELECT note, outcome FROM notes WHERE {VISIBLE}");
-        let mut values = vec![Value::from(self.id)];
-        let mut require = |condition: &str, value: Option<Value>| {
-            if let Some(value) = value {
-                values.push(value);
-                sql += &format!(" AND {}", condition.replace('?', &format!("?{}", values.len())));
-            }
-        };
-        let labelled =
-            |label: &str| format!("note IN (SELECT note FROM labels WHERE label = '{label}' AND value = ?)");
-        let list =
-            |json: Vec<&str>| (!json.is_empty()).then(|| serde_json::Value::from(json).to_string().into());
-        require(
-            "kind IN (SELECT value FROM json_each(?))",
-            list(filter.kinds.iter().map(|kind| kind.as_str()).collect()),
-        );
-        require(
-            "note IN (SELECT note FROM labels WHERE label = 'role' AND value IN (SELECT value FROM json_each(?)))",
-            list(roles.iter().map(|role| role.as_str()).collect()),
-        );
-        require("scope = ?", filter.scope.map(|scope| scope.to_string().into()));
-        require("date >= ?", filter.since.map(|since| since.timestamp().into()));
-        require("date < ?", filter.until.map(|until| until.timestamp().into()));
-        require(&labelled("stream"), filter.stream.as_ref().map(|stream| stream.to_lowercase().into()));
-        require(&labelled("tag"), filter.tag.as_ref().map(|tag| tag.to_lowercase().into()));
-        require(&labelled("thread"), filter.thread.clone().map(Value::from));
-        require(&labelled("file"), filter.file.clone().map(Value::from));
-        let folder = filter.folder.as_ref().map(|folder| folder.to_string_lossy().into_owned().into());
-        require(&format!("(kind != 'session' OR {})", labelled("folder")), folder);
-        sql += " ORDER BY date DESC, note";
-        let rows = self.db.rows(&sql, params_from_iter(values), |row| <(i64, String)>::try_from(row))?;
-
-        let Some(wanted) = filter.outcome else { return Ok(rows.into_iter().map(|(row, _)| row).collect()) };
-        let sql = "SELECT note FROM records CROSS JOIN notes ON id = target WHERE view = ?";
-        let judged: FxHashSet<i64> = self.db.values(sql, [self.id])?.into_iter().collect();
-        let mut passed = Vec::new();
-        for (row, outcome) in rows {
-            let passes = match judged.contains(&row) {
-                true => self.entry(row)?.is_some_and(|entry| entry.note.outcome == wanted),
-                false => outcome == wanted.as_str(),
-            };
-            passed.extend(passes.then_some(row));
-        }
-        Ok(passed)
-    }
-
-    pub fn selection(
-        &self,
-        filter: &Filter,
-        except_ids: &[String],
-        except_thread: Option<&str>,
-    ) -> Result<Selection> {
-        let only = (*filter != Filter::default()).then(|| self.select(filter, &[])).transpose()?;
-        let mut except = FxHashSet::default();
-        for id in except_ids {
-            except.extend(self.db.values::<i64>("SELECT note FROM notes WHERE id = ?", [id])?);
-        }
-        if let Some(thread) = except_thread {
-            except.extend(
-                self.db.values::<i64>(
-                    "SELECT note FROM labels WHERE label = 'thread' AND value = ?",
-                    [thread],
-                )?,
-            );
-        }
-        Ok(Selection { only: only.map(FxHashSet::from_iter), except })
-    }
-
-    /// Whether the index holds notes that this worktree may not have.
-    pub fn has_other_worktrees(&self) -> Result<bool> {
-        Ok(self.db.value::<bool>("SELECT 1 FROM views WHERE view != ?", [self.id])?.is_some())
-    }
-
-    pub fn sees(&self, note: i64) -> Result<bool> {
-        let sql = format!("SELECT 1 FROM notes WHERE note = ?2 AND {VISIBLE}");
-        Ok(self.db.value::<bool>(&sql, [self.id, note])?.is_some())
     }
 
     fn text(&self, note: i64) -> Result<String> {

@@ -14,10 +14,18 @@ use super::stamp::Stamp;
 use super::{Index, Sql, View, database};
 use crate::note;
 
-/// How many files one thread checks through one open folder. Below this, threads are not worth starting.
+/// How many files one thread checks through one open folder.
 const RUN: usize = 512;
 /// A hook looks only at journals that grew this lately. A conversation that wakes up later indexes its own.
 const LIVE_SECONDS: i64 = 3 * 24 * 3600;
+
+#[derive(Clone, Copy)]
+pub enum Look<'a> {
+    /// At every file.
+    Thorough,
+    /// At folders and live journals.
+    Glance { except: Option<&'a Path> },
+}
 
 /// A file to read.
 pub struct Stale {
@@ -26,8 +34,8 @@ pub struct Stale {
 }
 
 /// Some files of one folder, with their names in one buffer.
-struct Run<'a> {
-    folder: &'a Folder,
+struct Run {
+    folder: Folder,
     names: String,
     files: Vec<(Range<usize>, i64)>,
 }
@@ -36,14 +44,33 @@ impl Index {
     /// Makes words current with every file, after a pull, a checkout or an edit.
     pub fn refresh(&self) -> Result<()> {
         self.hurry.set(None);
-        self.mending(|| self.bring_up_to_date(None, None)).map(drop)
+        self.mending(|| self.bring_up_to_date(Look::Thorough)).map(drop)
+    }
+
+    /// What `work` gives on the refreshed index. Proving that no file changed takes longer than a search, so `work`
+    /// runs meanwhile, and once more if one did.
+    pub(crate) fn refreshed<T>(&self, work: impl Fn() -> Result<T>) -> Result<T> {
+        self.hurry.set(None);
+        if !self.mending(|| self.bring_up_to_date(Look::Glance { except: None }))? {
+            let runs = self.read(all_files)?;
+            let (mut is_current, mut result) = (false, None);
+            std::thread::scope(|scope| {
+                scope.spawn(|| is_current = stale_among(&runs).is_empty());
+                result = Some(work());
+            });
+            if let Some(result) = result.filter(|_| is_current) {
+                return result;
+            }
+        }
+        self.refresh()?;
+        work()
     }
 
     /// For hooks: checks only folder times and live journals, apart from `except`, and stops at the deadline. A note
     /// edited in place goes unseen. Returns whether work is left, for [`super::start_catch_up`].
     pub fn refresh_quickly(&self, deadline: Instant, except: Option<&Path>) -> Result<bool> {
         self.hurry.set(Some(deadline));
-        self.mending(|| self.bring_up_to_date(Some(deadline), except))
+        self.mending(|| self.bring_up_to_date(Look::Glance { except }))
     }
 
     /// Indexes one note or journal that was just written. Returns whether it belongs in this index.
@@ -99,21 +126,28 @@ impl Index {
         self.refresh()
     }
 
-    /// Whether work is left. With a deadline, only the cheap checks are made.
-    pub(super) fn bring_up_to_date(&self, deadline: Option<Instant>, except: Option<&Path>) -> Result<bool> {
+    /// Returns whether work is left.
+    pub(super) fn bring_up_to_date(&self, look: Look) -> Result<bool> {
+        let deadline = self.hurry.get();
         let attempt = || {
             self.copy_records()?;
             let changed = self.list_files()?;
-            let (mut stale, is_partial) = self.snapshot(|view| match deadline {
-                Some(_) => self.stale_at_a_glance(view, &changed),
-                None => Ok((stale_files(view)?, false)),
-            })?;
-            stale.retain(|file| Some(file.path.as_path()) != except);
+            let (stale, is_partial) = match look {
+                Look::Thorough => (stale_among(&self.snapshot(all_files)?), false),
+                Look::Glance { except } => {
+                    let (mut stale, is_partial) =
+                        self.snapshot(|view| self.stale_at_a_glance(view, &changed))?;
+                    stale.retain(|file| Some(file.path.as_path()) != except);
+                    (stale, is_partial)
+                }
+            };
             Ok(self.ingest(stale, deadline)? || is_partial)
         };
         match attempt() {
             Err(error) if deadline.is_some() && database::is_busy(&error) => Ok(true),
-            Err(error) if deadline.is_none() && database::is_full(&error) => {
+            Err(error)
+                if deadline.is_none() && (database::is_unwritable(&error) || database::is_busy(&error)) =>
+            {
                 self.database.borrow_mut().move_to_memory()?;
                 attempt()
             }
@@ -146,22 +180,25 @@ impl Index {
     }
 }
 
-fn stale_files(view: &View) -> Result<Vec<Stale>> {
-    let folders = view.folders()?;
+fn all_files(view: &View) -> Result<Vec<Run>> {
     let mut runs = Vec::new();
-    for folder in &folders {
+    for folder in &view.folders()? {
         let sql = "SELECT name, stamp FROM files WHERE folder = ?";
         view.db.each(sql, [folder.row], |row| add_file(&mut runs, folder, row))?;
     }
-    Ok(match runs.iter().map(|run| run.files.len()).sum::<usize>() > RUN {
-        true => runs.par_iter().flat_map_iter(Run::stale).collect(),
-        false => runs.iter().flat_map(Run::stale).collect(),
-    })
+    Ok(runs)
 }
 
-fn add_file<'a>(runs: &mut Vec<Run<'a>>, folder: &'a Folder, row: &rusqlite::Row) -> Result<()> {
+fn stale_among(runs: &[Run]) -> Vec<Stale> {
+    match runs.iter().map(|run| run.files.len()).sum::<usize>() > 8 * RUN {
+        true => runs.par_iter().flat_map_iter(Run::stale).collect(),
+        false => runs.iter().flat_map(Run::stale).collect(),
+    }
+}
+
+fn add_file(runs: &mut Vec<Run>, folder: &Folder, row: &rusqlite::Row) -> Result<()> {
     if runs.last().is_none_or(|run| run.folder.row != folder.row || run.files.len() == RUN) {
-        runs.push(Run { folder, names: String::new(), files: Vec::new() });
+        runs.push(Run { folder: folder.clone(), names: String::new(), files: Vec::new() });
     }
     if let Some(run) = runs.last_mut() {
         let start = run.names.len();
@@ -171,7 +208,7 @@ fn add_file<'a>(runs: &mut Vec<Run<'a>>, folder: &'a Folder, row: &rusqlite::Row
     Ok(())
 }
 
-impl Run<'_> {
+impl Run {
     /// Going through the open folder spares the kernel a walk of the whole path for each file.
     fn stale(&self) -> Vec<Stale> {
         let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;

@@ -1,25 +1,20 @@
-//! Vectors: making the missing ones, and finding the passages nearest to one.
+//! Makes the missing vectors of passages and items, and keeps them by a hash of their text.
 
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use ctx_embed::{DIMENSIONS, Embedder, Vector};
 use rayon::prelude::*;
-use rusqlite::{Connection, params};
+use rusqlite::params;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::passage::{self, PassageId};
+use super::signs::Appender;
 use super::{Index, Sql, View};
 use crate::note::Item;
 
-const SIGN_BYTES: usize = DIMENSIONS / 8;
-/// A passage's id and its signs.
-const ENTRY: usize = 8 + SIGN_BYTES;
-const BLOCK_ENTRIES: usize = 512;
 /// How many texts a core embeds between two writes.
 const PER_CORE: usize = 24;
-
-type Signs = [u8; SIGN_BYTES];
 
 struct Pending {
     target: Target,
@@ -103,7 +98,7 @@ impl Index {
         vectors.extend(made.iter().map(|(key, bytes)| (*key, restore(bytes))));
 
         self.write(|view| {
-            let (mut block, mut entries) = view.open_block()?;
+            let mut signs = Appender::open(view.db)?;
             let mut done = 0;
             for entry in &pending {
                 let Some(vector) = vectors.get(&entry.key) else { continue };
@@ -112,9 +107,10 @@ impl Index {
                 let is_wanted = match &entry.target {
                     Target::Passage(id) => {
                         let sql = "UPDATE passages SET block = ? WHERE passage = ? AND block IS NULL";
-                        let is_wanted = view.db.run(sql, [block, *id])? > 0;
-                        entries
-                            .extend(id.to_le_bytes().into_iter().chain(signs(vector)).filter(|_| is_wanted));
+                        let is_wanted = view.db.run(sql, [signs.block, *id])? > 0;
+                        if is_wanted {
+                            signs.push(view.db, PassageId(*id), vector)?;
+                        }
                         is_wanted
                     }
                     Target::Item(note, id) => {
@@ -125,12 +121,8 @@ impl Index {
                 if let Some(bytes) = made.get(&entry.key).filter(|_| is_wanted) {
                     view.db.run("INSERT OR IGNORE INTO vectors VALUES (?, ?)", params![entry.key, bytes])?;
                 }
-                if entries.len() >= BLOCK_ENTRIES * ENTRY {
-                    save_block(view.db, block, &std::mem::take(&mut entries))?;
-                    block += 1;
-                }
             }
-            save_block(view.db, block, &entries)?;
+            signs.finish(view.db)?;
             Ok(done)
         })
     }
@@ -152,42 +144,6 @@ impl View<'_> {
     pub fn vector(&self, key: i64) -> Result<Option<Vector>> {
         let bytes = self.db.value("SELECT vector FROM vectors WHERE key = ?", [key])?;
         Ok(bytes.as_ref().map(restore))
-    }
-
-    /// About the `count` nearest passages among those admitted, each with a rough closeness, in no order.
-    pub fn nearest(
-        &self,
-        vector: &Vector,
-        count: usize,
-        admits: impl Fn(PassageId) -> bool,
-    ) -> Result<Vec<(f32, PassageId)>> {
-        let words = |signs: &Signs| -> [u64; SIGN_BYTES / 8] { bytemuck::cast(*signs) };
-        let wanted = words(&signs(vector));
-        let (mut nearest, mut farthest) = (Vec::<(u32, PassageId, Signs)>::new(), u32::MAX);
-        self.db.each("SELECT entries FROM signs", [], |row| {
-            for (id, signs) in entries(row.get_ref(0)?.as_blob()?) {
-                let distance = words(signs).iter().zip(wanted).map(|(a, b)| (a ^ b).count_ones()).sum();
-                if distance <= farthest && admits(id) {
-                    nearest.push((distance, id, *signs));
-                    if nearest.len() == 2 * count {
-                        farthest = nearest.select_nth_unstable_by_key(count, |near| near.0).1.0;
-                        nearest.truncate(count);
-                    }
-                }
-            }
-            Ok(())
-        })?;
-        // Weighing each sign by the query's own value orders them much better than counting does.
-        let sums: Vec<[f32; 16]> = (vector.as_chunks::<4>().0.iter())
-            .map(|four| {
-                std::array::from_fn(|bits| (0..4).map(|bit| four[bit] * (bits >> bit & 1) as f32).sum())
-            })
-            .collect();
-        let closeness = |signs: &Signs| {
-            let pairs = signs.iter().zip(sums.as_chunks::<2>().0);
-            pairs.map(|(byte, [low, high])| low[usize::from(byte & 15)] + high[usize::from(byte >> 4)]).sum()
-        };
-        Ok(nearest.iter().map(|(_, id, signs)| (closeness(signs), *id)).collect())
     }
 
     pub(super) fn pending_passages(&self, limit: i64) -> Result<usize> {
@@ -225,39 +181,6 @@ impl View<'_> {
             },
         )
     }
-
-    /// The block that new signs go to.
-    fn open_block(&self) -> Result<(i64, Vec<u8>)> {
-        let sql = "SELECT block, entries FROM signs ORDER BY block DESC LIMIT 1";
-        let (block, entries) =
-            self.db.row(sql, [], |row| <(i64, Vec<u8>)>::try_from(row))?.unwrap_or_default();
-        Ok(if entries.len() < BLOCK_ENTRIES * ENTRY { (block, entries) } else { (block + 1, Vec::new()) })
-    }
-}
-
-pub fn remove_signs(db: &Connection, block: i64, notes: &FxHashSet<i64>) -> Result<()> {
-    let bytes: Vec<u8> = db.value("SELECT entries FROM signs WHERE block = ?", [block])?.unwrap_or_default();
-    let kept = entries(&bytes).filter(|(id, _)| !notes.contains(&id.note()));
-    let kept: Vec<_> = kept.flat_map(|(id, signs)| id.0.to_le_bytes().into_iter().chain(*signs)).collect();
-    save_block(db, block, &kept)
-}
-
-fn save_block(db: &Connection, block: i64, entries: &[u8]) -> Result<()> {
-    match entries.is_empty() {
-        true => db.run("DELETE FROM signs WHERE block = ?", [block]),
-        false => db.run("INSERT OR REPLACE INTO signs VALUES (?, ?)", params![block, entries]),
-    }
-    .map(drop)
-}
-
-fn entries(block: &[u8]) -> impl Iterator<Item = (PassageId, &Signs)> {
-    let entries = block.as_chunks::<ENTRY>().0.iter();
-    entries
-        .filter_map(|entry| Some((PassageId(i64::from_le_bytes(*entry.first_chunk()?)), entry.last_chunk()?)))
-}
-
-fn signs(vector: &Vector) -> Signs {
-    std::array::from_fn(|byte| (0..8).map(|bit| u8::from(vector[byte * 8 + bit] > 0.0) << bit).sum())
 }
 
 fn quantize(vector: &Vector) -> [u8; DIMENSIONS] {

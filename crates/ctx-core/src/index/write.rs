@@ -8,7 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ingest::{Content, Indexed};
 use super::passage::{self, PassageId, Term};
-use super::{Sql, View, postings, vectors};
+use super::signs::{self, Appender};
+use super::{Sql, View, postings};
 use crate::note::{self, Note, Role};
 
 /// The items that get a vector of their own.
@@ -24,6 +25,7 @@ pub struct Writer<'a> {
     unposted: BTreeMap<i64, String>,
     passages: i64,
     terms: i64,
+    signs: Option<Appender>,
     removed_notes: FxHashSet<i64>,
     their_blocks: BTreeSet<i64>,
 }
@@ -37,6 +39,7 @@ impl<'a> Writer<'a> {
             unposted: BTreeMap::new(),
             passages: 0,
             terms: 0,
+            signs: None,
             removed_notes: FxHashSet::default(),
             their_blocks: BTreeSet::new(),
         }
@@ -103,9 +106,16 @@ impl<'a> Writer<'a> {
         for (position, passage) in (first..).zip(&indexed.passages) {
             let id = PassageId::new(row, position, passage.terms.len()).0;
             let terms = postings::encode(&passage.terms);
+            let mut block = None;
+            if let Some(vector) = self.view.vector(passage.key)? {
+                let mut signs = self.signs.take().map_or_else(|| Appender::open(db), Ok)?;
+                block = Some(signs.block);
+                signs.push(db, PassageId(id), &vector)?;
+                self.signs = Some(signs);
+            }
             db.run(
-                "INSERT INTO passages VALUES (?, ?, NULL, ?, ?, ?, ?)",
-                params![id, passage.date, passage.key, passage.skip as i64, terms, passage.text],
+                "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?)",
+                params![id, passage.date, block, passage.key, passage.skip as i64, terms, passage.text],
             )?;
             self.posted.insert(id, postings::tokens(&passage.terms));
             self.count(&passage.terms, 1);
@@ -194,8 +204,9 @@ impl<'a> Writer<'a> {
                 [self.passages, self.terms],
             )?;
         }
+        self.signs.map_or(Ok(()), |signs| signs.finish(db))?;
         for block in self.their_blocks {
-            vectors::remove_signs(db, block, &self.removed_notes)?;
+            signs::remove(db, block, &self.removed_notes)?;
         }
         for (id, tokens) in self.unposted {
             db.run("INSERT INTO words (words, rowid, terms) VALUES ('delete', ?, ?)", params![id, tokens])?;

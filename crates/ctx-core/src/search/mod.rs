@@ -1,15 +1,17 @@
 //! Search by words and by meaning, over one index or over all that a workspace may see.
 
 mod candidates;
+mod forget;
 pub mod history;
 mod literal;
 mod rank;
 mod snippet;
 
+use std::cell::LazyCell;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use ctx_embed::Vector;
+use ctx_embed::{Embedder, MAX_TOKENS, Vector};
 use serde::Serialize;
 
 pub use crate::index::Filter;
@@ -17,6 +19,7 @@ use crate::index::{self, Found, Index, Meaning};
 use crate::note::{Kind, Note, Outcome};
 use crate::project::Registry;
 use crate::{Time, Workspace};
+pub use forget::{Forgotten, forget};
 pub use rank::rank;
 
 /// A query embeds this many new passages itself, in about a second at worst, and leaves more to the catch-up process.
@@ -122,26 +125,47 @@ pub fn search(workspace: &Workspace, query: &Query) -> Result<Vec<Hit>> {
 
 /// Like [`search`], and tells whether meaning had its part.
 pub fn answer(workspace: &Workspace, query: &Query) -> Result<Answer> {
-    let embed = || index::embedder(workspace).map(|embedder| (embedder.embed(&query.text), embedder));
-    let (indexes, model) = std::thread::scope(|scope| {
-        let model = scope.spawn(embed);
-        let indexes = indexes(workspace, query.all_projects)
-            .and_then(|indexes| indexes.iter().try_for_each(Index::refresh).map(|()| indexes));
-        (indexes, model.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    });
-    let indexes = indexes?;
-    let mut meaning = model.as_ref().err().cloned().unwrap_or(Meaning::Ready);
-    if let Ok((_, embedder)) = &model {
-        for index in &indexes {
-            // Words are current, so a failure here only makes the answer less good.
-            if !index.embed_few(embedder, EMBED_AT_ONCE).unwrap_or(false) {
-                let _ = index::start_catch_up(index.workspace());
-                meaning = Meaning::Missing("some notes are not embedded yet; run `ctx index`".to_owned());
-            }
+    std::thread::scope(|scope| {
+        let embed = || index::embedder(workspace).map(|embedder| (embedder.embed(&query.text), embedder));
+        let embedding = scope.spawn(embed);
+        let model =
+            LazyCell::new(|| embedding.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let indexes = indexes(workspace, query.all_projects)?;
+        indexes[1..].iter().try_for_each(Index::refresh)?;
+        indexes[0].refreshed(|| match &*model {
+            Ok((vector, embedder)) => answer_by_meaning(&indexes, query, vector, embedder),
+            Err(meaning) => Ok(Answer { hits: rank(&indexes, query, None)?, meaning: meaning.clone() }),
+        })
+    })
+}
+
+fn answer_by_meaning(
+    indexes: &[Index],
+    query: &Query,
+    vector: &Vector,
+    embedder: &Embedder,
+) -> Result<Answer> {
+    let mut meaning = Meaning::Ready;
+    for index in indexes {
+        // Words are current, so a failure here only makes the answer less good.
+        if !index.embed_few(embedder, EMBED_AT_ONCE).unwrap_or(false) {
+            let _ = index::start_catch_up(index.workspace());
+            meaning = Meaning::Missing("some notes are not embedded yet; run `ctx index`".to_owned());
         }
     }
-    let hits = rank(&indexes, query, model.as_ref().ok().map(|(vector, _)| vector))?;
+    let mut hits = rank(indexes, query, Some(vector))?;
+    if is_unfamiliar(&query.text, embedder) {
+        hits.retain(|Hit { evidence, .. }| {
+            evidence.exact || evidence.share >= 0.5 || evidence.cosine.is_none_or(|cosine| cosine >= 0.45)
+        });
+    }
     Ok(Answer { hits, meaning })
+}
+
+/// Whether the model has to spell the text out in pieces, as it does a code or a typo. Such a text is fairly close to
+/// any other that it spells out.
+fn is_unfamiliar(text: &str, embedder: &Embedder) -> bool {
+    embedder.tokens(text, MAX_TOKENS).len() >= 2 + 3 * text.split_whitespace().count()
 }
 
 /// The indexes that a workspace sees, not yet refreshed: its own, then that of the user and shared scopes, then those
@@ -151,17 +175,21 @@ pub fn indexes(workspace: &Workspace, all_projects: bool) -> Result<Vec<Index>> 
     indexes.extend(Index::open_personal(workspace)?);
     let links = workspace.project.as_ref().map_or(&[][..], |project| &project.links);
     if all_projects || !links.is_empty() {
-        for project in Registry::load(&workspace.env)?.projects {
-            if project.id != workspace.id() && (all_projects || links.contains(&project.id)) {
-                indexes.push(Index::open(&Workspace::of_project(&workspace.env, &project)?)?);
-            }
+        for other in others(workspace, |id| all_projects || links.iter().any(|link| link == id))? {
+            indexes.push(Index::open(&other)?);
         }
     }
-    let ambient = Workspace { project: None, repo: None, ..workspace.clone() };
-    if all_projects && workspace.project.is_some() && ambient.store().exists() {
-        indexes.push(Index::open(&ambient)?);
-    }
     Ok(indexes)
+}
+
+/// The wanted ones among the other projects and the ambient scope.
+fn others(workspace: &Workspace, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Workspace>> {
+    let is_wanted = |id: &str| id != workspace.id() && is_wanted(id);
+    let ambient = Workspace { project: None, repo: None, ..workspace.clone() };
+    let ambient = Some(ambient).filter(|ambient| is_wanted(ambient.id()) && ambient.store().exists());
+    let projects =
+        Registry::load(&workspace.env)?.projects.into_iter().filter(|project| is_wanted(&project.id));
+    projects.map(|project| Workspace::of_project(&workspace.env, &project)).chain(ambient.map(Ok)).collect()
 }
 
 /// The note or item that an id, the start of one, or a path stands for, and the index that has it.

@@ -20,6 +20,8 @@ const K1: f32 = 1.2;
 const B: f32 = 0.75;
 /// The part of words in a score, beside meaning.
 const WORDS: f32 = 0.27;
+/// Words count in full only from this share of the query's weight on: the best of some poor matches is still poor.
+const GOOD_MATCH: f32 = 0.6;
 /// Two passages are near-duplicates if they have this share of their terms in common.
 const DUPLICATE: f32 = 0.9;
 
@@ -28,6 +30,7 @@ pub struct Weights {
     /// Sorted.
     pub terms: Vec<Term>,
     pub idf: Vec<f32>,
+    passages: usize,
     mean_length: f32,
 }
 
@@ -49,8 +52,10 @@ pub fn rank(indexes: &[Index], query: &Query, vector: Option<&Vector>) -> Result
     let text = &query.text[..query.text.floor_char_boundary(QUERY_BYTES)];
     let (weights, frequencies) = Weights::of(text, indexes)?;
     let literals = literals(text);
-    // Punctuation and stop words have no meaning to go by.
-    let vector = vector.filter(|_| !weights.terms.is_empty());
+    // Punctuation and stop words have no meaning to go by, and to this model all text in another script is alike.
+    let (latin, other): (Vec<_>, Vec<_>) =
+        text.chars().filter(|c| c.is_alphabetic()).partition(|c| *c < '\u{250}');
+    let vector = vector.filter(|_| !weights.terms.is_empty() && latin.len() > other.len());
     let mut scored = Vec::new();
     for (number, index) in indexes.iter().enumerate() {
         scored.extend(index.read(|view| {
@@ -59,8 +64,8 @@ pub fn rank(indexes: &[Index], query: &Query, vector: Option<&Vector>) -> Result
             ids.into_iter().filter_map(score).collect::<Result<Vec<_>>>()
         })?);
     }
-    fuse(&mut scored);
-    scored.retain(|passage| query.quick || is_relevant(passage));
+    fuse(&mut scored, &weights);
+    scored.retain(|passage| query.quick || is_relevant(passage, &weights));
     scored.sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| a.text.cmp(&b.text)));
     let mut seen = FxHashSet::default();
     scored.retain(|passage| seen.insert((passage.index, passage.id.note())));
@@ -112,7 +117,10 @@ impl Weights {
             ((passages as f32 + 1.0) / (holding + 0.5)).ln().max(0.01)
         };
         let idf = (0..terms.len()).map(idf).collect();
-        Ok((Self { terms, idf, mean_length: length.max(1) as f32 / passages.max(1) as f32 }, frequencies))
+        Ok((
+            Self { terms, idf, passages, mean_length: length.max(1) as f32 / passages.max(1) as f32 },
+            frequencies,
+        ))
     }
 
     pub fn position(&self, term: &Term) -> Option<usize> {
@@ -174,8 +182,9 @@ fn score(
 }
 
 /// Whatever holds the whole query scores above a half, and everything else below.
-fn fuse(scored: &mut [Scored]) {
-    let best_bm25 = scored.iter().map(|passage| passage.bm25).fold(f32::MIN_POSITIVE, f32::max);
+fn fuse(scored: &mut [Scored], weights: &Weights) {
+    let good_bm25 = (GOOD_MATCH * weights.idf.iter().sum::<f32>()).max(f32::MIN_POSITIVE);
+    let best_bm25 = scored.iter().map(|passage| passage.bm25).fold(good_bm25, f32::max);
     let best_cosine = scored.iter().filter_map(|passage| passage.evidence.cosine).reduce(f32::max);
     for passage in scored {
         let words = passage.bm25 / best_bm25;
@@ -189,12 +198,15 @@ fn fuse(scored: &mut [Scored]) {
     }
 }
 
-fn is_relevant(passage: &Scored) -> bool {
+/// Whether a passage is about the query at all.
+fn is_relevant(passage: &Scored, weights: &Weights) -> bool {
     let Evidence { cosine, share, terms, .. } = passage.evidence;
+    // The more passages there are, the closer one comes to any query by chance.
+    let chance = (0.16 + 0.02 * (weights.passages as f32).ln()).max(0.24);
     passage.literal >= 0.25
         || match cosine {
-            Some(cosine) => share >= 0.5 || cosine + 0.4 * share >= 0.28,
-            None => share >= 0.25 || terms >= 3,
+            Some(cosine) => share >= 0.6 || cosine + 0.5 * share * share >= chance,
+            None => share >= 0.34 || terms >= weights.terms.len().div_ceil(2).clamp(1, 3),
         }
 }
 

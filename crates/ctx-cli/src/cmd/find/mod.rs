@@ -1,5 +1,6 @@
 //! Finding past work.
 
+mod forget;
 pub mod index;
 mod query;
 mod show;
@@ -15,6 +16,7 @@ pub enum Command {
     Query(query::QueryArgs),
     Show(show::ShowArgs),
     Index(index::IndexArgs),
+    Forget(forget::ForgetArgs),
     /// Index and embed in the background, for a limited time
     #[command(hide = true, after_help = "Example:\n  ctx catch-up")]
     CatchUp,
@@ -26,6 +28,7 @@ pub fn run(command: Command, env: &Env) -> Result<()> {
         Command::Query(args) => query::run(args, &workspace),
         Command::Show(args) => show::run(args, &workspace),
         Command::Index(args) => index::run(args, &workspace),
+        Command::Forget(args) => forget::run(args, &workspace),
         Command::CatchUp => ctx_core::index::catch_up(&workspace),
     }
 }
