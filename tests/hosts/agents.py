@@ -206,7 +206,9 @@ trust_level = "trusted"
             session.wait_for("Hooks need review")
             session.wait_for(r"› 2\.", nudge="Down")
             session.wait(
-                "the hooks to be trusted", lambda: config.read_text().count("trusted_hash") > trusted, nudge="Enter"
+                "the hooks to be trusted",
+                lambda: config.read_text().count("trusted_hash") > trusted,
+                nudge="Enter",
             )
         session.wait_for(self.INPUT)
         return session

@@ -63,7 +63,10 @@ class World:
         """Installs ctx anew with each hook behind a script, which adds its name to the returned file."""
         folder, log = self.folder / "bin", self.folder / "hook-calls"
         for hook in self.bin_dir.glob("ctx-*"):
-            write(folder / hook.name, f'#!/bin/sh\necho {hook.name} >> {log}\nexec {shlex.quote(str(hook))} "$@"\n')
+            write(
+                folder / hook.name,
+                f'#!/bin/sh\necho {hook.name} >> {log}\nexec {shlex.quote(str(hook))} "$@"\n',
+            )
             (folder / hook.name).chmod(0o755)
         shutil.copy(self.bin_dir / "ctx", folder)
         self.set_path(f"{folder}:{self.env['PATH']}")
@@ -79,7 +82,9 @@ class World:
         return {check["name"]: check for check in json.loads(self.ctx("doctor", "--json", check=False))}
 
     def assert_healthy(self) -> None:
-        assert (failed := [check for check in self.doctor().values() if check["status"] == "fail"]) == [], failed
+        assert (failed := [check for check in self.doctor().values() if check["status"] == "fail"]) == [], (
+            failed
+        )
 
 
 class Terminal:

@@ -182,7 +182,8 @@ fn logged_faults(env: &Env) -> Check {
     if logged.is_empty() {
         return Check::ok(name, "none logged");
     }
-    let describe = |fault: &Fault| format!("\n{}, {}: {}", fault.hook, text::ago(fault.at, env.now()), fault.message);
+    let describe =
+        |fault: &Fault| format!("\n{}, {}: {}", fault.hook, text::ago(fault.at, env.now()), fault.message);
     let latest: String = logged.iter().rev().take(3).map(describe).collect();
     let detail = format!("{} in {}{latest}", text::count(logged.len(), "fault"), faults::path(env).display());
     Check::fail(name, detail, "Once the cause is mended, run `ctx doctor --clear`.")
