@@ -65,7 +65,10 @@ fn a_finished_request_is_done_and_the_later_one_current() {
     agent.prompt("Now cache the exchange rates");
     check(
         &agent.clear().model,
-        &["Current request: Now cache the exchange rates", "→ Renamed the loader to Settings."],
+        &[
+            "Current request: Now cache the exchange rates",
+            "before that request:\n  Renamed the loader to Settings.",
+        ],
     );
 }
 
@@ -208,6 +211,7 @@ fn a_fork_is_a_child_thread_that_shares_the_past_only() {
 #[test]
 fn the_brief_says_what_was_reverted_deleted_and_committed() {
     let sandbox = Sandbox::new();
+    sandbox.with("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z").git(&["commit", "-q", "--amend", "--no-edit"]);
     let (mut agent, _) = Agent::start(&sandbox);
     agent.prompt("Add a dark theme");
     for path in ["theme.css", "README.md", "scratch.txt", "kept.txt"] {

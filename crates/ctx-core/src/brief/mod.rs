@@ -63,7 +63,9 @@ pub fn record(standing: &Standing) -> String {
     let mut sections =
         vec![Section::new("", [(0, "Drawn from the journal; ctx rewrites these quoted lines.".to_owned())])];
     sections.extend(sections::of(&drawn_only, &git_check::Checked::default()));
-    budget::fit(&sections, 3 * LIMIT, size)
+    let plan = standing.digest.plan.iter().flat_map(|plan| plan.text.lines()).filter(|line| !line.is_empty());
+    sections.push(Section::new("The accepted plan in full:", plan.map(|line| (0, format!("    {line}")))));
+    budget::fit(&sections, 10 * LIMIT, size)
 }
 
 /// One line for each of the latest threads that could be meant.

@@ -23,11 +23,25 @@ pub struct Failure {
     pub fixed_by: Option<String>,
 }
 
+impl Failure {
+    /// What made it pass, in a few words.
+    pub fn fix(&self) -> Option<String> {
+        let command = self.fixed_by.as_ref()?;
+        let names: Vec<_> = self.edited.iter().map(|path| path.rsplit('/').next().unwrap_or(path)).collect();
+        Some(match (*command == self.run.command || is_test(command), names.is_empty()) {
+            (true, false) => format!("editing {}", names.join(", ")),
+            _ if *command == self.run.command => "running it again".to_owned(),
+            _ => format!("`{}`", text::summary(command, 100)),
+        })
+    }
+}
+
 impl Run {
     /// The line of output that best says how it ended.
     pub fn verdict(&self) -> &str {
         let failure = self.output.lines().find(|line| self.ok == Some(false) && is_failure_line(line));
-        failure.or(self.output.lines().last()).unwrap_or_default()
+        let tally = self.output.lines().rfind(|line| line.contains("pass") || line.contains("ok"));
+        failure.or(tally.filter(|_| self.ok == Some(true))).or(self.output.lines().last()).unwrap_or_default()
     }
 
     /// The subject of the commit that it made.
@@ -95,7 +109,8 @@ fn step_only_looks(words: &[&str]) -> bool {
         }
         ["sed", rest @ ..] => !rest.iter().any(|word| word.starts_with("-i")),
         ["find", rest @ ..] => !rest.iter().any(|word| ["-delete", "-exec"].contains(word)),
-        _ => PROGRAMS.contains(&words[0]),
+        ["gh", _, verb, ..] if ["view", "list", "diff", "status"].contains(verb) => true,
+        _ => PROGRAMS.contains(&words[0].rsplit('/').next().unwrap_or_default()),
     }
 }
 

@@ -56,21 +56,30 @@ pub fn items(note_id: &str, digest: &Digest) -> Vec<Item> {
 
 /// The accepted plan's aim, or else the first request that names a subject.
 fn goal(digest: &Digest) -> Option<String> {
-    let names_subject =
-        |turn: &&Turn| !prose::is_bare(&turn.request) && !prose::subject_terms(&turn.request).is_empty();
+    let names_subject = |turn: &&Turn| {
+        let words = turn
+            .request
+            .strip_prefix('/')
+            .map_or(turn.request.as_str(), |command| command.split_once(' ').unwrap_or_default().1);
+        !prose::is_bare(&turn.request) && !prose::subject_terms(words).is_empty()
+    };
     let first = digest
         .turns
         .iter()
         .find(names_subject)
         .or(digest.turns.iter().find(|turn| !prose::is_bare(&turn.request)));
-    match (&digest.plan, first) {
-        (Some(plan), first) if first.is_none_or(|turn| plan.at < turn.at) => Some(outline::aim(&plan.text)),
-        (_, Some(turn)) => Some(text::clip_middle(&text::one_line(&turn.request), 600).into_owned()),
-        _ => digest
-            .summary
-            .as_ref()
-            .and_then(|summary| outline::points(&summary.text, Role::Goal).into_iter().next()),
-    }
+    let is_earlier = |said: &&Said| first.is_none_or(|turn| said.at < turn.at);
+    let summarised = digest
+        .summary
+        .iter()
+        .filter(is_earlier)
+        .map(|summary| outline::points(&summary.text, Role::Goal).join(" "));
+    let planned = digest.plan.iter().filter(is_earlier).map(|plan| outline::aim(&plan.text));
+    let goal = planned
+        .chain(summarised)
+        .chain(first.map(|turn| text::one_line(&turn.request)))
+        .find(|goal| !goal.is_empty())?;
+    Some(text::clip_middle(&goal, 600).into_owned())
 }
 
 /// From the latest source that still speaks for the present: the closing reply, a summary or the plan.

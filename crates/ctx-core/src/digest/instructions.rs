@@ -12,7 +12,7 @@ const PROHIBITIONS: &[&str] = &[
     "stop using",
     "no need to",
     "no more",
-    "no new",
+    "no new dependencies",
     "must not",
     "should not",
     "shouldnt",
@@ -23,7 +23,12 @@ const PROHIBITIONS: &[&str] = &[
 ];
 const OPENINGS: &[&str] = &[
     "always",
-    "only",
+    "only use",
+    "only change",
+    "only edit",
+    "only touch",
+    "only run",
+    "only commit",
     "make sure",
     "be sure",
     "ensure",
@@ -60,8 +65,11 @@ const ANYWHERE: &[&str] = &[
     "we shouldnt",
     "without changing",
     "without breaking",
-    "without touching",
     "without adding",
+    "dont touch",
+    "do not touch",
+    "we dont want",
+    "not allowed",
     "but dont",
     "but do not",
     "and dont",
@@ -89,6 +97,7 @@ const IDIOMS: &[&str] = &[
     "dont understand",
     "keep going",
     "keep working",
+    "keep in mind",
 ];
 const WITHDRAWALS: &[&str] = &[
     "never mind",

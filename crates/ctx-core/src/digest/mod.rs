@@ -3,6 +3,7 @@
 mod cache;
 pub mod commands;
 pub mod drawn;
+mod exchange;
 mod instructions;
 pub mod outline;
 pub mod prose;
@@ -33,6 +34,8 @@ pub struct Digest {
     /// Choices that the agent reported.
     pub decisions: Vec<Said>,
     pub dead_ends: Vec<Said>,
+    /// Causes and facts that the agent found out.
+    pub findings: Vec<Said>,
     pub commits: Vec<Said>,
     /// What the agent has said since its last closing reply.
     pub remarks: Vec<Said>,
@@ -97,52 +100,64 @@ impl Digest {
     fn request(&mut self, at: Time, request: &str) {
         instructions::absorb(&mut self.instructions, request, at);
         trim(&mut self.instructions);
+        let index = self.turns.partition_point(|turn| turn.at <= at);
+        let unanswered = index.checked_sub(1).filter(|previous| self.turns[*previous].outcome.is_none());
+        let retyped =
+            unanswered.filter(|previous| exchange::is_retyped(&self.turns[*previous].request, request));
         let before = self
             .reply
             .as_ref()
-            .filter(|reply| reply.at <= at && self.turns.last().is_none_or(|turn| turn.at <= reply.at));
-        let answering = before.filter(|_| prose::is_bare(request)).map(|reply| proposal(&reply.text));
-        let index = self.turns.partition_point(|turn| turn.at <= at);
-        self.turns.insert(
-            index,
-            Turn { at, request: text::clip_middle(request, 1_800).into_owned(), answering, outcome: None },
-        );
-        trim(&mut self.turns);
-        for sentence in
-            prose::sentences(request).into_iter().take(6).filter(|sentence| !sentence.ends_with('?'))
-        {
-            let wording = Wording::of(sentence);
-            if wording.has(prose::DECISION)
-                || wording.opens_with(&["lets use", "lets keep", "lets go", "lets stick"])
-            {
-                keep(&mut self.choices, at, sentence);
+            .filter(|reply| reply.at <= at && unanswered == retyped)
+            .map(|reply| reply.text.as_str());
+        let answering = before.filter(|_| prose::is_bare(request)).map(exchange::proposal);
+        let choices = exchange::choices(request, before);
+        let turn =
+            Turn { at, request: text::clip_middle(request, 1_800).into_owned(), answering, outcome: None };
+        match retyped {
+            Some(previous) => {
+                let replaced = std::mem::replace(&mut self.turns[previous], turn);
+                self.choices.retain(|choice| choice.at != replaced.at);
             }
+            None => self.turns.insert(index, turn),
         }
+        trim(&mut self.turns);
+        choices.iter().for_each(|choice| keep(&mut self.choices, at, choice));
     }
 
     fn reply(&mut self, at: Time, reply: String) {
         self.mine(at, &reply);
         for turn in self.turns.iter_mut().rev().filter(|turn| turn.at <= at).take(1) {
-            turn.outcome = Some(opening(&reply));
+            turn.outcome = Some(exchange::outcome(&reply));
         }
         self.remarks.retain(|remark| remark.at > at);
         replace_if_later(&mut self.reply, at, reply);
     }
 
-    /// Keeps the agent's sentences that report a decision or a dead end.
+    /// Keeps the agent's sentences that report a dead end, a finding or a decision.
     fn mine(&mut self, at: Time, words: &str) {
-        for sentence in prose::sentences(words)
-            .into_iter()
-            .filter(|sentence| (20..500).contains(&sentence.len()) && !sentence.ends_with(['?', ':']))
-        {
+        const UNSURE: &[&str] =
+            &["could", "would", "might", "may", "consider", "if", "whether", "let me", "should"];
+        let is_statement = |sentence: &&str| {
+            (25..500).contains(&sentence.len()) && !sentence.trim_end_matches('*').ends_with(['?', ':'])
+        };
+        for sentence in prose::sentences(words).into_iter().filter(is_statement) {
             let wording = Wording::of(sentence);
-            if wording.has(prose::DEAD_END) {
-                keep(&mut self.dead_ends, at, sentence);
-            } else if wording.has(prose::DECISION)
-                && !wording.has(&["could", "would", "might", "consider", "if you", "should"])
+            let list = if wording.has(UNSURE) {
+                continue;
+            } else if wording.has(prose::DEAD_END)
+                || wording.opens_with(&["reverted", "tried", "rolled back"])
             {
-                keep(&mut self.decisions, at, sentence);
-            }
+                &mut self.dead_ends
+            } else if wording.has(prose::FINDING) {
+                &mut self.findings
+            } else if wording.has(prose::DECISION)
+                && !wording.has(&["failing", "fails", "returning", "showing", "currently"])
+            {
+                &mut self.decisions
+            } else {
+                continue;
+            };
+            keep(list, at, sentence);
         }
     }
 
@@ -204,31 +219,6 @@ impl Digest {
                 .remove(self.todos.iter().position(|todo| todo.status == TodoStatus::Completed).unwrap_or(0));
         }
     }
-}
-
-/// The first sentences of a reply that say something.
-fn opening(reply: &str) -> String {
-    let mut opening = String::new();
-    for sentence in prose::sentences(reply) {
-        if opening.len() > 90 {
-            break;
-        }
-        opening = format!("{opening} {sentence}");
-    }
-    text::summary(&opening.replace("**", ""), 220)
-}
-
-/// The end of a reply, where the agent proposes or asks.
-fn proposal(reply: &str) -> String {
-    let mut lines: Vec<&str> = Vec::new();
-    for line in reply.lines().rev().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("```"))
-    {
-        if !lines.is_empty() && lines.iter().map(|line| line.len()).sum::<usize>() + line.len() > 450 {
-            break;
-        }
-        lines.insert(0, line);
-    }
-    text::clip_middle(&lines.join(" ").replace("**", ""), 450).into_owned()
 }
 
 fn keep(list: &mut Vec<Said>, at: Time, words: &str) {

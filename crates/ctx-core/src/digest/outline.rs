@@ -8,8 +8,10 @@ fn heading_cues(role: Role) -> &'static [&'static str] {
     match role {
         Role::Goal => &["primary request", "goal", "objective", "context", "problem", "overview", "summary"],
         Role::Constraint => &["constraints", "non goals", "out of scope"],
-        Role::Decision => &["decision", "decisions", "approach", "solution", "problem solving"],
+        Role::Decision => &["decision", "decisions", "approach", "solution"],
         Role::Next => prose::NEXT,
+        Role::Now => &["current work"],
+        Role::Learning => &["problem solving", "root cause", "findings"],
         _ => &[],
     }
 }
@@ -57,7 +59,12 @@ pub fn aim(plan: &str) -> String {
     let title =
         plan.lines().find(|line| !line.trim().is_empty()).unwrap_or_default().trim_matches(['#', '*', ' ']);
     let title = title.strip_prefix("Plan: ").unwrap_or(title);
-    let purpose = points(plan, Role::Goal).into_iter().take(2).collect::<Vec<_>>().join(" ");
+    let prose_lines = prose::outside_code(plan)
+        .skip_while(|line| !line.contains(title))
+        .skip(1)
+        .filter(|line| line.len() > 40 && !line.starts_with(['#', '|']));
+    let purpose =
+        prose_lines.take(3).map(prose::without_list_mark).collect::<Vec<_>>().join(" ").replace("**", "");
     text::summary(&if purpose.is_empty() { title.to_owned() } else { format!("{title}. {purpose}") }, 480)
 }
 

@@ -141,72 +141,35 @@ impl Wording {
     }
 }
 
+#[rustfmt::skip]
 pub const DECISION: &[&str] = &[
-    "decided",
-    "decision",
-    "chose",
-    "opted",
-    "went with",
-    "go with",
-    "going with",
-    "settled on",
-    "instead of",
-    "rather than",
-    "in favor of",
-    "in favour of",
-    "deliberately",
-    "intentionally",
-    "switched to",
-    "switch to",
-    "well use",
-    "ill use",
-    "决定",
-    "改用",
+    "decided", "decision", "chose", "opted", "went with", "go with", "going with", "settled on", "instead of", "rather than",
+    "in favor of", "in favour of", "deliberately", "intentionally", "switched to", "switch to", "well use", "the fix is",
+    "the solution is", "the approach is", "决定", "改用",
 ];
 
+#[rustfmt::skip]
 pub const DEAD_END: &[&str] = &[
-    "didnt work",
-    "did not work",
-    "doesnt work",
-    "does not work",
-    "wont work",
-    "didnt help",
-    "did not help",
-    "didnt fix",
-    "did not fix",
-    "dead end",
-    "reverted",
-    "rolled back",
-    "backed out",
-    "gave up on",
-    "abandoned",
-    "i tried",
-    "we tried",
-    "cant use",
-    "cannot use",
-    "made it worse",
-    "行不通",
-    "不起作用",
+    "didnt work", "did not work", "doesnt work", "does not work", "wont work", "didnt help", "did not help", "didnt fix",
+    "did not fix", "dead end", "i reverted", "ive reverted", "we reverted", "i rolled back", "backed out", "gave up on",
+    "i abandoned", "i tried", "we tried", "cant use", "cannot use", "made it worse", "行不通", "不起作用",
 ];
 
+#[rustfmt::skip]
+pub const FINDING: &[&str] = &[
+    "root cause", "the issue is", "the issue was", "the problem is", "the problem was", "the bug is", "the bug was", "the cause",
+    "caused by", "turns out", "this confirms", "that explains", "this explains", "the culprit", "the real issue", "key insight",
+    "failing because", "fails because", "failed because", "happens because", "happens when", "pre existing", "原因",
+];
+
+#[rustfmt::skip]
 pub const NEXT: &[&str] = &[
-    "next step",
-    "next steps",
-    "next",
-    "remaining",
-    "still to do",
-    "still need",
-    "still needs",
-    "whats left",
-    "left to do",
-    "todo",
-    "follow up",
-    "pending",
-    "下一步",
+    "next step", "next steps", "next", "remaining", "still to do", "still need", "still needs", "whats left", "left to do", "todo",
+    "follow up", "pending", "下一步",
 ];
 
 /// Words that any request about code may hold, and that so say nothing of its subject.
-const GENERIC: &str = "add all again ahead back better bit both branch bug build carri chang check clean code come commit continu creat \
+const GENERIC: &str = "add all again hello hey hi ahead back better bit both branch bug build carri chang check clean code come commit continu creat \
     current done dont earlier els error everyth fail file find fine finish first fix get give go good great implement issu keep know last leav left \
     let like look make may mayb more much need new next no not now off ok okay one onli other out over pick pr proceed push put realli remain remov \
     rest resum review right run same see seem show someth sound start step still stop sure take task tell test thank thing think tri two up updat \
