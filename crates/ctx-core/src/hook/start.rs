@@ -51,7 +51,7 @@ pub fn handle(visit: &mut Visit) -> Result<()> {
 
 fn after_clear(visit: &mut Visit) -> Result<()> {
     let recent = link::recent(&visit.workspace);
-    let previous = match link::predecessors(&visit.conversation, &recent)[..] {
+    let previous = match link::predecessors(&visit.workspace, &visit.conversation, &recent)[..] {
         [previous] => previous,
         [] => return offer(visit),
         _ => return show_menu(visit, &link::unfinished(&visit.workspace, &recent)),
@@ -129,8 +129,10 @@ fn with_history(visit: &mut Visit, start: Start) -> Result<()> {
         .flatten()
         .and_then(|origin| origin.forked_from);
     let recent = link::recent(&visit.workspace);
-    let in_terminal =
-        link::predecessors(&visit.conversation, &recent).pop().filter(|_| start == Start::Fork).cloned();
+    let in_terminal = link::predecessors(&visit.workspace, &visit.conversation, &recent)
+        .pop()
+        .filter(|_| start == Start::Fork)
+        .cloned();
     let parent = named
         .and_then(|session| Conversation::load(&visit.workspace.env, &journal::id(&session)))
         .or(in_terminal);

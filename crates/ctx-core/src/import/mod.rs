@@ -142,6 +142,7 @@ fn import_conversation(
     let id = journal::id(&origin.session);
     let known = Conversation::load(env, &id);
     let workspace = match (&known, into) {
+        _ if crate::scope::projects::was_forgotten(env, &id) => None,
         (Some(known), _) => Workspace::open_if_on(&env.at(&known.folder))?,
         _ if origin.is_subagent => None,
         (None, Some(into)) => Some(into.clone()),

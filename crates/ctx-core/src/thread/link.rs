@@ -94,7 +94,11 @@ pub fn unfinished(workspace: &Workspace, recent: &[Conversation]) -> Vec<Candida
 }
 
 /// The conversations that a clear or fork in this terminal may have left. More than one means that ctx cannot tell.
-pub fn predecessors<'a>(conversation: &Conversation, recent: &'a [Conversation]) -> Vec<&'a Conversation> {
+pub fn predecessors<'a>(
+    workspace: &Workspace,
+    conversation: &Conversation,
+    recent: &'a [Conversation],
+) -> Vec<&'a Conversation> {
     let others = recent
         .iter()
         .filter(|other| other.id != conversation.id && other.host == conversation.host && !other.replaced);
@@ -116,7 +120,16 @@ pub fn predecessors<'a>(conversation: &Conversation, recent: &'a [Conversation])
     let was_followed = |other: &Conversation| {
         other.ended.is_some_and(|ended| fresh.iter().any(|later| later.started > ended))
     };
-    fresh.iter().copied().filter(|other| !was_followed(other)).collect()
+    let is_unfinished = |id: &String| {
+        Thread::load(workspace, id).is_ok_and(|thread| thread.is_some_and(|thread| thread.done.is_none()))
+    };
+    let mut possible: Vec<_> = fresh.iter().copied().filter(|other| !was_followed(other)).collect();
+    possible.sort_by_key(|other| (&other.thread, std::cmp::Reverse(other.seen)));
+    possible.dedup_by_key(|other| &other.thread);
+    // A terminal whose thread is finished competes only if it was the last one used.
+    let latest = possible.iter().map(|other| other.seen).max();
+    possible.retain(|other| Some(other.seen) == latest || other.thread.as_ref().is_some_and(is_unfinished));
+    possible
 }
 
 /// The conversation whose agent runs this command or this MCP server.
