@@ -14,14 +14,37 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
 var (
 	positions = token.NewFileSet()
-	imports   = importer.ForCompiler(positions, "source", nil)
+	library   = importer.ForCompiler(positions, "source", nil)
 	root, _   = os.Getwd()
+	imports   = moduleImporter{}
 )
+
+// Reads the module's own packages and the standard library, so nothing has to be downloaded.
+type moduleImporter map[string]*types.Package
+
+func (known moduleImporter) Import(path string) (*types.Package, error) {
+	manifest, _ := os.ReadFile("go.mod")
+	rest, isOwn := strings.CutPrefix(path, string(regexp.MustCompile(`module\s+(\S+)`).FindSubmatch(manifest)[1]))
+	if !isOwn && strings.Contains(strings.Split(path, "/")[0], ".") {
+		return nil, fs.ErrNotExist
+	} else if !isOwn {
+		return library.Import(path)
+	}
+	if known[path] == nil {
+		found, err := build.ImportDir(root+rest, 0)
+		if err != nil {
+			return nil, err
+		}
+		known[path], _, _ = check(root+rest, found.GoFiles)
+	}
+	return known[path], nil
+}
 
 func main() {
 	filepath.WalkDir(root, func(folder string, entry fs.DirEntry, err error) error {
@@ -32,14 +55,14 @@ func main() {
 			return fs.SkipDir
 		}
 		if found, err := build.ImportDir(folder, 0); err == nil {
-			check(folder, append(found.GoFiles, found.TestGoFiles...))
-			check(folder, found.XTestGoFiles)
+			reportCalls(folder, append(found.GoFiles, found.TestGoFiles...))
+			reportCalls(folder, found.XTestGoFiles)
 		}
 		return nil
 	})
 }
 
-func check(folder string, names []string) {
+func check(folder string, names []string) (*types.Package, []*ast.File, *types.Info) {
 	var files []*ast.File
 	for _, name := range names {
 		if file, err := parser.ParseFile(positions, filepath.Join(folder, name), nil, 0); err == nil {
@@ -48,7 +71,12 @@ func check(folder string, names []string) {
 	}
 	info := &types.Info{Uses: map[*ast.Ident]types.Object{}}
 	config := types.Config{Importer: imports, Error: func(error) {}}
-	config.Check(folder, positions, files, info)
+	checked, _ := config.Check(folder, positions, files, info)
+	return checked, files, info
+}
+
+func reportCalls(folder string, names []string) {
+	_, files, info := check(folder, names)
 	for _, file := range files {
 		ast.Inspect(file, func(node ast.Node) bool {
 			if call, ok := node.(*ast.CallExpr); ok {

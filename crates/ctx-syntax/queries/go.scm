@@ -14,17 +14,17 @@
   body: (literal_value (keyed_element . (literal_element (identifier) @ignore))))
 (literal_element (literal_value (keyed_element . (literal_element (identifier) @ignore))))
 
-; Definitions. Of several results, the first is the one that matters.
+; Definitions
 (function_declaration
   name: (_) @name
-  result: [(parameter_list . (parameter_declaration type: (_) @type)) (_) @type]?) @definition.function
+  result: (_)? @type) @definition.function
 (method_declaration
   receiver: (parameter_list (parameter_declaration type: (_) @owner))
   name: (_) @name
-  result: [(parameter_list . (parameter_declaration type: (_) @type)) (_) @type]?) @definition.method
+  result: (_)? @type) @definition.method
 (method_elem
   name: (_) @name
-  result: [(parameter_list . (parameter_declaration type: (_) @type)) (_) @type]?) @definition.method
+  result: (_)? @type) @definition.method
 (type_spec name: (_) @name type: (struct_type (field_declaration_list) @body)) @definition.class
 (type_spec name: (_) @name type: (interface_type "{" @body)) @definition.interface
 (type_spec name: (_) @name type: (_) @type) @definition.type
@@ -41,6 +41,9 @@
 ; Local variables
 (parameter_declaration name: (identifier) @local type: (_) @type)
 (variadic_parameter_declaration name: (_) @local)
+(short_var_declaration
+  left: (expression_list . (identifier) @inner . (identifier) @argument) @local @pair
+  right: (expression_list . (call_expression) @value .))
 (short_var_declaration left: (expression_list . (identifier) @local) right: (expression_list . (_) @value))
 (short_var_declaration left: (expression_list . (_) (identifier) @local) right: (_) @after)
 (range_clause left: (expression_list . (_) . (identifier) @local) ":=" right: (_) @each)
@@ -54,6 +57,9 @@
 (qualified_type package: (_) @object name: (_) @name) @member
 (call_expression function: (identifier) @text arguments: (argument_list . (_) @type) (#any-of? @text "new" "make")) @instance
 (call_expression function: (_) @inner) @call
+(call_expression function: (index_expression operand: (identifier) @inner) @same)
+(parameter_list . (parameter_declaration type: (_) @inner) . (parameter_declaration type: (_) @argument)) @pair
+(parameter_list . (parameter_declaration type: (_) @inner) .) @same
 [(composite_literal type: (_) @type) (type_assertion_expression type: (_) @type)] @instance
 (type_conversion_expression type: (_) @type) @new
 (index_expression operand: (_) @inner) @element

@@ -35,7 +35,8 @@
 (impl_item trait: (_)? @contract @implements type: (_) @type) @extension
 (mod_item name: (_) @name body: (_)? @body) @module
 (field_declaration name: (_) @name type: (_) @type) @field
-(enum_variant name: (_) @name) @field
+(enum_variant name: (_) @name body: (ordered_field_declaration_list . type: (_) @inner .)? @list @type) @field
+(struct_item body: (ordered_field_declaration_list . (visibility_modifier)? . type: (_) @type) @field)
 
 ; Imports
 [(use_declaration) (extern_crate_declaration)] @imports
@@ -66,7 +67,9 @@
   [(identifier) (tuple_pattern) (reference_pattern) (mut_pattern) (tuple_struct_pattern) (struct_pattern)
    (slice_pattern)] @local)
 (tuple_struct_pattern type: (identifier) @text . (_) @inner . (#any-of? @text "Some" "Ok")) @unwrap
+(tuple_struct_pattern type: (_) @object . (_) @inner .) @unwrap
 (tuple_struct_pattern type: (_) @expression)
+[(tuple_pattern . (_) @inner . (_) @argument .) (tuple_type . (_) @inner . (_) @argument .)] @pair
 [(ref_pattern (_) @inner .) (mut_pattern (_) @inner .) (reference_pattern (_) @inner .)] @same
 (type_parameter name: (_) @local.type bounds: (trait_bounds . (_) @type)?)
 (where_predicate left: (type_identifier) @local.type bounds: (trait_bounds . (_) @type))

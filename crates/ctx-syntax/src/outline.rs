@@ -164,6 +164,10 @@ pub struct Reference {
     pub term: TermIndex,
     /// It stands where only a type or a module can.
     pub is_type: bool,
+    /// It is the name in a Rust `name!(…)`.
+    pub is_macro: bool,
+    /// The `b` of a call `a.b.name()`, which hints at a type when none is written.
+    pub receiver: Option<NameIndex>,
 }
 
 /// A name that stands for something defined elsewhere: an import, a re-export or a default export.
@@ -236,4 +240,8 @@ pub enum Term {
     Element(TermIndex),
     /// What an optional value or a result holds.
     Unwrap(TermIndex),
+    /// The first two types of a tuple or a list of results.
+    Pair(TermIndex, TermIndex),
+    /// One of the two values of a pair.
+    Nth(TermIndex, u8),
 }

@@ -58,6 +58,8 @@ fn spell(outline: &Outline, term: TermIndex) -> String {
         Term::Generic(base, argument) => format!("{}<{}>", inner(base), inner(argument)),
         Term::List(element) => format!("[{}]", inner(element)),
         Term::Element(list) => format!("{}[]", inner(list)),
+        Term::Pair(first, second) => format!("({}, {})", inner(first), inner(second)),
+        Term::Nth(pair, place) => format!("{}.{place}", inner(pair)),
         Term::Unwrap(option) => format!("{}?", inner(option)),
     }
 }

@@ -1,8 +1,11 @@
 //! From references to edges, in either direction.
 
-use ctx_syntax::{Reference, Term};
+use ctx_syntax::{Reference, Term, TermIndex};
 
 use super::evaluate::{Space, Value};
+use super::foreign::is_standard_macro;
+use super::guess::Receiver;
+use super::names::is_macro;
 use super::{Definition, EdgeKind, Family, Graph, SymbolId, shown};
 use crate::code::FileId;
 
@@ -171,6 +174,13 @@ impl<'a> Graph<'a> {
             EdgeKind::Imports | EdgeKind::Uses => Space::Value,
         };
         let value = match term {
+            Term::Symbol(index) if reference.is_macro != is_macro(&outline.symbols[index as usize]) => Value::Opaque,
+            Term::Name(..) if reference.is_macro => self.rust_macro(file, name).unwrap_or_else(|| {
+                let mut imports = outline.imports.iter().filter(|import| import.name == name);
+                let imported = imports.find_map(|import| self.macro_at(file, import.target, name));
+                imported.unwrap_or(if is_standard_macro(name) { Value::Opaque } else { Value::Unlikely })
+            }),
+            Term::Path(..) if reference.is_macro => self.macro_at(file, reference.term, name).unwrap_or(Value::Opaque),
             Term::Name(module, _) => self
                 .implicit_member(file, reference, name, space)
                 .or_else(|| self.free_name(file, module, name, space))
@@ -201,10 +211,21 @@ impl<'a> Graph<'a> {
             Value::Unknown | Value::Unlikely if family == Family::Rust && (is_module() || (is_member && space == Space::Value)) => Meaning::Other,
             // A member that is only read is far more often a field than a method.
             Value::Unknown if is_member && space == Space::Value => Meaning::Unsure(Vec::new()),
-            Value::Unknown => Meaning::Unsure(self.guess(file, name, is_member)),
+            Value::Unknown => Meaning::Unsure(self.guess(file, name, match reference.receiver {
+                _ if !is_member => Receiver::None,
+                Some(receiver) => Receiver::Named(outline.name(receiver)),
+                None => Receiver::Expression,
+            })),
             Value::Unlikely => Meaning::Unsure(Vec::new()),
             _ => Meaning::Other,
         }
+    }
+
+    /// The macro at the end of a path, which is in the crate that the path leads into.
+    fn macro_at(&self, file: FileId, path: TermIndex, name: &str) -> Option<Value<'a>> {
+        let Term::Path(module, _) = self.outline(file).term(path) else { return None };
+        let Value::Module(home, _) = self.type_of(file, module) else { return None };
+        self.rust_macro(home, name)
     }
 
     /// In Java and its like, a bare name may be a member of a type around it.

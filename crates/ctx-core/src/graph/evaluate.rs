@@ -31,6 +31,7 @@ pub(super) enum Value<'a> {
     Among(Rc<[SymbolId]>),
     /// A value of this type.
     Object(SymbolId),
+    Pair(Rc<[Value<'a>; 2]>),
     /// What this type inherits.
     Super(SymbolId),
 }
@@ -113,6 +114,12 @@ impl<'a> Graph<'a> {
                 Value::Foreign(foreign) => foreign.element(),
                 _ => Value::Opaque,
             },
+            Term::Pair(first, second) => Value::Pair(Rc::new([type_of(first), type_of(second)])),
+            Term::Nth(pair, place) => match value_of(pair) {
+                Value::Pair(values) => values[usize::from(place)].clone(),
+                Value::Foreign(_) if self.family(file) == Family::Go => Foreign::named(""),
+                _ => Value::Opaque,
+            },
             Term::Unwrap(option) => match self.expand(value_of(option)) {
                 Value::Foreign(foreign) => foreign.element(),
                 _ => Value::Opaque,
@@ -172,7 +179,15 @@ impl<'a> Graph<'a> {
             _ => None,
         };
         if let Some(id) = id {
-            return if self.symbol(id).kind == SymbolKind::Function { self.content(id) } else { self.settle(function) };
+            return match self.symbol(id).kind {
+                SymbolKind::Function => self.content(id),
+                // A variable that is called gives an object only if it is another name for a class.
+                SymbolKind::Variable | SymbolKind::Constant => match self.evaluate(id.file, self.symbol(id).value, Space::Value) {
+                    Value::Symbol(class) if self.symbol(class).kind.is_type() => Value::Object(class),
+                    _ => Value::Opaque,
+                },
+                _ => Value::Object(id),
+            };
         }
         let library_result = match outline.term(callee) {
             Term::Member(object, name) => {

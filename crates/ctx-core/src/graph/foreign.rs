@@ -15,7 +15,7 @@ pub(super) struct Foreign<'a> {
 }
 
 /// Types that are used as if they were their argument.
-const RUST_POINTERS: &str = "Box Rc Arc Cow Pin RefCell Ref RefMut Mutex RwLock MutexGuard LazyLock LazyCell Lazy";
+const RUST_POINTERS: &str = "Box Rc Arc Cow Pin Ref RefMut MutexGuard LazyLock LazyCell Lazy";
 const TRANSPARENT: &str = "Optional Type type ClassVar Final Annotated Awaitable \
                            Promise Awaited Readonly Partial Required NonNullable Omit Pick \
                            Task unique_ptr shared_ptr";
@@ -31,10 +31,14 @@ const COMMON: &str = "add all any append apply as_ref as_str bind call catch cle
                       flush fmt forEach format from get has includes index insert into is_empty items iter join \
                       json keys last len lock map match new next open parse pop push read remove replace run send \
                       set setdefault slice sort split start take test text then toString to_string trim unwrap \
-                      update values write Close Error Len Read String Write";
+                      update values write Add Close Error Get Len Set Read String Write";
 
-fn lists(words: &str, word: &str) -> bool {
+pub(super) fn lists(words: &str, word: &str) -> bool {
     words.split(' ').any(|listed| listed == word)
+}
+
+pub(super) fn is_standard_macro(name: &str) -> bool {
+    lists("assert assert_eq dbg eprint eprintln format matches panic print println todo vec write writeln", name)
 }
 
 pub(super) fn is_common_method(name: &str) -> bool {
@@ -91,14 +95,15 @@ pub(super) fn method_result<'a>(family: Family, receiver: Value<'a>, method: &st
     let optional = |value| if family == Family::Rust { Foreign::holding("Option", value) } else { value };
     match &receiver {
         _ if family == Family::Go => None,
+        Value::Foreign(cell) if cell.name == "RefCell" && method == "get_mut" => Some(cell.element()),
         Value::Foreign(_) if lists(KEEPS, method) => Some(receiver),
         Value::Foreign(foreign) if lists(OPENS, method) => Some(foreign.element()),
         Value::Foreign(foreign) if lists(PICKS, method) => Some(optional(foreign.element())),
         _ if family != Family::Rust => None,
+        Value::Foreign(cell) if lists("borrow borrow_mut into_inner", method) => Some(cell.element()),
+        Value::Foreign(lock) if lists("Mutex RwLock", lock.name) => Some(optional(lock.element())),
         // These are derived, or belong to a pointer that was looked through.
-        Value::Object(_) | Value::Foreign(_) if lists("clone to_owned borrow borrow_mut as_ref as_mut", method) => Some(receiver),
-        Value::Object(_) | Value::Foreign(_) if method == "lock" => Some(optional(receiver)),
-        Value::Object(_) if lists("read write", method) => Some(optional(receiver)),
+        Value::Object(_) if lists("clone to_owned as_ref as_mut", method) => Some(receiver),
         _ if lists("to_string as_str as_bytes len", method) => Some(Foreign::named("")),
         _ => None,
     }

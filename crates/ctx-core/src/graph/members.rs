@@ -41,7 +41,9 @@ impl<'a> Graph<'a> {
         match self.expand(Value::Object(class)) {
             Value::Foreign(foreign) if !foreign.is_any() => self.foreign_member(from, &foreign, name, space),
             _ if self.family(from) == Family::Rust => self.blanket_member(from, None, name),
-            _ if self.bases(class).iter().any(|base| matches!(base, Value::Foreign(_))) => Value::Unlikely,
+            _ if self.bases(class).iter().any(|base| matches!(base, Value::Foreign(_))) => {
+                if self.family(from) == Family::Go { Foreign::named(name) } else { Value::Unlikely }
+            }
             _ => Value::Unknown,
         }
     }

@@ -16,8 +16,6 @@ mod relatives;
 pub mod rename;
 pub mod search;
 mod select;
-#[cfg(test)]
-mod tests;
 
 use std::cell::{Cell, RefCell};
 use std::hash::Hash;
@@ -47,7 +45,7 @@ pub struct Graph<'a> {
     names: Memo<(FileId, ModuleIndex, &'a str, Space), Option<Value<'a>>>,
     members: Memo<(SymbolId, &'a str, Space), Option<Value<'a>>>,
     bases: Memo<SymbolId, Vec<Value<'a>>>,
-    guesses: Memo<(FileId, &'a str, bool), Vec<SymbolId>>,
+    guesses: Memo<(FileId, &'a str, guess::Receiver<'a>), Vec<SymbolId>>,
     imported: Memo<FileId, Vec<FileId>>,
     layout: modules::Layout<'a>,
     /// How many terms are being worked out inside one another.

@@ -3,6 +3,7 @@
 use ctx_syntax::{ModuleIndex, Symbol, SymbolKind};
 
 use super::evaluate::{Space, Value};
+use super::foreign::is_standard_macro;
 use super::paths::folder_of;
 use super::{Family, Graph, SymbolId};
 use crate::code::FileId;
@@ -13,8 +14,7 @@ impl<'a> Graph<'a> {
         match self.family(file) {
             Family::Rust => self
                 .exported(file, module, name, space)
-                .or_else(|| self.rust_crate(name))
-                .or_else(|| self.rust_macro(file, name).filter(|_| space == Space::Callee)),
+                .or_else(|| self.rust_crate(name)),
             Family::Python => self.exported(file, module, name, space),
             // `export * from` brings nothing into scope.
             Family::Script => self.declared(file, module, name, space),
@@ -47,6 +47,7 @@ impl<'a> Graph<'a> {
         if space == Space::Type && self.family(file) == Family::Rust {
             found.retain(|id| self.symbol(*id).kind.is_type());
         }
+        found.retain(|id| !is_macro(self.symbol(*id)));
         self.choose(found, space)
     }
 
@@ -123,9 +124,12 @@ impl<'a> Graph<'a> {
     /// `macro_rules!` is in scope by its place in the crate, not by a path.
     pub(super) fn rust_macro(&self, file: FileId, name: &str) -> Option<Value<'a>> {
         let mut found = self.named(name, self.definers(name, file));
-        found.retain(|id| self.symbol(*id).signature.starts_with("macro_rules") && !self.symbol(*id).local);
+        found.retain(|id| is_macro(self.symbol(*id)) && !self.symbol(*id).local);
+        if found.iter().any(|id| id.file == file) || is_standard_macro(name) {
+            found.retain(|id| id.file == file);
+        }
         found.retain(|id| self.rust_root(id.file) == self.rust_root(file));
-        Value::of(found)
+        self.choose(found, Space::Callee)
     }
 
     /// For languages whose imports are not followed: the nearest top-level definitions of the name.
@@ -148,4 +152,8 @@ impl<'a> Graph<'a> {
 
 pub(super) fn is_top_level(symbol: &Symbol) -> bool {
     symbol.owner.is_none() && !symbol.local
+}
+
+pub(super) fn is_macro(symbol: &Symbol) -> bool {
+    symbol.signature.starts_with("macro_rules")
 }

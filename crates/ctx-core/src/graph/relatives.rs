@@ -3,8 +3,9 @@
 use ctx_syntax::{Language, SymbolKind};
 
 use super::evaluate::{Space, Value};
+use super::names::is_macro;
 use super::paths::folder_of;
-use super::{Family, Graph, SymbolId};
+use super::{Family, Graph, Symbol, SymbolId};
 
 impl<'a> Graph<'a> {
     /// Whether two definitions are one thing to those who use them: overloads, variants for different platforms, a
@@ -15,11 +16,12 @@ impl<'a> Graph<'a> {
             return one == other;
         }
         let same_scope = one.file == other.file && first.module == second.module && first.parent == second.parent;
-        let are_free = !first.local && !second.local && first.owner != Some(0) && self.family(one.file) == self.family(other.file);
+        let is_placed = |symbol: &Symbol| !symbol.local || (same_scope && symbol.parent.is_some());
+        let are_free = is_placed(first) && is_placed(second) && first.owner != Some(0) && self.family(one.file) == self.family(other.file);
         let same_folder = folder_of(self.path(one.file)) == folder_of(self.path(other.file));
         are_free
             && match self.family(one.file) {
-                Family::Rust => same_scope && first.contract == second.contract && first.kind == second.kind,
+                Family::Rust => same_scope && first.contract == second.contract && first.kind == second.kind && is_macro(first) == is_macro(second),
                 Family::Go => same_folder && self.go_package_name(one.file) == self.go_package_name(other.file),
                 Family::ByName(Some(Language::C)) => {
                     same_scope || ![first, second].iter().any(|symbol| symbol.container.is_none() && symbol.signature.starts_with("static "))
@@ -76,7 +78,7 @@ impl<'a> Graph<'a> {
     }
 
     /// A type and all that it inherits from in the repository.
-    fn lineage(&self, class: SymbolId) -> Vec<SymbolId> {
+    pub(super) fn lineage(&self, class: SymbolId) -> Vec<SymbolId> {
         let mut lineage = vec![class];
         let mut next = 0;
         while let Some(&class) = lineage.get(next) {

@@ -47,7 +47,7 @@ impl<'a> Extractor<'a> {
             }
             Declaration::Module => self.define_module(&fact, fact.part(Part::Name)?),
             Declaration::Field => {
-                self.mark(fact.part(Part::Name)?, Mark::Claimed);
+                fact.part(Part::Name).into_iter().for_each(|name| self.mark(name, Mark::Claimed));
                 return self.enclosing_type(fact.node).map(Pending::Field);
             }
             Declaration::Local => self.bind_pattern(fact.node, fact, false),
@@ -189,8 +189,8 @@ impl<'a> Extractor<'a> {
     }
 
     fn complete_field(&mut self, owner: SymbolIndex, fact: &Fact<Declaration>) {
-        let Some(name) = fact.part(Part::Name) else { return };
-        let field = Field { owner, name: self.name(self.tree.text(name)), value: self.held(fact) };
+        let name = fact.part(Part::Name).map_or("0", |name| self.tree.text(name));
+        let field = Field { owner, name: self.name(name), value: self.held(fact) };
         self.outline.fields.push(field);
     }
 

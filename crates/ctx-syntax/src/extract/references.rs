@@ -3,8 +3,8 @@
 use super::Extractor;
 use super::terms::UNKNOWN;
 use crate::query::{Mark, Part, Shape};
-use crate::tree::NodeId;
-use crate::{Base, Reference, ReferenceKind, SymbolIndex, Term, is_identifier};
+use crate::tree::{NodeId, ROOT};
+use crate::{Base, Language, Reference, ReferenceKind, SymbolIndex, Term, is_identifier};
 
 impl Extractor<'_> {
     pub(super) fn find_references(&mut self) {
@@ -12,7 +12,7 @@ impl Extractor<'_> {
         // The symbols around the current node, each with the node at which it ends.
         let mut around: Vec<(SymbolIndex, NodeId)> = Vec::new();
         for node in 0..self.tree.nodes.len() as NodeId {
-            if !self.tree[node].named {
+            if !self.tree[node].named && self.notes[node as usize].marks == 0 {
                 continue;
             }
             while around.pop_if(|(_, after)| *after <= node).is_some() {}
@@ -69,6 +69,7 @@ impl Extractor<'_> {
         self.is_identifier(node)
             && self.shape(node).is_none_or(|shape| shape.part(Part::Name) == Some(node))
             && !OTHERWISE.into_iter().any(|mark| self.has(node, mark))
+            && !(self.has(node, Mark::Tag) && self.tree.text(node).starts_with(char::is_lowercase))
             && is_identifier(self.tree.text(node).trim_end_matches(['?', '!']))
     }
 
@@ -124,6 +125,12 @@ impl Extractor<'_> {
         }
     }
 
+    fn receiver(&self, name: NodeId) -> Option<NodeId> {
+        let shapes = self.tree.ancestors(name).take(2).filter_map(|parent| self.shape(parent));
+        let mut naming = shapes.filter(|shape| self.has(name, Mark::Called) && shape.part(Part::Name) == Some(name));
+        self.head(naming.next()?.part(Part::Object)?)
+    }
+
     fn add_reference(&mut self, node: NodeId, from: Option<SymbolIndex>) {
         const KINDS: [(Mark, ReferenceKind); 4] = [
             (Mark::Imports, ReferenceKind::Imports),
@@ -133,7 +140,11 @@ impl Extractor<'_> {
         ];
         let kind = KINDS.into_iter().find(|(mark, _)| self.has(node, *mark));
         let (line, column) = self.tree.position(self.tree[node].start);
+        let rest = self.tree.slice(self.tree[node].end..self.tree[ROOT].end);
+        let receiver = self.receiver(node).map(|receiver| self.name(self.tree.text(receiver)));
         let reference = Reference {
+            receiver,
+            is_macro: self.language == Language::Rust && rest.starts_with('!') && !rest.starts_with("!="),
             name: self.name(self.tree.text(node)),
             kind: kind.map_or(ReferenceKind::Uses, |(_, kind)| kind),
             line,

@@ -32,8 +32,7 @@ pub(super) struct Binding {
 pub(super) enum Meaning {
     Symbol(SymbolIndex),
     Import(Fact<Declaration>),
-    /// With the number of optional values that its pattern opens, or none if it takes the value apart.
-    Variable(Fact<Declaration>, Option<u8>),
+    Variable { fact: Fact<Declaration>, pattern: NodeId, name: NodeId },
     TypeParameter(Option<NodeId>),
     Global,
 }
@@ -96,18 +95,11 @@ impl<'a> Extractor<'a> {
 
     /// Binds every name in a pattern, such as `x`, `Some(x)` or `{ a, b: [c] }`.
     pub(super) fn bind_pattern(&mut self, pattern: NodeId, fact: Fact<Declaration>, hoisted: bool) {
-        let (mut whole, mut unwraps) = (pattern, 0_u8);
-        while let Some(shape) = self.shape(whole)
-            && let (Shape::Same | Shape::Unwrap, Some(inner)) = (shape.role, shape.part(Part::Inner))
-        {
-            unwraps = unwraps.saturating_add(u8::from(shape.role == Shape::Unwrap));
-            whole = inner;
-        }
         let given = [Part::Type, Part::Value, Part::Each, Part::After].into_iter().filter_map(|part| fact.part(part));
         let from = given.chain([fact.node]).map(|node| self.tree[node].end).max().unwrap_or_default();
         let mut node = pattern;
         while node < self.tree[pattern].after {
-            let is_place = self.shape(node).is_some_and(|shape| !matches!(shape.role, Shape::Same | Shape::Unwrap));
+            let is_place = self.shape(node).is_some_and(|shape| !matches!(shape.role, Shape::Same | Shape::Unwrap | Shape::Pair));
             if is_place || self.has(node, Mark::Expression) {
                 node = self.tree[node].after;
                 continue;
@@ -119,7 +111,7 @@ impl<'a> Extractor<'a> {
                 && !(self.has(node, Mark::Claimed) || self.has(node, Mark::Ignore) || is_constant)
                 && !self.is_global(scope, name)
             {
-                let meaning = Meaning::Variable(fact, (node == whole).then_some(unwraps));
+                let meaning = Meaning::Variable { fact, pattern, name: node };
                 let member = matches!(self.scopes.get(&scope), Some(Scope::Type(_)));
                 self.bind(scope, name, Binding { meaning, from, hoisted, member });
                 self.mark(node, Mark::Claimed);
@@ -137,7 +129,7 @@ impl<'a> Extractor<'a> {
             let Some(bindings) = self.bindings.get(&(scope, name)) else { continue };
             let fits = |binding: &&Binding| {
                 let is_value = match binding.meaning {
-                    Meaning::Variable(..) => true,
+                    Meaning::Variable { .. } => true,
                     Meaning::Symbol(symbol) => !self.outline.symbols[symbol as usize].kind.is_type(),
                     _ => false,
                 };

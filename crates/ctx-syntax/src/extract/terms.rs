@@ -63,6 +63,10 @@ impl<'a> Extractor<'a> {
                     self.intern(Term::Generic(applied, argument))
                 })
             }
+            Shape::Pair => {
+                let pair = Term::Pair(self.term(shape.part(Part::Inner)?), self.term(shape.part(Part::Argument)?));
+                self.intern(pair)
+            }
             Shape::Prefixed => return None,
         })
     }
@@ -106,11 +110,31 @@ impl<'a> Extractor<'a> {
                 self.mark(node, Mark::Local);
                 self.term(bound?)
             }
-            Some(Meaning::Variable(fact, unwraps)) => {
+            Some(Meaning::Variable { fact, pattern, name }) => {
                 self.mark(node, Mark::Local);
-                (0..unwraps?).fold(self.held(&fact), |term, _| self.wrap(Term::Unwrap, term))
+                let whole = self.held(&fact);
+                self.part_of(whole, pattern, name)?
             }
         })
+    }
+
+    /// What a name in a pattern gets when the pattern is matched against `value`.
+    fn part_of(&mut self, mut value: TermIndex, mut pattern: NodeId, name: NodeId) -> Option<TermIndex> {
+        while pattern != name {
+            let shape = self.shape(pattern)?;
+            let holds_name = |part| shape.part(part).filter(|node| (*node..self.tree[*node].after).contains(&name));
+            let (first, second) = (holds_name(Part::Inner), holds_name(Part::Argument));
+            pattern = first.or(second)?;
+            value = match shape.role {
+                Shape::Unwrap => {
+                    let wrapped = shape.part(Part::Object).map_or(value, |variant| self.term(variant));
+                    self.wrap(Term::Unwrap, wrapped)
+                }
+                Shape::Pair if value != UNKNOWN => self.intern(Term::Nth(value, u8::from(first.is_none()))),
+                _ => value,
+            };
+        }
+        Some(value)
     }
 
     fn free_name(&mut self, node: NodeId) -> TermIndex {

@@ -21,6 +21,8 @@ pub(crate) enum Mark {
     Shorthand,
     /// Looks like an identifier and is none: a label, a key, a keyword argument.
     Ignore,
+    /// A JSX tag, which names a component only if it has a capital letter.
+    Tag,
     /// `self` or `this`.
     This,
     /// `Self`.
@@ -82,8 +84,10 @@ pub(crate) enum Shape {
     List,
     /// An element of `@inner`.
     Element,
-    /// What the optional `@inner` holds.
+    /// What the optional `@inner` holds. As a pattern, may open the variant `@object`.
     Unwrap,
+    /// The types `@inner` and `@argument` together. As a pattern, takes such a value apart.
+    Pair,
     /// Paths in here continue `@object`.
     Prefixed,
 }
@@ -100,7 +104,7 @@ pub(crate) enum Declaration {
     Extension,
     /// A Rust module `@name`, with its `@body` if that is in the same file.
     Module,
-    /// The enclosing type has the field `@name`.
+    /// The enclosing type has the field `@name`; with no name, the first of a tuple.
     Field,
     /// Binds the names in this pattern from here on, to a `@type`, a `@value` or `@each` element of a value.
     Local,
@@ -150,6 +154,7 @@ impl Capture {
             "identifier.type" => Self::Mark(Mark::TypeName),
             "shorthand" => Self::Mark(Mark::Shorthand),
             "ignore" => Self::Mark(Mark::Ignore),
+            "tag" => Self::Mark(Mark::Tag),
             "this" => Self::Mark(Mark::This),
             "this.type" => Self::Mark(Mark::ThisType),
             "super" => Self::Mark(Mark::Super),
@@ -177,6 +182,7 @@ impl Capture {
             "list" => Self::Shape(Shape::List),
             "element" => Self::Shape(Shape::Element),
             "unwrap" => Self::Shape(Shape::Unwrap),
+            "pair" => Self::Shape(Shape::Pair),
             "prefixed" => Self::Shape(Shape::Prefixed),
             "definition.function" => definition(SymbolKind::Function),
             "definition.class" => definition(SymbolKind::Class),

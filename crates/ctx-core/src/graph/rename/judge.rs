@@ -1,16 +1,22 @@
 //! Whether one occurrence of the old name means the definition that is being renamed.
 
+use std::cell::OnceCell;
+
 use ctx_syntax::{Occurrence, Reference, Setting, Term};
 
 use crate::code::FileId;
 use crate::graph::edges::Meaning;
 use crate::graph::evaluate::{Space, Value};
+use crate::graph::foreign::{is_common_method, lists};
 use crate::graph::paths::{folder_of, name_of, stem_of};
 use crate::graph::{EdgeKind, Family, Graph, Symbol, SymbolId, SymbolKind};
 
 /// Go's standard library calls methods of these names through its own interfaces.
-const GO_LIBRARY_METHODS: &str = "Close Error Flush Format Is Len Less MarshalJSON MarshalText Read RoundTrip Scan \
-                                  ServeHTTP String Swap UnmarshalJSON UnmarshalText Unwrap Value Write WriteHeader";
+const GO_LIBRARY_METHODS: &str = "As Close Deadline Done Err Error Flush Format GoString Header Hijack Is Len Less \
+                                  MarshalBinary MarshalJSON MarshalText MarshalXML MarshalYAML Open Pop Push Read \
+                                  ReadAt ReadFrom RoundTrip Scan Seek ServeHTTP String Swap UnmarshalBinary \
+                                  UnmarshalJSON UnmarshalText UnmarshalXML UnmarshalYAML Unwrap Value Write \
+                                  WriteHeader WriteString WriteTo";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Verdict {
@@ -28,12 +34,13 @@ pub(super) struct Judge<'g, 'a> {
     symbol: &'a Symbol,
     home: FileId,
     family: Family,
+    is_embedded: OnceCell<bool>,
 }
 
 impl<'g, 'a> Judge<'g, 'a> {
     pub fn new(graph: &'g Graph<'a>, targets: &'g [SymbolId]) -> Self {
         let home = targets[0].file;
-        Self { graph, targets, symbol: graph.symbol(targets[0]), home, family: graph.family(home) }
+        Self { graph, targets, symbol: graph.symbol(targets[0]), home, family: graph.family(home), is_embedded: OnceCell::new() }
     }
 
     pub fn verdict(&self, file: FileId, source: &str, occurrence: &Occurrence) -> Verdict {
@@ -78,10 +85,8 @@ impl<'g, 'a> Judge<'g, 'a> {
     fn definition(&self, id: SymbolId) -> Verdict {
         let (graph, symbol) = (self.graph, self.graph.symbol(id));
         if self.targets.contains(&id) {
-            let is_for_library = self.family == Family::Go && self.is_member() && GO_LIBRARY_METHODS.split(' ').any(|name| name == symbol.name);
-            let overrides_unseen = symbol.signature.split(' ').any(|word| word == "override") && graph.overridden_by(id).is_empty();
-            return match is_for_library || overrides_unseen {
-                true => Verdict::Doubtful("a library may call this method by its name"),
+            return match self.may_serve_library(id) {
+                true => Verdict::Doubtful("a library may call or provide a method of this name"),
                 false => Verdict::Rename,
             };
         }
@@ -96,6 +101,35 @@ impl<'g, 'a> Judge<'g, 'a> {
             true => Verdict::Doubtful("a method of the same name, whose type may have to match"),
             false => Verdict::Unrelated,
         }
+    }
+
+    /// Whether a method may have to keep its name, to match a type that is outside the repository.
+    fn may_serve_library(&self, id: SymbolId) -> bool {
+        let (graph, symbol) = (self.graph, self.graph.symbol(id));
+        let Some(owner) = graph.owner(id) else { return false };
+        let is_called = || self.targets.iter().any(|target| graph.edges_to(*target).iter().any(|edge| !edge.guess));
+        let is_interface = |id| graph.symbol(id).kind == SymbolKind::Interface;
+        let has_foreign_base = || {
+            let mut bases = graph.lineage(owner).into_iter().flat_map(|class| graph.bases(class));
+            bases.any(|base| matches!(base, Value::Foreign(base) if !lists("object ABC Generic Protocol", base.name)))
+        };
+        match self.family {
+            Family::Rust => false,
+            Family::Go if !symbol.name.starts_with(char::is_uppercase) => false,
+            Family::Go => {
+                lists(GO_LIBRARY_METHODS, &symbol.name)
+                    || self.targets.iter().all(|target| graph.owner(*target).is_some_and(is_interface))
+                    || !is_called()
+            }
+            _ if lists(&symbol.signature, "override") => graph.overridden_by(id).is_empty(),
+            _ => has_foreign_base() && !is_called(),
+        }
+    }
+
+    /// A Go type that is embedded gives its name to a field.
+    fn names_field(&self) -> bool {
+        let is_embedded = || self.graph.edges_to(self.targets[0]).iter().any(|edge| edge.kind == EdgeKind::Extends);
+        self.family == Family::Go && self.symbol.kind.is_type() && *self.is_embedded.get_or_init(is_embedded)
     }
 
     fn reference(&self, file: FileId, reference: &Reference, source: &str) -> Verdict {
@@ -116,6 +150,12 @@ impl<'g, 'a> Judge<'g, 'a> {
             Meaning::Other if matches!(term, Term::Member(..)) && self.is_exported_by_hand(file, source) => {
                 Verdict::Doubtful("may be the name under which it is exported")
             }
+            Meaning::Other if self.is_member() && self.came_through_library(file, term) => {
+                Verdict::Doubtful("on a value that a library hands over, which may be of any type")
+            }
+            _ if matches!(term, Term::Member(..)) && !reference.is_type && self.names_field() => {
+                Verdict::Doubtful("may be the field that embeds it")
+            }
             Meaning::Unsure(_) | Meaning::Other => Verdict::Unrelated,
         }
     }
@@ -133,10 +173,20 @@ impl<'g, 'a> Judge<'g, 'a> {
         }
     }
 
+    /// `request.user.name()` is taken for a library's method, unless hardly any library has one of that name.
+    fn came_through_library(&self, file: FileId, term: Term) -> bool {
+        let Term::Member(object, _) = term else { return false };
+        let is_derived = matches!(self.graph.outline(file).term(object), Term::Member(..) | Term::Call(_) | Term::Nth(..));
+        is_derived
+            && !is_common_method(&self.symbol.name)
+            && matches!(self.graph.evaluate(file, object, Space::Value), Value::Foreign(_))
+    }
+
     fn other_code(&self, file: FileId, source: &str) -> Verdict {
         let is_value = matches!(self.symbol.kind, SymbolKind::Constant | SymbolKind::Variable);
         let may_be_it = match self.family {
             Family::Script => self.is_member() || self.is_exported_by_hand(file, source),
+            Family::Go if self.names_field() => true,
             Family::Go => is_value && folder_of(self.graph.path(file)) == folder_of(self.graph.path(self.home)),
             Family::ByName(_) => true,
             Family::Rust | Family::Python => false,

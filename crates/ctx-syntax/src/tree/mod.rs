@@ -1,15 +1,11 @@
 //! A syntax tree as one array in source order, where parents, siblings and subtrees cost nothing to reach.
 
-use std::cell::RefCell;
-use std::ops::{ControlFlow, Index, Range};
-use std::time::{Duration, Instant};
+mod build;
 
-use tree_sitter::{ParseOptions, ParseState, Parser};
+use std::ops::{Index, Range};
 
 use crate::{Language, script};
-
-/// Ordinary source parses at several megabytes a second. Only error recovery on hostile text comes near this.
-const PARSE_TIME: Duration = Duration::from_secs(4);
+use build::Builder;
 
 pub(crate) type NodeId = u32;
 pub(crate) const ROOT: NodeId = 0;
@@ -41,18 +37,12 @@ pub(crate) struct Tree<'a> {
     line_starts: Vec<u32>,
 }
 
-thread_local! {
-    static PARSER: RefCell<Parser> = RefCell::new(Parser::new());
-}
-
 impl<'a> Tree<'a> {
     pub fn parse(language: Language, source: &'a str, named_kinds: &[bool]) -> Self {
         let scripts = language.is_component().then(|| script::scripts_only(source));
         let mut tree = Self::unparsed(source);
-        if let Some(parsed) = parse_in_time(language, scripts.as_deref().unwrap_or(source.as_bytes())) {
-            tree.partial = parsed.root_node().has_error();
-            tree.nodes = flatten(&parsed, named_kinds);
-        }
+        let builder = Builder::new(language, scripts.as_deref().unwrap_or(source.as_bytes()), named_kinds);
+        tree.partial = !builder.build(&mut tree.nodes);
         tree
     }
 
@@ -116,51 +106,5 @@ impl Index<NodeId> for Tree<'_> {
 
     fn index(&self, node: NodeId) -> &Node {
         &self.nodes[node as usize]
-    }
-}
-
-fn parse_in_time(language: Language, code: &[u8]) -> Option<tree_sitter::Tree> {
-    PARSER.with_borrow_mut(|parser| {
-        // Setting the language also clears what a parse that ran out of time left behind.
-        parser.set_language(&(language.row().grammar)()).ok()?;
-        let deadline = Instant::now() + PARSE_TIME;
-        let mut checks = 0_u32;
-        let mut in_time = |_: &ParseState| {
-            checks += 1;
-            let late = checks.is_multiple_of(16) && Instant::now() > deadline;
-            if late { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        };
-        let options = ParseOptions::new().progress_callback(&mut in_time);
-        parser.parse_with_options(&mut |offset, _| code.get(offset..).unwrap_or_default(), None, Some(options))
-    })
-}
-
-fn flatten(tree: &tree_sitter::Tree, named_kinds: &[bool]) -> Vec<Node> {
-    let mut nodes: Vec<Node> = Vec::with_capacity(tree.root_node().descendant_count());
-    let mut cursor = tree.walk();
-    let mut parent = ROOT;
-    loop {
-        let (node, id) = (cursor.node(), nodes.len() as NodeId);
-        let kind = node.kind_id();
-        nodes.push(Node {
-            kind,
-            field: cursor.field_id().map_or(0, u16::from),
-            named: named_kinds.get(usize::from(kind)).is_none_or(|named| *named),
-            start: node.start_byte() as u32,
-            end: node.end_byte() as u32,
-            parent,
-            after: id + 1,
-        });
-        if cursor.goto_first_child() {
-            parent = id;
-            continue;
-        }
-        while !cursor.goto_next_sibling() {
-            if !cursor.goto_parent() {
-                return nodes;
-            }
-            nodes[parent as usize].after = nodes.len() as NodeId;
-            parent = nodes[parent as usize].parent;
-        }
     }
 }
