@@ -78,6 +78,11 @@ impl Language {
         matches!(self, Self::Svelte | Self::Vue)
     }
 
+    /// Whether a method can name another member without `self` or `this`.
+    pub(crate) fn has_implicit_members(self) -> bool {
+        !matches!(self.family(), Self::Rust | Self::Python | Self::TypeScript | Self::Go | Self::Php)
+    }
+
     /// Whether a definition cannot have this name.
     pub fn reserves(self, word: &str) -> bool {
         let keywords = match self.family() {

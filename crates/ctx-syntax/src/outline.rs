@@ -220,6 +220,8 @@ pub enum Term {
     Builtin,
     /// A name that no enclosing function or block defines.
     Name(ModuleIndex, NameIndex),
+    /// The same inside a symbol, in a language where that may mean a member of a type around it.
+    Within(SymbolIndex, NameIndex),
     Symbol(SymbolIndex),
     /// The module that an import names.
     Source(NameIndex),

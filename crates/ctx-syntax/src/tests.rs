@@ -47,7 +47,7 @@ fn spell(outline: &Outline, term: TermIndex) -> String {
     match outline.term(term) {
         Term::Unknown => "_".into(),
         Term::Builtin => "builtin".into(),
-        Term::Name(_, name) => outline.name(name).into(),
+        Term::Name(_, name) | Term::Within(_, name) => outline.name(name).into(),
         Term::Symbol(symbol) => outline.symbols[symbol as usize].name.clone(),
         Term::Source(name) => format!("'{}'", outline.name(name)),
         Term::Member(object, name) => format!("{}.{}", inner(object), outline.name(name)),

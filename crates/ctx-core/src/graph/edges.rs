@@ -181,9 +181,7 @@ impl<'a> Graph<'a> {
                 imported.unwrap_or(if is_standard_macro(name) { Value::Opaque } else { Value::Unlikely })
             }),
             Term::Path(..) if reference.is_macro => self.macro_at(file, reference.term, name).unwrap_or(Value::Opaque),
-            Term::Name(module, _) => self
-                .implicit_member(file, reference, name, space)
-                .or_else(|| self.free_name(file, module, name, space))
+            Term::Name(..) | Term::Within(..) => self.bare_name(file, term, space)
                 .unwrap_or(match family {
                     // Scripts without imports share their globals.
                     Family::Script if outline.imports.is_empty() && self.path(file).ends_with(".js") => Value::Unknown,
@@ -226,19 +224,5 @@ impl<'a> Graph<'a> {
         let Term::Path(module, _) = self.outline(file).term(path) else { return None };
         let Value::Module(home, _) = self.type_of(file, module) else { return None };
         self.rust_macro(home, name)
-    }
-
-    /// In Java and its like, a bare name may be a member of a type around it.
-    fn implicit_member(&self, file: FileId, reference: &Reference, name: &'a str, space: Space) -> Option<Value<'a>> {
-        if !matches!(self.family(file), Family::ByName(_)) || self.path(file).ends_with(".php") {
-            return None;
-        }
-        let symbols = &self.outline(file).symbols;
-        let around = std::iter::successors(reference.from, |index| symbols[*index as usize].parent);
-        around.map(|index| SymbolId { file, index }).find_map(|id| {
-            let class = if self.symbol(id).kind.is_type() { id } else { self.owner(id)? };
-            // A constructor has the name of its class.
-            self.type_member(class, name, space).filter(|_| self.symbol(class).name != name)
-        })
     }
 }

@@ -85,9 +85,12 @@ impl<'a> Graph<'a> {
         match outline.term(term) {
             Term::Unknown => Value::Unknown,
             Term::Builtin => Foreign::named(""),
-            Term::Name(module, name) => {
-                let name = outline.name(name);
-                self.free_name(file, module, name, space).unwrap_or_else(|| Foreign::named(name))
+            bare @ (Term::Name(_, name) | Term::Within(_, name)) => {
+                self.bare_name(file, bare, space).unwrap_or_else(|| match (self.family(file), outline.name(name)) {
+                    // More likely a variable whose declaration was not found than a library's name.
+                    (Family::ByName(_), name) if space != Space::Type && !name.starts_with(char::is_uppercase) => Value::Unknown,
+                    (_, name) => Foreign::named(name),
+                })
             }
             Term::Symbol(index) => Value::Symbol(SymbolId { file, index }),
             Term::Source(source) => self.source(file, outline.name(source)),

@@ -1,6 +1,6 @@
 //! What a name means at the top of a module.
 
-use ctx_syntax::{ModuleIndex, Symbol, SymbolKind};
+use ctx_syntax::{ModuleIndex, Symbol, SymbolKind, Term};
 
 use super::evaluate::{Space, Value};
 use super::foreign::is_standard_macro;
@@ -9,6 +9,23 @@ use super::{Family, Graph, SymbolId};
 use crate::code::FileId;
 
 impl<'a> Graph<'a> {
+    /// What a term that is one name means. `None` if nothing in scope has that name.
+    pub(super) fn bare_name(&self, file: FileId, term: Term, space: Space) -> Option<Value<'a>> {
+        let outline = self.outline(file);
+        let (innermost, name) = match term {
+            Term::Name(module, name) => return self.free_name(file, module, outline.name(name), space),
+            Term::Within(symbol, name) => (symbol, outline.name(name)),
+            _ => return None,
+        };
+        let around = std::iter::successors(Some(innermost), |index| outline.symbols[*index as usize].parent);
+        let member = around.map(|index| SymbolId { file, index }).find_map(|id| {
+            let class = if self.symbol(id).kind.is_type() { id } else { self.owner(id)? };
+            // A constructor has the name of its class.
+            if self.symbol(class).name == name { Some(Value::Symbol(class)) } else { self.type_member(class, name, space) }
+        });
+        member.or_else(|| self.free_name(file, 0, name, space))
+    }
+
     /// A name that no function around it defines. `None` if nothing in scope has it.
     pub(super) fn free_name(&self, file: FileId, module: ModuleIndex, name: &'a str, space: Space) -> Option<Value<'a>> {
         match self.family(file) {

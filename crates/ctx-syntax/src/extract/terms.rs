@@ -4,7 +4,7 @@ use super::scopes::{Meaning, Scope};
 use super::{Extractor, Fact};
 use crate::query::{Declaration, Mark, Part, Shape};
 use crate::tree::NodeId;
-use crate::{Term, TermIndex};
+use crate::{SymbolIndex, Term, TermIndex};
 
 pub(super) const UNKNOWN: TermIndex = 0;
 /// Keeps the stack small on a chain of thousands of calls.
@@ -139,7 +139,16 @@ impl<'a> Extractor<'a> {
 
     fn free_name(&mut self, node: NodeId) -> TermIndex {
         let name = self.name(self.tree.text(node));
-        self.intern(Term::Name(self.module_of(node).0, name))
+        // The `Cart` of `Cart::total() {…}` cannot be looked up in the type that it is there to name.
+        let position = self.tree.position(self.tree[node].start);
+        let after_name = |index: &SymbolIndex| {
+            let symbol = &self.outline.symbols[*index as usize];
+            symbol.parent.is_some() || (symbol.line, symbol.column) < position
+        };
+        match self.language.has_implicit_members().then(|| self.enclosing_symbol(node)).flatten().filter(after_name) {
+            Some(symbol) => self.intern(Term::Within(symbol, name)),
+            None => self.intern(Term::Name(self.module_of(node).0, name)),
+        }
     }
 
     /// The `a` of `use a::{b, c::d}`, for `b` and `c`.

@@ -80,7 +80,7 @@ pub(super) fn check_file(
     ensure!(!is_hidden, "{path} uses it from another package, so the new name must begin with a capital letter");
 
     let is_renamed = |line, column| replacements.iter().any(|(site, _)| (site.line, site.column) == (line, column));
-    let is_bare = |term| matches!(outline.term(term), Term::Name(..) | Term::Symbol(_));
+    let is_bare = |term| matches!(outline.term(term), Term::Name(..) | Term::Within(..) | Term::Symbol(_));
     let in_scope = targets.iter().any(|id| id.file == file)
         || outline.references.iter().any(|found| is_renamed(found.line, found.column) && is_bare(found.term));
     if in_scope && target.owner.is_none() {
