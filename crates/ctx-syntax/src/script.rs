@@ -10,7 +10,8 @@ pub(crate) fn scripts_only(source: &str) -> Vec<u8> {
         let rest = &lower[position..];
         if rest.starts_with("!--") {
             position += rest.find("-->").unwrap_or(rest.len());
-        } else if rest.strip_prefix("script").is_some_and(|tag| tag.starts_with(['>', ' ', '\t', '\r', '\n'])) {
+        } else if rest.strip_prefix("script").is_some_and(|tag| tag.starts_with(['>', ' ', '\t', '\r', '\n']))
+        {
             let start = position + tag_length(rest);
             if lower[..start].ends_with("/>") {
                 position = start;

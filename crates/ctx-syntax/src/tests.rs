@@ -11,8 +11,22 @@ macro_rules! samples {
 }
 
 const SAMPLES: [(&str, &str); 16] = samples![
-    "shop.rs", "shop.py", "shop.ts", "shop.tsx", "shop.js", "shop.go", "Shop.java", "shop.c", "shop.cpp", "Shop.cs",
-    "shop.rb", "shop.php", "Shop.kt", "Shop.swift", "Shop.svelte", "Shop.vue"
+    "shop.rs",
+    "shop.py",
+    "shop.ts",
+    "shop.tsx",
+    "shop.js",
+    "shop.go",
+    "Shop.java",
+    "shop.c",
+    "shop.cpp",
+    "Shop.cs",
+    "shop.rb",
+    "shop.php",
+    "Shop.kt",
+    "Shop.swift",
+    "Shop.svelte",
+    "Shop.vue"
 ];
 const DIVIDER: &str = "======== outline\n";
 
@@ -82,7 +96,8 @@ fn samples_give_their_outlines() {
     for (language, source, expected) in samples() {
         let outline = parse(language, source);
         if describe(&outline) != expected || outline.partial {
-            write!(faults, "#### {} partial={}\n{}", language.name(), outline.partial, describe(&outline)).unwrap();
+            write!(faults, "#### {} partial={}\n{}", language.name(), outline.partial, describe(&outline))
+                .unwrap();
         }
     }
     assert!(faults.is_empty(), "\n{faults}####");
@@ -100,7 +115,10 @@ fn windows_line_ends_and_a_byte_order_mark_change_nothing() {
 fn broken_source_gives_a_partial_outline() {
     let outline = parse(Language::Rust, "fn before() {}\nfn broken() { let = ; }\nfn after() { before() }\n");
     assert!(outline.partial);
-    assert_eq!(Vec::from_iter(outline.symbols.iter().map(|symbol| &symbol.name)), ["before", "broken", "after"]);
+    assert_eq!(
+        Vec::from_iter(outline.symbols.iter().map(|symbol| &symbol.name)),
+        ["before", "broken", "after"]
+    );
 }
 
 #[test]
@@ -116,13 +134,21 @@ fn mangled_source_keeps_positions_true() {
             }
             let mangled = String::from_iter(characters);
             let outline = parse(language, &mangled);
-            let at = |line: u32, column: u32| &mangled.split('\n').nth(line as usize - 1).unwrap()[column as usize..];
+            let at = |line: u32, column: u32| {
+                &mangled.split('\n').nth(line as usize - 1).unwrap()[column as usize..]
+            };
             for symbol in &outline.symbols {
                 assert!(symbol.start_line <= symbol.line && symbol.line <= symbol.end_line, "{mangled}");
-                assert!(at(symbol.line, symbol.column).starts_with(symbol.name.lines().next().unwrap()), "{mangled}");
+                assert!(
+                    at(symbol.line, symbol.column).starts_with(symbol.name.lines().next().unwrap()),
+                    "{mangled}"
+                );
             }
             for found in &outline.references {
-                assert!(at(found.line, found.column).starts_with(outline.name(found.name).lines().next().unwrap_or("")));
+                assert!(
+                    at(found.line, found.column)
+                        .starts_with(outline.name(found.name).lines().next().unwrap_or(""))
+                );
             }
         }
     }
@@ -141,8 +167,10 @@ fn deep_nesting_and_long_chains_do_not_overflow_the_stack() {
 #[test]
 fn occurrences_know_their_setting() {
     use Setting::*;
-    let source = "// run it\nfunction run() {}\nrun('run', { run }, { run: 1 }, rerun, $run, (run) => run);\n";
-    let settings = Vec::from_iter(occurrences(Language::JavaScript, source, "run").iter().map(|found| found.setting));
+    let source =
+        "// run it\nfunction run() {}\nrun('run', { run }, { run: 1 }, rerun, $run, (run) => run);\n";
+    let settings =
+        Vec::from_iter(occurrences(Language::JavaScript, source, "run").iter().map(|found| found.setting));
     assert_eq!(settings, [Comment, Definition, Reference, String, Shorthand, Other, Local, Local]);
     let component = "<script>\nfunction run() {}\n</script>\n<button on:click={run} />";
     assert_eq!(occurrences(Language::Svelte, component, "run")[1].setting, Unparsed);

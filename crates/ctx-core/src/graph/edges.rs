@@ -91,7 +91,11 @@ impl<'a> Graph<'a> {
         let mut next = 0;
         while let Some(&(name, giver)) = names.get(next) {
             next += 1;
-            let mut files = if symbol.local && symbol.owner.is_none() { vec![id.file] } else { self.index.files_mentioning(name) };
+            let mut files = if symbol.local && symbol.owner.is_none() {
+                vec![id.file]
+            } else {
+                self.index.files_mentioning(name)
+            };
             files.retain(|file| self.family(*file) == self.family(id.file));
             self.sort_by_closeness(giver, &mut files);
             files.truncate(max_files);
@@ -99,10 +103,19 @@ impl<'a> Graph<'a> {
             for file in files {
                 let outline = self.outline(file);
                 let Some(wanted) = outline.names.iter().position(|known| known == name) else { continue };
-                let references = outline.references.iter().filter(|reference| reference.name as usize == wanted);
-                edges.extend(references.flat_map(|reference| self.edges_of(file, reference)).filter(|edge| is_target(edge.to)));
+                let references =
+                    outline.references.iter().filter(|reference| reference.name as usize == wanted);
+                edges.extend(
+                    references
+                        .flat_map(|reference| self.edges_of(file, reference))
+                        .filter(|edge| is_target(edge.to)),
+                );
                 for import in outline.imports.iter().filter(|import| import.name != name) {
-                    let (Term::Member(_, last) | Term::Path(_, last) | Term::Name(_, last)) = outline.term(import.target) else { continue };
+                    let (Term::Member(_, last) | Term::Path(_, last) | Term::Name(_, last)) =
+                        outline.term(import.target)
+                    else {
+                        continue;
+                    };
                     if last as usize == wanted
                         && names.iter().all(|(known, _)| *known != import.name)
                         && matches!(self.evaluate(file, import.target, Space::Value), Value::Symbol(found) if is_target(found))
@@ -124,7 +137,9 @@ impl<'a> Graph<'a> {
         let located = |id| {
             let mut callers = self.edges_to_from_nearest(id, max_files);
             callers.retain(|edge| edge.kind != EdgeKind::Imports && edge.from != Some(id));
-            let is_test = |edge: &Edge| edge.from.map_or(self.index.file(edge.file).is_test(), |from| self.is_test(from));
+            let is_test = |edge: &Edge| {
+                edge.from.map_or(self.index.file(edge.file).is_test(), |from| self.is_test(from))
+            };
             callers.sort_by_key(|edge| (edge.guess, is_test(edge), edge.file, edge.from));
             callers.dedup_by_key(|edge| (edge.file, edge.from));
             Located { id, definition: self.describe(id), callers }
@@ -174,46 +189,70 @@ impl<'a> Graph<'a> {
             EdgeKind::Imports | EdgeKind::Uses => Space::Value,
         };
         let value = match term {
-            Term::Symbol(index) if reference.is_macro != is_macro(&outline.symbols[index as usize]) => Value::Opaque,
+            Term::Symbol(index) if reference.is_macro != is_macro(&outline.symbols[index as usize]) => {
+                Value::Opaque
+            }
             Term::Name(..) if reference.is_macro => self.rust_macro(file, name).unwrap_or_else(|| {
                 let mut imports = outline.imports.iter().filter(|import| import.name == name);
                 let imported = imports.find_map(|import| self.macro_at(file, import.target, name));
                 imported.unwrap_or(if is_standard_macro(name) { Value::Opaque } else { Value::Unlikely })
             }),
-            Term::Path(..) if reference.is_macro => self.macro_at(file, reference.term, name).unwrap_or(Value::Opaque),
-            Term::Name(..) | Term::Within(..) => self.bare_name(file, term, space)
-                .unwrap_or(match family {
-                    // Scripts without imports share their globals.
-                    Family::Script if outline.imports.is_empty() && self.path(file).ends_with(".js") => Value::Unknown,
-                    Family::ByName(_) => Value::Unknown,
-                    _ => Value::Unlikely,
-                }),
+            Term::Path(..) if reference.is_macro => {
+                self.macro_at(file, reference.term, name).unwrap_or(Value::Opaque)
+            }
+            Term::Name(..) | Term::Within(..) => self.bare_name(file, term, space).unwrap_or(match family {
+                // Scripts without imports share their globals.
+                Family::Script if outline.imports.is_empty() && self.path(file).ends_with(".js") => {
+                    Value::Unknown
+                }
+                Family::ByName(_) => Value::Unknown,
+                _ => Value::Unlikely,
+            }),
             _ => self.evaluate(file, reference.term, space),
         };
         // `use a::b` also names a module, when there is no value `b`.
         let is_module = || matches!(self.evaluate(file, reference.term, Space::Type), Value::Module(..));
         let is_member = matches!(term, Term::Member(..)) && reference.kind != EdgeKind::Imports;
         match value {
-            Value::Symbol(id) if matches!(family, Family::ByName(_)) && id.file != file && self.definers(name, file).len() > 1 => {
+            Value::Symbol(id)
+                if matches!(family, Family::ByName(_))
+                    && id.file != file
+                    && self.definers(name, file).len() > 1 =>
+            {
                 Meaning::Unsure(vec![id])
             }
             Value::Symbol(id) => Meaning::Sure(id),
-            Value::Among(ids) if ids.len() > 1 && matches!(family, Family::ByName(Some(ctx_syntax::Language::C))) && ids.iter().all(|id| self.are_twins(ids[0], *id)) && ids.len() == 2 => {
+            Value::Among(ids)
+                if ids.len() > 1
+                    && matches!(family, Family::ByName(Some(ctx_syntax::Language::C)))
+                    && ids.iter().all(|id| self.are_twins(ids[0], *id))
+                    && ids.len() == 2 =>
+            {
                 Meaning::Sure(ids[0])
             }
             Value::Among(ids) => Meaning::Unsure(ids.iter().copied().take(3).collect()),
-            Value::Module(module, _) if reference.kind == EdgeKind::Calls => match self.default_export(module) {
-                Some(Value::Symbol(id)) => Meaning::Sure(id),
-                _ => Meaning::Other,
-            },
-            Value::Unknown | Value::Unlikely if family == Family::Rust && (is_module() || (is_member && space == Space::Value)) => Meaning::Other,
+            Value::Module(module, _) if reference.kind == EdgeKind::Calls => {
+                match self.default_export(module) {
+                    Some(Value::Symbol(id)) => Meaning::Sure(id),
+                    _ => Meaning::Other,
+                }
+            }
+            Value::Unknown | Value::Unlikely
+                if family == Family::Rust && (is_module() || (is_member && space == Space::Value)) =>
+            {
+                Meaning::Other
+            }
             // A member that is only read is far more often a field than a method.
             Value::Unknown if is_member && space == Space::Value => Meaning::Unsure(Vec::new()),
-            Value::Unknown => Meaning::Unsure(self.guess(file, name, match reference.receiver {
-                _ if !is_member => Receiver::None,
-                Some(receiver) => Receiver::Named(outline.name(receiver)),
-                None => Receiver::Expression,
-            })),
+            Value::Unknown => Meaning::Unsure(self.guess(
+                file,
+                name,
+                match reference.receiver {
+                    _ if !is_member => Receiver::None,
+                    Some(receiver) => Receiver::Named(outline.name(receiver)),
+                    None => Receiver::Expression,
+                },
+            )),
             Value::Unlikely => Meaning::Unsure(Vec::new()),
             _ => Meaning::Other,
         }

@@ -86,10 +86,16 @@ impl<'a> Graph<'a> {
             Term::Unknown => Value::Unknown,
             Term::Builtin => Foreign::named(""),
             bare @ (Term::Name(_, name) | Term::Within(_, name)) => {
-                self.bare_name(file, bare, space).unwrap_or_else(|| match (self.family(file), outline.name(name)) {
-                    // More likely a variable whose declaration was not found than a library's name.
-                    (Family::ByName(_), name) if space != Space::Type && !name.starts_with(char::is_uppercase) => Value::Unknown,
-                    (_, name) => Foreign::named(name),
+                self.bare_name(file, bare, space).unwrap_or_else(|| {
+                    match (self.family(file), outline.name(name)) {
+                        // More likely a variable whose declaration was not found than a library's name.
+                        (Family::ByName(_), name)
+                            if space != Space::Type && !name.starts_with(char::is_uppercase) =>
+                        {
+                            Value::Unknown
+                        }
+                        (_, name) => Foreign::named(name),
+                    }
                 })
             }
             Term::Symbol(index) => Value::Symbol(SymbolId { file, index }),
@@ -101,7 +107,9 @@ impl<'a> Graph<'a> {
             }
             Term::Call(callee) => self.call(file, callee),
             Term::Instance(class) => match type_of(class) {
-                Value::Module(module, _) => self.default_export(module).map_or(Value::Opaque, |class| self.settle(class)),
+                Value::Module(module, _) => {
+                    self.default_export(module).map_or(Value::Opaque, |class| self.settle(class))
+                }
                 other => other,
             },
             Term::Super(class) => match type_of(class) {
@@ -143,12 +151,21 @@ impl<'a> Graph<'a> {
             _ => return value,
         };
         let symbol = self.symbol(id);
-        let has_members = || self.outline(id.file).symbols.get(id.index as usize + 1).is_some_and(|next| next.parent == Some(id.index));
+        let has_members = || {
+            self.outline(id.file)
+                .symbols
+                .get(id.index as usize + 1)
+                .is_some_and(|next| next.parent == Some(id.index))
+        };
         match symbol.kind {
             kind if kind.is_type() => Value::Object(id),
-            SymbolKind::Function if symbol.owner.is_none() && self.family(id.file) == Family::Script => Value::Object(id),
+            SymbolKind::Function if symbol.owner.is_none() && self.family(id.file) == Family::Script => {
+                Value::Object(id)
+            }
             SymbolKind::Function if symbol.owner.is_none() => Value::Opaque,
-            SymbolKind::Variable | SymbolKind::Constant if symbol.value == 0 && has_members() => Value::Object(id),
+            SymbolKind::Variable | SymbolKind::Constant if symbol.value == 0 && has_members() => {
+                Value::Object(id)
+            }
             _ => self.content(id),
         }
     }
@@ -185,10 +202,12 @@ impl<'a> Graph<'a> {
             return match self.symbol(id).kind {
                 SymbolKind::Function => self.content(id),
                 // A variable that is called gives an object only if it is another name for a class.
-                SymbolKind::Variable | SymbolKind::Constant => match self.evaluate(id.file, self.symbol(id).value, Space::Value) {
-                    Value::Symbol(class) if self.symbol(class).kind.is_type() => Value::Object(class),
-                    _ => Value::Opaque,
-                },
+                SymbolKind::Variable | SymbolKind::Constant => {
+                    match self.evaluate(id.file, self.symbol(id).value, Space::Value) {
+                        Value::Symbol(class) if self.symbol(class).kind.is_type() => Value::Object(class),
+                        _ => Value::Opaque,
+                    }
+                }
                 _ => Value::Object(id),
             };
         }
@@ -197,7 +216,9 @@ impl<'a> Graph<'a> {
                 let receiver = self.expand(self.settle(self.evaluate(file, object, Space::Value)));
                 super::foreign::method_result(family, receiver, outline.name(name))
             }
-            Term::Path(class, name) => super::foreign::associated_result(self.type_of(file, class), outline.name(name)),
+            Term::Path(class, name) => {
+                super::foreign::associated_result(self.type_of(file, class), outline.name(name))
+            }
             _ => None,
         };
         library_result.unwrap_or(match function {

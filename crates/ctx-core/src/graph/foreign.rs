@@ -38,7 +38,10 @@ pub(super) fn lists(words: &str, word: &str) -> bool {
 }
 
 pub(super) fn is_standard_macro(name: &str) -> bool {
-    lists("assert assert_eq dbg eprint eprintln format matches panic print println todo vec write writeln", name)
+    lists(
+        "assert assert_eq dbg eprint eprintln format matches panic print println todo vec write writeln",
+        name,
+    )
 }
 
 pub(super) fn is_common_method(name: &str) -> bool {
@@ -56,9 +59,12 @@ impl<'a> Foreign<'a> {
 
     /// With one more type argument. A map holds its second, anything else its first.
     pub fn applied(self, family: Family, argument: Value<'a>) -> Value<'a> {
-        let is_map = ["Map", "Mapping", "Dict", "dict", "Record"].iter().any(|ending| self.name.ends_with(ending));
+        let is_map =
+            ["Map", "Mapping", "Dict", "dict", "Record"].iter().any(|ending| self.name.ends_with(ending));
         match self.arguments {
-            0 if lists(if family == Family::Rust { RUST_POINTERS } else { TRANSPARENT }, self.name) => argument,
+            0 if lists(if family == Family::Rust { RUST_POINTERS } else { TRANSPARENT }, self.name) => {
+                argument
+            }
             0 => Self::holding(self.name, argument),
             1 if is_map => Value::Foreign(Self { holds: Some(Rc::new(argument)), arguments: 2, ..self }),
             _ => Value::Foreign(self),

@@ -30,7 +30,8 @@ impl Receiver<'_> {
             last
         };
         let (hint, noun) = (last_word(variable), last_word(class));
-        class.to_lowercase().starts_with(&variable.to_lowercase()) || (hint.len() > 1 && noun.starts_with(&hint))
+        class.to_lowercase().starts_with(&variable.to_lowercase())
+            || (hint.len() > 1 && noun.starts_with(&hint))
     }
 }
 
@@ -38,7 +39,9 @@ impl<'a> Graph<'a> {
     pub(super) fn guess(&self, from: FileId, name: &'a str, receiver: Receiver<'a>) -> Vec<SymbolId> {
         self.guesses.get((from, name, receiver), || {
             let mut files = self.definers(name, from);
-            files.retain(|file| *file == from || !self.index.file(*file).is_test() || self.index.file(from).is_test());
+            files.retain(|file| {
+                *file == from || !self.index.file(*file).is_test() || self.index.file(from).is_test()
+            });
             if files.is_empty() {
                 return Vec::new();
             }
@@ -54,7 +57,9 @@ impl<'a> Graph<'a> {
             });
             found.dedup_by(|later, first| self.are_twins(*later, *first));
             let is_hinted = |id: &SymbolId| receiver.hints_at(self.symbol(*id).container.as_deref());
-            if found.iter().any(is_hinted) || (receiver != Receiver::None && (is_crowded || is_common_method(name))) {
+            if found.iter().any(is_hinted)
+                || (receiver != Receiver::None && (is_crowded || is_common_method(name)))
+            {
                 found.retain(is_hinted);
             }
             let distance = |id: &SymbolId| (self.is_test(*id) && id.file != from, !is_near(id.file));

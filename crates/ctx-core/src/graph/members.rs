@@ -13,21 +13,27 @@ impl<'a> Graph<'a> {
     pub(super) fn member(&self, from: FileId, object: &Value<'a>, name: &'a str, space: Space) -> Value<'a> {
         let family = self.family(from);
         let found = match object {
-            Value::Module(file, module) => self.exported(*file, *module, name, space).or_else(|| match family {
-                Family::Python if stem_of(self.path(*file)) == "__init__" => self.python_module(folder_of(self.path(*file)), name),
-                Family::Rust if space == Space::Type => return Some(Value::Unlikely),
-                Family::Rust => self.rust_macro(*file, name),
-                // CommonJS: the module is its default export, and has no `default` of its own.
-                Family::Script if name == "default" => Some(Value::Opaque),
-                Family::Script => {
-                    let export = self.settle(self.default_export(*file)?);
-                    Some(self.deeper(|| self.member(from, &export, name, space)))
-                }
-                _ => None,
-            }),
+            Value::Module(file, module) => {
+                self.exported(*file, *module, name, space).or_else(|| match family {
+                    Family::Python if stem_of(self.path(*file)) == "__init__" => {
+                        self.python_module(folder_of(self.path(*file)), name)
+                    }
+                    Family::Rust if space == Space::Type => return Some(Value::Unlikely),
+                    Family::Rust => self.rust_macro(*file, name),
+                    // CommonJS: the module is its default export, and has no `default` of its own.
+                    Family::Script if name == "default" => Some(Value::Opaque),
+                    Family::Script => {
+                        let export = self.settle(self.default_export(*file)?);
+                        Some(self.deeper(|| self.member(from, &export, name, space)))
+                    }
+                    _ => None,
+                })
+            }
             Value::Folder(folder) if family == Family::Go => self.in_package(folder, name, None),
             Value::Folder(folder) => self.python_module(folder, name),
-            Value::Object(class) => self.type_member(*class, name, space).or_else(|| Some(self.missing(from, *class, name, space))),
+            Value::Object(class) => self
+                .type_member(*class, name, space)
+                .or_else(|| Some(self.missing(from, *class, name, space))),
             Value::Super(class) => Some(self.inherited(*class, name, space).unwrap_or(Value::Unlikely)),
             Value::Foreign(foreign) if foreign.is_any() => None,
             Value::Foreign(foreign) => Some(self.foreign_member(from, foreign, name, space)),
@@ -50,12 +56,16 @@ impl<'a> Graph<'a> {
 
     fn foreign_member(&self, from: FileId, foreign: &Foreign<'a>, name: &'a str, space: Space) -> Value<'a> {
         match self.family(from) {
-            Family::Rust if space == Space::Callee => match self.blanket_member(from, Some(foreign.name), name) {
-                Value::Unlikely => Foreign::named(name),
-                found => found,
-            },
+            Family::Rust if space == Space::Callee => {
+                match self.blanket_member(from, Some(foreign.name), name) {
+                    Value::Unlikely => Foreign::named(name),
+                    found => found,
+                }
+            }
             // The name before the dot may be a namespace of the repository.
-            Family::ByName(_) if foreign.name.starts_with(char::is_alphabetic) => self.anywhere(from, name, space).unwrap_or(Value::Unlikely),
+            Family::ByName(_) if foreign.name.starts_with(char::is_alphabetic) => {
+                self.anywhere(from, name, space).unwrap_or(Value::Unlikely)
+            }
             _ => Foreign::named(name),
         }
     }
@@ -67,8 +77,12 @@ impl<'a> Graph<'a> {
             let (symbol, Some(owner)) = (self.symbol(id), self.symbol(id).owner) else { continue };
             let is_ours = |term| matches!(self.type_of(id.file, term), Value::Object(_));
             match self.type_of(id.file, owner) {
-                Value::Foreign(owner) if !owner.name.is_empty() && Some(owner.name) == foreign => candidates.insert(0, id),
-                Value::Object(owner) if self.symbol(owner).kind == SymbolKind::Interface && symbol.contract.is_none() => {
+                Value::Foreign(owner) if !owner.name.is_empty() && Some(owner.name) == foreign => {
+                    candidates.insert(0, id)
+                }
+                Value::Object(owner)
+                    if self.symbol(owner).kind == SymbolKind::Interface && symbol.contract.is_none() =>
+                {
                     let mut bases = self.outline(id.file).bases.iter();
                     let reaches_out = bases.any(|base| {
                         self.type_of(id.file, base.parent) == Value::Object(owner) && !is_ours(base.child)
@@ -90,7 +104,9 @@ impl<'a> Graph<'a> {
             let own = match space {
                 Space::Value if is_rust => self.field(class, name),
                 // A variant is a field that is named by a path.
-                _ if is_rust => methods().or_else(|| name.starts_with(char::is_uppercase).then(|| self.field(class, name)).flatten()),
+                _ if is_rust => methods().or_else(|| {
+                    name.starts_with(char::is_uppercase).then(|| self.field(class, name)).flatten()
+                }),
                 _ => methods().or_else(|| self.field(class, name)),
             };
             own.or_else(|| self.deeper(|| self.inherited(class, name, space)))
@@ -125,7 +141,13 @@ impl<'a> Graph<'a> {
         let symbol = self.symbol(member);
         match self.type_of(member.file, symbol.owner?) {
             // In `impl<T: Bound> Trait for T`, the method is not one of `Bound`.
-            Value::Object(owner) if symbol.contract.is_some() && self.symbol(owner).kind == SymbolKind::Interface && self.family(member.file) == Family::Rust => None,
+            Value::Object(owner)
+                if symbol.contract.is_some()
+                    && self.symbol(owner).kind == SymbolKind::Interface
+                    && self.family(member.file) == Family::Rust =>
+            {
+                None
+            }
             Value::Object(owner) => Some(owner),
             _ => None,
         }
@@ -133,8 +155,12 @@ impl<'a> Graph<'a> {
 
     fn field(&self, class: SymbolId, name: &str) -> Option<Value<'a>> {
         let outline = self.outline(class.file);
-        let fields = outline.fields.iter().filter(|field| field.owner == class.index && outline.name(field.name) == name);
-        let mut contents = fields.map(|field| self.settle(self.evaluate(class.file, field.value, Space::Value))).peekable();
+        let fields = outline
+            .fields
+            .iter()
+            .filter(|field| field.owner == class.index && outline.name(field.name) == name);
+        let mut contents =
+            fields.map(|field| self.settle(self.evaluate(class.file, field.value, Space::Value))).peekable();
         contents.peek()?;
         Some(contents.find(|content| *content != Value::Opaque).unwrap_or(Value::Opaque))
     }
@@ -146,7 +172,8 @@ impl<'a> Graph<'a> {
             _ => None,
         };
         // Finding a Rust type's traits reads every file that mentions it, so look only where there is hope.
-        let may_inherit = family != Family::Rust || (space != Space::Value && !self.definers(name, class.file).is_empty());
+        let may_inherit =
+            family != Family::Rust || (space != Space::Value && !self.definers(name, class.file).is_empty());
         let bases = if may_inherit { self.bases(class) } else { Vec::new() };
         let embedded = || {
             let is_it = |base: &&Value<'a>| match base {
@@ -173,7 +200,9 @@ impl<'a> Graph<'a> {
             _ => None,
         };
         let is_overridden = |member: &Value<'a>| {
-            owner(member).is_some_and(|base| offered.iter().filter_map(owner).any(|other| other != base && self.inherits(other, base)))
+            owner(member).is_some_and(|base| {
+                offered.iter().filter_map(owner).any(|other| other != base && self.inherits(other, base))
+            })
         };
         offered.iter().find(|member| !is_overridden(member)).or(offered.first()).cloned()
     }

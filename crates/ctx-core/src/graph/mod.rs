@@ -20,8 +20,8 @@ mod select;
 use std::cell::{Cell, RefCell};
 use std::hash::Hash;
 
-pub use ctx_syntax::{ReferenceKind as EdgeKind, Symbol, SymbolKind};
 use ctx_syntax::{Language, ModuleIndex, Outline, SymbolIndex, TermIndex};
+pub use ctx_syntax::{ReferenceKind as EdgeKind, Symbol, SymbolKind};
 pub use edges::{Edge, Link, Located};
 use rustc_hash::FxHashMap;
 pub use select::Selection;
@@ -101,7 +101,10 @@ impl<'a> Graph<'a> {
         }
     }
 
-    pub fn symbols_in(&self, file: FileId) -> impl DoubleEndedIterator<Item = (SymbolId, &'a Symbol)> + use<'a> {
+    pub fn symbols_in(
+        &self,
+        file: FileId,
+    ) -> impl DoubleEndedIterator<Item = (SymbolId, &'a Symbol)> + use<'a> {
         let symbols = self.outline(file).symbols.iter().enumerate();
         symbols.map(move |(index, symbol)| (SymbolId { file, index: index as SymbolIndex }, symbol))
     }
@@ -164,7 +167,9 @@ impl<'a> Graph<'a> {
 
 impl Definition {
     pub fn qualified_name(&self) -> String {
-        self.container.as_ref().map_or_else(|| self.name.clone(), |container| format!("{container}.{}", self.name))
+        self.container
+            .as_ref()
+            .map_or_else(|| self.name.clone(), |container| format!("{container}.{}", self.name))
     }
 }
 

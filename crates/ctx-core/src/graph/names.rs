@@ -21,17 +21,25 @@ impl<'a> Graph<'a> {
         let member = around.map(|index| SymbolId { file, index }).find_map(|id| {
             let class = if self.symbol(id).kind.is_type() { id } else { self.owner(id)? };
             // A constructor has the name of its class.
-            if self.symbol(class).name == name { Some(Value::Symbol(class)) } else { self.type_member(class, name, space) }
+            if self.symbol(class).name == name {
+                Some(Value::Symbol(class))
+            } else {
+                self.type_member(class, name, space)
+            }
         });
         member.or_else(|| self.free_name(file, 0, name, space))
     }
 
     /// A name that no function around it defines. `None` if nothing in scope has it.
-    pub(super) fn free_name(&self, file: FileId, module: ModuleIndex, name: &'a str, space: Space) -> Option<Value<'a>> {
+    pub(super) fn free_name(
+        &self,
+        file: FileId,
+        module: ModuleIndex,
+        name: &'a str,
+        space: Space,
+    ) -> Option<Value<'a>> {
         match self.family(file) {
-            Family::Rust => self
-                .exported(file, module, name, space)
-                .or_else(|| self.rust_crate(name)),
+            Family::Rust => self.exported(file, module, name, space).or_else(|| self.rust_crate(name)),
             Family::Python => self.exported(file, module, name, space),
             // `export * from` brings nothing into scope.
             Family::Script => self.declared(file, module, name, space),
@@ -39,12 +47,20 @@ impl<'a> Graph<'a> {
                 .go_import(file, name)
                 .or_else(|| self.in_package(folder_of(self.path(file)), name, Some(file)))
                 .or_else(|| self.through_globs(file, module, name, space)),
-            Family::ByName(_) => self.defined_in(file, module, name, space).or_else(|| self.anywhere(file, name, space)),
+            Family::ByName(_) => {
+                self.defined_in(file, module, name, space).or_else(|| self.anywhere(file, name, space))
+            }
         }
     }
 
     /// A name as other modules see it.
-    pub(super) fn exported(&self, file: FileId, module: ModuleIndex, name: &'a str, space: Space) -> Option<Value<'a>> {
+    pub(super) fn exported(
+        &self,
+        file: FileId,
+        module: ModuleIndex,
+        name: &'a str,
+        space: Space,
+    ) -> Option<Value<'a>> {
         self.declared(file, module, name, space).or_else(|| self.through_globs(file, module, name, space))
     }
 
@@ -81,7 +97,9 @@ impl<'a> Graph<'a> {
             // A body says more than a prototype.
             Family::ByName(_) => found.sort_by_key(|id| self.symbol(*id).line == self.symbol(*id).end_line),
             // Overloads, and variants for other platforms, are one thing to their callers.
-            Family::Python if self.symbol(found[0]).kind == SymbolKind::Function => drop(found.drain(..found.len() - 1)),
+            Family::Python if self.symbol(found[0]).kind == SymbolKind::Function => {
+                drop(found.drain(..found.len() - 1))
+            }
             _ => found.dedup_by(|later, first| self.are_twins(*later, *first)),
         }
         Value::of(found)
@@ -93,12 +111,19 @@ impl<'a> Graph<'a> {
             .filter(|import| import.name == name && import.module == module && !import.local)
             .map(|import| self.evaluate(file, import.target, space))
             .collect();
-        let best = targets.iter().position(|target| target.is_known() && !matches!(target, Value::Foreign(_)));
+        let best =
+            targets.iter().position(|target| target.is_known() && !matches!(target, Value::Foreign(_)));
         let best = best.or_else(|| targets.iter().position(Value::is_known));
         best.map(|index| targets.swap_remove(index))
     }
 
-    fn through_globs(&self, file: FileId, module: ModuleIndex, name: &'a str, space: Space) -> Option<Value<'a>> {
+    fn through_globs(
+        &self,
+        file: FileId,
+        module: ModuleIndex,
+        name: &'a str,
+        space: Space,
+    ) -> Option<Value<'a>> {
         if name == "default" && self.family(file) == Family::Script {
             return None;
         }
@@ -106,7 +131,9 @@ impl<'a> Graph<'a> {
         let mut next = 0;
         while let Some(&(file, module)) = modules.get(next) {
             next += 1;
-            for glob in self.outline(file).imports.iter().filter(|glob| glob.name == "*" && glob.module == module) {
+            for glob in
+                self.outline(file).imports.iter().filter(|glob| glob.name == "*" && glob.module == module)
+            {
                 let found = match self.evaluate(file, glob.target, Space::Type) {
                     Value::Module(file, module) if !modules.contains(&(file, module)) => {
                         modules.push((file, module));

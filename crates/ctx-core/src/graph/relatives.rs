@@ -15,18 +15,34 @@ impl<'a> Graph<'a> {
         if one == other || first.name != second.name || first.container != second.container {
             return one == other;
         }
-        let same_scope = one.file == other.file && first.module == second.module && first.parent == second.parent;
+        let same_scope =
+            one.file == other.file && first.module == second.module && first.parent == second.parent;
         let is_placed = |symbol: &Symbol| !symbol.local || (same_scope && symbol.parent.is_some());
-        let are_free = is_placed(first) && is_placed(second) && first.owner != Some(0) && self.family(one.file) == self.family(other.file);
+        let are_free = is_placed(first)
+            && is_placed(second)
+            && first.owner != Some(0)
+            && self.family(one.file) == self.family(other.file);
         let same_folder = folder_of(self.path(one.file)) == folder_of(self.path(other.file));
         are_free
             && match self.family(one.file) {
-                Family::Rust => same_scope && first.contract == second.contract && first.kind == second.kind && is_macro(first) == is_macro(second),
-                Family::Go => same_folder && self.go_package_name(one.file) == self.go_package_name(other.file),
-                Family::ByName(Some(Language::C)) => {
-                    same_scope || ![first, second].iter().any(|symbol| symbol.container.is_none() && symbol.signature.starts_with("static "))
+                Family::Rust => {
+                    same_scope
+                        && first.contract == second.contract
+                        && first.kind == second.kind
+                        && is_macro(first) == is_macro(second)
                 }
-                Family::ByName(Some(Language::Ruby | Language::Swift | Language::CSharp)) => same_scope || same_folder,
+                Family::Go => {
+                    same_folder && self.go_package_name(one.file) == self.go_package_name(other.file)
+                }
+                Family::ByName(Some(Language::C)) => {
+                    same_scope
+                        || ![first, second].iter().any(|symbol| {
+                            symbol.container.is_none() && symbol.signature.starts_with("static ")
+                        })
+                }
+                Family::ByName(Some(Language::Ruby | Language::Swift | Language::CSharp)) => {
+                    same_scope || same_folder
+                }
                 _ => same_scope,
             }
     }
@@ -96,10 +112,15 @@ impl<'a> Graph<'a> {
 
     /// A Go type implements an interface by having its methods. Only their names are compared.
     fn satisfies(&self, class: SymbolId, interface: SymbolId) -> bool {
-        let methods = |part: SymbolId| self.symbols_in(part.file).filter(move |(_, method)| method.parent == Some(part.index));
+        let methods = |part: SymbolId| {
+            self.symbols_in(part.file).filter(move |(_, method)| method.parent == Some(part.index))
+        };
         self.symbol(interface).kind == SymbolKind::Interface
             && self.lineage(interface).into_iter().flat_map(methods).all(|(_, method)| {
-                matches!(self.type_member(class, &method.name, Space::Callee), Some(Value::Symbol(_) | Value::Among(_)))
+                matches!(
+                    self.type_member(class, &method.name, Space::Callee),
+                    Some(Value::Symbol(_) | Value::Among(_))
+                )
             })
     }
 }

@@ -51,7 +51,8 @@ pub fn search(graph: &Graph, query: &Query, embedder: impl FnOnce() -> Option<Em
     let is_wanted = |id: &SymbolId| query.kinds.is_empty() || query.kinds.contains(&graph.symbol(*id).kind);
     let is_name = !text.contains(char::is_whitespace);
 
-    let mut exact: Vec<_> = graph.definitions(text).into_iter().filter(is_wanted).map(|id| (id, 1.0)).collect();
+    let mut exact: Vec<_> =
+        graph.definitions(text).into_iter().filter(is_wanted).map(|id| (id, 1.0)).collect();
     let mut scored = by_words(graph, text);
     scored.retain(|(id, _)| is_wanted(id));
     if is_name && exact.is_empty() {
@@ -67,15 +68,19 @@ pub fn search(graph: &Graph, query: &Query, embedder: impl FnOnce() -> Option<Em
     }
 
     let wants_tests = term_list(text).contains(&terms::word("test"));
-    let mut best: FxHashMap<SymbolId, f32> = scored.into_iter().map(|(id, score)| (id, 0.9 * score)).collect();
+    let mut best: FxHashMap<SymbolId, f32> =
+        scored.into_iter().map(|(id, score)| (id, 0.9 * score)).collect();
     for (id, score) in &exact {
         best.entry(*id).and_modify(|known| *known = known.max(*score)).or_insert(*score);
     }
     let mut ranked: Vec<_> = best.into_iter().collect();
-    for (_, score) in ranked.iter_mut().filter(|(id, score)| *score < 1.0 && !wants_tests && graph.is_test(*id)) {
+    for (_, score) in
+        ranked.iter_mut().filter(|(id, score)| *score < 1.0 && !wants_tests && graph.is_test(*id))
+    {
         *score *= TEST_FACTOR;
     }
-    ranked.sort_by(|a, b| b.1.total_cmp(&a.1).then((graph.is_test(a.0), a.0).cmp(&(graph.is_test(b.0), b.0))));
+    ranked
+        .sort_by(|a, b| b.1.total_cmp(&a.1).then((graph.is_test(a.0), a.0).cmp(&(graph.is_test(b.0), b.0))));
     ranked.truncate(query.limit);
     Ok(ranked.into_iter().map(|(id, score)| Hit { definition: graph.describe(id), score }).collect())
 }
@@ -93,13 +98,16 @@ fn by_words(graph: &Graph, text: &str) -> Vec<(SymbolId, f32)> {
     let wanted = term_list(text);
     let files = graph.index.files();
     let counts = graph.index.term_counts(&wanted);
-    let rarity: Vec<f32> = counts.iter().map(|found| (1.0 + files.len() as f32 / (found.len() as f32 + 0.5)).ln()).collect();
-    let test_factor = |is_test| if is_test && !wanted.contains(&terms::word("test")) { TEST_FACTOR } else { 1.0 };
+    let rarity: Vec<f32> =
+        counts.iter().map(|found| (1.0 + files.len() as f32 / (found.len() as f32 + 0.5)).ln()).collect();
+    let test_factor =
+        |is_test| if is_test && !wanted.contains(&terms::word("test")) { TEST_FACTOR } else { 1.0 };
 
     let mut file_scores: FxHashMap<FileId, f32> = FxHashMap::default();
     for (found, rarity) in counts.iter().zip(&rarity) {
         for (file, count) in found.iter().filter(|(file, _)| files[*file].language.is_some()) {
-            *file_scores.entry(*file).or_default() += rarity * saturate(*count as f32) * test_factor(files[*file].is_test());
+            *file_scores.entry(*file).or_default() +=
+                rarity * saturate(*count as f32) * test_factor(files[*file].is_test());
         }
     }
     let mut best_files: Vec<_> = file_scores.into_iter().collect();
@@ -110,7 +118,8 @@ fn by_words(graph: &Graph, text: &str) -> Vec<(SymbolId, f32)> {
         let (lines, path) = (graph.index.term_lines(file, &wanted), term_list(graph.path(file)));
         for (id, symbol) in graph.symbols_in(file) {
             let within = |lines: &Vec<u32>| {
-                lines.partition_point(|line| *line <= symbol.end_line) - lines.partition_point(|line| *line < symbol.start_line)
+                lines.partition_point(|line| *line <= symbol.end_line)
+                    - lines.partition_point(|line| *line < symbol.start_line)
             };
             let counts: Vec<usize> = lines.iter().map(within).collect();
             if counts.iter().any(|count| *count > 0) {
@@ -129,7 +138,8 @@ fn by_words(graph: &Graph, text: &str) -> Vec<(SymbolId, f32)> {
 fn weigh(symbol: &Symbol, path: &[Term], wanted: &[Term], counts: &[usize]) -> impl Iterator<Item = f32> {
     let name = term_list(&symbol.name);
     let documentation = term_list(symbol.documentation.as_deref().unwrap_or_default());
-    let context = term_list(&format!("{} {}", symbol.container.as_deref().unwrap_or_default(), symbol.signature));
+    let context =
+        term_list(&format!("{} {}", symbol.container.as_deref().unwrap_or_default(), symbol.signature));
     let covered = name.iter().filter(|term| wanted.contains(term)).count() as f32 / name.len().max(1) as f32;
     let length = 1.0 + (symbol.end_line - symbol.start_line) as f32 / 30.0;
     wanted.iter().zip(counts).map(move |(term, count)| {
@@ -150,8 +160,12 @@ fn by_spelling(graph: &Graph, text: &str) -> Vec<(SymbolId, f32)> {
     let fold = |name: &str| name.to_lowercase().replace(['_', '-'], "");
     let wanted = fold(text);
     let closeness = |name: String| match name.contains(&wanted) {
-        true if wanted.len() >= 3 || name == wanted => Some(0.7 + 0.29 * wanted.len() as f32 / name.len().max(1) as f32),
-        _ if wanted.len() >= 5 && name.len().abs_diff(wanted.len()) <= 1 => (strsim::osa_distance(&name, &wanted) == 1).then_some(0.91),
+        true if wanted.len() >= 3 || name == wanted => {
+            Some(0.7 + 0.29 * wanted.len() as f32 / name.len().max(1) as f32)
+        }
+        _ if wanted.len() >= 5 && name.len().abs_diff(wanted.len()) <= 1 => {
+            (strsim::osa_distance(&name, &wanted) == 1).then_some(0.91)
+        }
         _ => None,
     };
     all_symbols(graph).filter_map(|id| Some((id, closeness(fold(&graph.symbol(id).name))?))).collect()
@@ -170,8 +184,10 @@ fn by_meaning(
 ) -> Vec<(SymbolId, f32)> {
     scored.truncate(MAX_EMBEDDED);
     // Where few symbols share a word with the text, others get the spare places: first their neighbours.
-    let neighbours: Vec<_> = scored.iter().flat_map(|(id, _)| graph.symbols_in(id.file)).map(|(id, _)| id).collect();
-    let mut others = neighbours.into_iter().chain(all_symbols(graph)).filter(|id| is_wanted(id) && !graph.is_test(*id));
+    let neighbours: Vec<_> =
+        scored.iter().flat_map(|(id, _)| graph.symbols_in(id.file)).map(|(id, _)| id).collect();
+    let mut others =
+        neighbours.into_iter().chain(all_symbols(graph)).filter(|id| is_wanted(id) && !graph.is_test(*id));
     while scored.len() < MAX_EMBEDDED
         && let Some(id) = others.next()
     {
@@ -183,11 +199,15 @@ fn by_meaning(
     let descriptions: Vec<String> = scored.iter().map(|(id, _)| in_words(graph.symbol(*id))).collect();
     let vectors: Vec<_> = {
         use rayon::prelude::*;
-        descriptions.par_iter().map(|description| embedder.embed_limited(description, EMBEDDED_TOKENS)).collect()
+        descriptions
+            .par_iter()
+            .map(|description| embedder.embed_limited(description, EMBEDDED_TOKENS))
+            .collect()
     };
     let blend = |((id, words), vector): ((SymbolId, f32), _)| {
         let closeness = cosine(&meaning, &vector).max(0.0);
-        (words > 0.0 || closeness >= RELATED).then_some((id, MEANING_SHARE * closeness + (1.0 - MEANING_SHARE) * words))
+        (words > 0.0 || closeness >= RELATED)
+            .then_some((id, MEANING_SHARE * closeness + (1.0 - MEANING_SHARE) * words))
     };
     scored.into_iter().zip(vectors).filter_map(blend).collect()
 }

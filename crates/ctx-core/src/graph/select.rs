@@ -67,8 +67,14 @@ impl Graph<'_> {
 
     fn explain_absence(&self, workspace: &Workspace, text: &str) -> String {
         if !text.is_empty() && workspace.env.cwd.join(text).exists() {
-            return format!("{} is not indexed: it is ignored, secret, generated, too large or outside the project", shown(text));
+            return format!(
+                "{} is not indexed: it is ignored, secret, generated, too large or outside the project",
+                shown(text)
+            );
         }
-        format!("no symbol or file is called `{}`; look for it with `ctx symbols`", shown(&crate::text::clip(text, 200)))
+        format!(
+            "no symbol or file is called `{}`; look for it with `ctx symbols`",
+            shown(&crate::text::clip(text, 200))
+        )
     }
 }

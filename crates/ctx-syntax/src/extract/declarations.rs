@@ -17,7 +17,8 @@ enum Pending {
 
 impl<'a> Extractor<'a> {
     pub(super) fn declare(&mut self, declarations: &[Fact<Declaration>]) {
-        let pending: Vec<_> = declarations.iter().filter_map(|fact| Some((self.introduce(*fact)?, fact))).collect();
+        let pending: Vec<_> =
+            declarations.iter().filter_map(|fact| Some((self.introduce(*fact)?, fact))).collect();
         self.bindings.values_mut().for_each(|bindings| bindings.sort_by_key(|binding| binding.from));
         for (pending, fact) in pending {
             match pending {
@@ -55,7 +56,8 @@ impl<'a> Extractor<'a> {
             Declaration::TypeParameter => {
                 // A later bound, as in a `where` clause, does not replace the first one.
                 let name = self.tree.text(fact.node);
-                let is_bounded = |binding: &Binding| matches!(binding.meaning, Meaning::TypeParameter(Some(_)));
+                let is_bounded =
+                    |binding: &Binding| matches!(binding.meaning, Meaning::TypeParameter(Some(_)));
                 if !self.bindings.get(&(scope, name)).is_some_and(|known| known.iter().any(is_bounded)) {
                     self.bind(scope, name, everywhere(Meaning::TypeParameter(fact.part(Part::Type))));
                 }
@@ -86,7 +88,11 @@ impl<'a> Extractor<'a> {
         let name = self.tree.text(name_node);
         let scope_node = self.scope_of(fact.node);
         let scope = self.scope(scope_node);
-        if name.is_empty() || name == "_" || self.has(name_node, Mark::Ignore) || self.is_global(scope_node, name) {
+        if name.is_empty()
+            || name == "_"
+            || self.has(name_node, Mark::Ignore)
+            || self.is_global(scope_node, name)
+        {
             return None;
         }
         if kind == SymbolKind::Variable && name.len() > 1 && !name.contains(char::is_lowercase) {
@@ -129,7 +135,9 @@ impl<'a> Extractor<'a> {
             value: UNKNOWN,
             module,
             local: scope == Scope::Block,
-            test: look.test || in_tests || parent.is_some_and(|parent| self.outline.symbols[parent as usize].test),
+            test: look.test
+                || in_tests
+                || parent.is_some_and(|parent| self.outline.symbols[parent as usize].test),
         });
         self.extents.insert(look.outer, index);
         if kind.is_type() {
@@ -156,11 +164,13 @@ impl<'a> Extractor<'a> {
         self.name(self.tree.text(name));
         self.outline.modules.push(Module { name: self.tree.text(name).to_owned(), parent, inline });
         let index = self.outline.modules.len() as ModuleIndex;
-        self.scopes.insert(fact.node, Scope::Module { index, test: in_tests || self.present(fact, name).test });
+        self.scopes
+            .insert(fact.node, Scope::Module { index, test: in_tests || self.present(fact, name).test });
     }
 
     fn complete_symbol(&mut self, index: SymbolIndex, fact: &Fact<Declaration>) {
-        let (kind, parent) = (self.outline.symbols[index as usize].kind, self.outline.symbols[index as usize].parent);
+        let (kind, parent) =
+            (self.outline.symbols[index as usize].kind, self.outline.symbols[index as usize].parent);
         let (written_owner, contract) = match self.scope(self.scope_of(fact.node)) {
             Scope::Extension { target, contract } => (Some(target), contract),
             _ => (fact.part(Part::Owner), None),
@@ -172,7 +182,8 @@ impl<'a> Extractor<'a> {
                 (Some(self.term(node)), container)
             }
             (None, Some((parent, symbol)), scope)
-                if matches!(scope, Scope::Type(_)) || (scope != Scope::Block && fact.role == Declaration::Method) =>
+                if matches!(scope, Scope::Type(_))
+                    || (scope != Scope::Block && fact.role == Declaration::Method) =>
             {
                 let container = symbol.name.clone();
                 (Some(self.intern(Term::Symbol(parent))), Some(container))

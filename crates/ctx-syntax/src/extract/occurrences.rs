@@ -37,7 +37,9 @@ pub(crate) fn words<'a>(tree: &'a Tree, name: &'a str) -> impl Iterator<Item = O
     // A `$` joins a name in JavaScript and PHP, and interpolates one elsewhere: only a tree tells which.
     let joins = |character| character != '$' && is_word_character(character);
     let source = tree.source;
-    let is_whole = move |offset: &usize| !source[..*offset].ends_with(joins) && !source[offset + name.len()..].starts_with(joins);
+    let is_whole = move |offset: &usize| {
+        !source[..*offset].ends_with(joins) && !source[offset + name.len()..].starts_with(joins)
+    };
     source.match_indices(name).map(|(offset, _)| offset).filter(is_whole).map(|offset| {
         let (line, column) = tree.position(offset as u32);
         Occurrence { offset, line, column, setting: Setting::Unparsed }
@@ -56,7 +58,9 @@ impl Extractor<'_> {
 
     fn setting(&self, node: NodeId, name: &str) -> Setting {
         let is_token = self.tree.text(node) == name;
-        let near = |mark| std::iter::once(node).chain(self.tree.ancestors(node)).take(2).any(|up| self.has(up, mark));
+        let near = |mark| {
+            std::iter::once(node).chain(self.tree.ancestors(node)).take(2).any(|up| self.has(up, mark))
+        };
         if is_token && self.has(node, Mark::Defined) {
             Setting::Definition
         } else if is_token && self.has(node, Mark::Referenced) {
@@ -67,7 +71,10 @@ impl Extractor<'_> {
             Setting::Comment
         } else if near(Mark::String) {
             Setting::String
-        } else if !is_token || near(Mark::Tokens) || self.tree.ancestors(node).take(3).any(|up| self.tree[up].is_error()) {
+        } else if !is_token
+            || near(Mark::Tokens)
+            || self.tree.ancestors(node).take(3).any(|up| self.tree[up].is_error())
+        {
             Setting::Unparsed
         } else {
             Setting::Other

@@ -35,7 +35,9 @@ impl Extractor<'_> {
         let mut start_line = tree.first_line(outer);
         let mut comments = Vec::new();
         let mut top = outer;
-        while let Some(above) = self.preamble_above(top).filter(|above| tree.last_line(*above) + 1 >= start_line) {
+        while let Some(above) =
+            self.preamble_above(top).filter(|above| tree.last_line(*above) + 1 >= start_line)
+        {
             test |= self.has(above, Mark::Test);
             if self.has(above, Mark::Comment) {
                 comments.push(tree.text(above));
@@ -67,26 +69,36 @@ impl Extractor<'_> {
         // A grammar may hang the comment outside the block that the node begins, or inside the node before it.
         let last_token = (0..node).rev().find(|earlier| tree[*earlier].after <= node)?;
         let around = tree.ancestors(last_token).take_while(|ancestor| tree[*ancestor].after <= node);
-        let above = std::iter::once(last_token).chain(around).filter(|found| self.is_preamble(*found)).last()?;
+        let above =
+            std::iter::once(last_token).chain(around).filter(|found| self.is_preamble(*found)).last()?;
         let (start, column) = (tree[above].start, tree.position(tree[above].start).1);
-        let begins_line = tree.slice(start - column..start).trim_start_matches('\u{feff}').trim_start().is_empty();
+        let begins_line =
+            tree.slice(start - column..start).trim_start_matches('\u{feff}').trim_start().is_empty();
         let is_about_file = ["//!", "/*!", "#!"].iter().any(|opening| tree.text(above).starts_with(opening));
         ((begins_line || self.has(above, Mark::Attribute)) && !is_about_file).then_some(above)
     }
 
     fn signature(&self, fact: &Fact<Declaration>, start: u32, name: NodeId) -> String {
         let tree = &self.tree;
-        let body_field = || tree.children(fact.node).find(|child| Some(tree[*child].field) == self.query.body_field);
+        let body_field =
+            || tree.children(fact.node).find(|child| Some(tree[*child].field) == self.query.body_field);
         let body = fact.part(Part::Body).or_else(body_field).filter(|body| *body > name);
         let mut end = body.map_or(tree[fact.node].end, |body| tree[body].start);
-        let is_function = matches!(fact.role, Declaration::Method | Declaration::Definition(SymbolKind::Function));
+        let is_function =
+            matches!(fact.role, Declaration::Method | Declaration::Definition(SymbolKind::Function));
         if body.is_none() && !is_function {
             let rest = tree.slice(tree[name].end..end);
-            end = rest.bytes().take(SIGNATURE_BYTES * 4).position(|byte| byte == b'\n').map_or(end, |length| tree[name].end + length as u32);
+            end = rest
+                .bytes()
+                .take(SIGNATURE_BYTES * 4)
+                .position(|byte| byte == b'\n')
+                .map_or(end, |length| tree[name].end + length as u32);
         }
         let mut pieces = Vec::new();
         let mut from = start;
-        let head = (fact.node..tree[fact.node].after).take(SIGNATURE_BYTES * 2).take_while(|node| tree[*node].start < end);
+        let head = (fact.node..tree[fact.node].after)
+            .take(SIGNATURE_BYTES * 2)
+            .take_while(|node| tree[*node].start < end);
         for comment in head.filter(|node| self.has(*node, Mark::Comment) && tree[*node].start >= start) {
             pieces.push(tree.slice(from..tree[comment].start));
             from = tree[comment].end;
@@ -104,7 +116,9 @@ fn uncomment(line: &str) -> &str {
 
 fn first_paragraph<'a>(lines: impl Iterator<Item = &'a str>) -> Option<String> {
     let lines = lines.map(|line| line.trim_start_matches("<summary>").trim_end_matches("</summary>"));
-    let paragraph = lines.skip_while(|line| line.is_empty()).take_while(|line| !line.is_empty() && !line.starts_with('@'));
+    let paragraph = lines
+        .skip_while(|line| line.is_empty())
+        .take_while(|line| !line.is_empty() && !line.starts_with('@'));
     Some(one_line(paragraph, DOCUMENTATION_BYTES)).filter(|text| !text.is_empty())
 }
 

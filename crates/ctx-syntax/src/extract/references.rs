@@ -74,12 +74,14 @@ impl Extractor<'_> {
     }
 
     fn note_base(&mut self, node: NodeId) {
-        let Some(mark) = [Mark::Extends, Mark::Implements].into_iter().find(|mark| self.has(node, *mark)) else {
+        let Some(mark) = [Mark::Extends, Mark::Implements].into_iter().find(|mark| self.has(node, *mark))
+        else {
             return;
         };
         // The name of a compound base gets the mark below, and is not a second base.
         let parent = self.tree[node].parent;
-        let is_inner = self.shape(parent).is_some() && self.tree.ancestors(node).take(4).any(|up| self.has(up, mark));
+        let is_inner =
+            self.shape(parent).is_some() && self.tree.ancestors(node).take(4).any(|up| self.has(up, mark));
         let Some(head) = self.head(node).filter(|_| !is_inner) else { return };
         self.mark(head, mark);
         if let super::Scope::Type(symbol) = self.scope(self.scope_of(node)) {
@@ -109,7 +111,11 @@ impl Extractor<'_> {
                 _ if text.starts_with('[') => self.wrap(Term::Element, chain),
                 _ if is_member && is_identifier(text) => {
                     let name = self.name(text);
-                    let term = self.intern(if before == "." { Term::Member(chain, name) } else { Term::Path(chain, name) });
+                    let term = self.intern(if before == "." {
+                        Term::Member(chain, name)
+                    } else {
+                        Term::Path(chain, name)
+                    });
                     self.notes[token as usize].term = Some(term);
                     self.mark(token, Mark::Claimed);
                     self.mark(token, Mark::Referenced);
@@ -127,7 +133,8 @@ impl Extractor<'_> {
 
     fn receiver(&self, name: NodeId) -> Option<NodeId> {
         let shapes = self.tree.ancestors(name).take(2).filter_map(|parent| self.shape(parent));
-        let mut naming = shapes.filter(|shape| self.has(name, Mark::Called) && shape.part(Part::Name) == Some(name));
+        let mut naming =
+            shapes.filter(|shape| self.has(name, Mark::Called) && shape.part(Part::Name) == Some(name));
         self.head(naming.next()?.part(Part::Object)?)
     }
 

@@ -11,9 +11,15 @@ const MAX_NESTING: usize = 200;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Scope {
     /// The file, or a module in it.
-    Module { index: ModuleIndex, test: bool },
+    Module {
+        index: ModuleIndex,
+        test: bool,
+    },
     Type(SymbolIndex),
-    Extension { target: NodeId, contract: Option<NodeId> },
+    Extension {
+        target: NodeId,
+        contract: Option<NodeId>,
+    },
     Block,
 }
 
@@ -43,7 +49,10 @@ impl<'a> Extractor<'a> {
         for fact in declarations {
             match fact.role {
                 Declaration::Definition(SymbolKind::Variable | SymbolKind::Constant) => {}
-                Declaration::Definition(_) | Declaration::Method | Declaration::Extension | Declaration::Module => {
+                Declaration::Definition(_)
+                | Declaration::Method
+                | Declaration::Extension
+                | Declaration::Module => {
                     self.mark(fact.node, Mark::Scope);
                 }
                 _ => {}
@@ -95,11 +104,14 @@ impl<'a> Extractor<'a> {
 
     /// Binds every name in a pattern, such as `x`, `Some(x)` or `{ a, b: [c] }`.
     pub(super) fn bind_pattern(&mut self, pattern: NodeId, fact: Fact<Declaration>, hoisted: bool) {
-        let given = [Part::Type, Part::Value, Part::Each, Part::After].into_iter().filter_map(|part| fact.part(part));
+        let given =
+            [Part::Type, Part::Value, Part::Each, Part::After].into_iter().filter_map(|part| fact.part(part));
         let from = given.chain([fact.node]).map(|node| self.tree[node].end).max().unwrap_or_default();
         let mut node = pattern;
         while node < self.tree[pattern].after {
-            let is_place = self.shape(node).is_some_and(|shape| !matches!(shape.role, Shape::Same | Shape::Unwrap | Shape::Pair));
+            let is_place = self
+                .shape(node)
+                .is_some_and(|shape| !matches!(shape.role, Shape::Same | Shape::Unwrap | Shape::Pair));
             if is_place || self.has(node, Mark::Expression) {
                 node = self.tree[node].after;
                 continue;
@@ -135,7 +147,8 @@ impl<'a> Extractor<'a> {
                 };
                 !(wants_type && is_value) && (!binding.member || scope == innermost)
             };
-            let (before, after) = bindings.split_at(bindings.partition_point(|binding| binding.from <= offset));
+            let (before, after) =
+                bindings.split_at(bindings.partition_point(|binding| binding.from <= offset));
             let latest = before.iter().rev().take(MAX_NESTING).find(fits);
             let hoisted = || after.iter().take(MAX_NESTING).filter(fits).find(|binding| binding.hoisted);
             match latest.or_else(hoisted).map(|binding| binding.meaning) {

@@ -22,7 +22,9 @@ impl<'a> Extractor<'a> {
         self.notes[node as usize].term = Some(UNKNOWN);
         self.depth += 1;
         let term = match self.shape(node) {
-            Some(shape) if shape.role != Shape::Call || !self.is_special_call(&shape) => self.compound(&shape),
+            Some(shape) if shape.role != Shape::Call || !self.is_special_call(&shape) => {
+                self.compound(&shape)
+            }
             _ => self.leaf(node),
         };
         self.depth -= 1;
@@ -31,7 +33,9 @@ impl<'a> Extractor<'a> {
 
     /// `super()`, `vec![]` and a bare word that Ruby calls: their value does not come from their parts.
     fn is_special_call(&self, call: &Fact<Shape>) -> bool {
-        self.has(call.node, Mark::Super) || self.has(call.node, Mark::Literal) || self.is_identifier(call.node)
+        self.has(call.node, Mark::Super)
+            || self.has(call.node, Mark::Literal)
+            || self.is_identifier(call.node)
     }
 
     fn compound(&mut self, shape: &Fact<Shape>) -> Option<TermIndex> {
@@ -51,7 +55,8 @@ impl<'a> Extractor<'a> {
                 self.intern(Term::List(element))
             }
             Shape::Generic => {
-                let listed = shape.part(Part::Arguments).into_iter().flat_map(|list| self.tree.children(list));
+                let listed =
+                    shape.part(Part::Arguments).into_iter().flat_map(|list| self.tree.children(list));
                 let arguments: Vec<_> = listed
                     .chain(shape.part(Part::Argument))
                     .filter(|node| self.tree[*node].named && !self.has(*node, Mark::Ignore))
@@ -64,7 +69,8 @@ impl<'a> Extractor<'a> {
                 })
             }
             Shape::Pair => {
-                let pair = Term::Pair(self.term(shape.part(Part::Inner)?), self.term(shape.part(Part::Argument)?));
+                let pair =
+                    Term::Pair(self.term(shape.part(Part::Inner)?), self.term(shape.part(Part::Argument)?));
                 self.intern(pair)
             }
             Shape::Prefixed => return None,
@@ -76,7 +82,11 @@ impl<'a> Extractor<'a> {
         let name = shape.part(Part::Name)?;
         let Some(object) = shape.part(Part::Object) else { return Some(self.term(name)) };
         let (object, name) = (self.term(object), self.name(self.tree.text(name)));
-        Some(self.intern(if shape.role == Shape::Path { Term::Path(object, name) } else { Term::Member(object, name) }))
+        Some(self.intern(if shape.role == Shape::Path {
+            Term::Path(object, name)
+        } else {
+            Term::Member(object, name)
+        }))
     }
 
     fn leaf(&mut self, node: NodeId) -> Option<TermIndex> {
@@ -122,7 +132,8 @@ impl<'a> Extractor<'a> {
     fn part_of(&mut self, mut value: TermIndex, mut pattern: NodeId, name: NodeId) -> Option<TermIndex> {
         while pattern != name {
             let shape = self.shape(pattern)?;
-            let holds_name = |part| shape.part(part).filter(|node| (*node..self.tree[*node].after).contains(&name));
+            let holds_name =
+                |part| shape.part(part).filter(|node| (*node..self.tree[*node].after).contains(&name));
             let (first, second) = (holds_name(Part::Inner), holds_name(Part::Argument));
             pattern = first.or(second)?;
             value = match shape.role {
@@ -145,7 +156,13 @@ impl<'a> Extractor<'a> {
             let symbol = &self.outline.symbols[*index as usize];
             symbol.parent.is_some() || (symbol.line, symbol.column) < position
         };
-        match self.language.has_implicit_members().then(|| self.enclosing_symbol(node)).flatten().filter(after_name) {
+        match self
+            .language
+            .has_implicit_members()
+            .then(|| self.enclosing_symbol(node))
+            .flatten()
+            .filter(after_name)
+        {
             Some(symbol) => self.intern(Term::Within(symbol, name)),
             None => self.intern(Term::Name(self.module_of(node).0, name)),
         }
@@ -154,7 +171,8 @@ impl<'a> Extractor<'a> {
     /// The `a` of `use a::{b, c::d}`, for `b` and `c`.
     fn prefix(&self, node: NodeId) -> Option<NodeId> {
         let statement = self.tree.ancestors(node).take_while(|ancestor| self.has(*ancestor, Mark::Imports));
-        let list = statement.filter_map(|ancestor| self.shape(ancestor)).find(|shape| shape.role == Shape::Prefixed);
+        let list =
+            statement.filter_map(|ancestor| self.shape(ancestor)).find(|shape| shape.role == Shape::Prefixed);
         list?.part(Part::Object)
     }
 
@@ -201,7 +219,12 @@ impl<'a> Extractor<'a> {
         if inner == UNKNOWN { UNKNOWN } else { self.intern(wrapper(inner)) }
     }
 
-    fn wrap_part<T>(&mut self, wrapper: fn(TermIndex) -> Term, fact: &Fact<T>, part: Part) -> Option<TermIndex> {
+    fn wrap_part<T>(
+        &mut self,
+        wrapper: fn(TermIndex) -> Term,
+        fact: &Fact<T>,
+        part: Part,
+    ) -> Option<TermIndex> {
         let inner = self.term(fact.part(part)?);
         Some(self.wrap(wrapper, inner))
     }

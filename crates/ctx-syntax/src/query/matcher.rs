@@ -43,7 +43,10 @@ impl<'a> Matcher<'a> {
         };
         if !fits
             || !(pattern.texts.is_empty() || pattern.texts.contains(&tree.text(id)))
-            || pattern.absent_fields.iter().any(|field| tree.children(id).any(|child| tree[child].field == *field))
+            || pattern
+                .absent_fields
+                .iter()
+                .any(|field| tree.children(id).any(|child| tree[child].field == *field))
         {
             return false;
         }
@@ -68,7 +71,8 @@ impl<'a> Matcher<'a> {
             if (pattern.field == 0 || tree[child].field == pattern.field)
                 && !(pattern.last && tree.siblings_from(next, parent).any(|sibling| self.counts(sibling)))
             {
-                matched |= self.node(pattern, child, &mut |matcher| matcher.children(later, next, parent, rest));
+                matched |=
+                    self.node(pattern, child, &mut |matcher| matcher.children(later, next, parent, rest));
             }
             if pattern.anchored && self.counts(child) {
                 break;

@@ -90,7 +90,9 @@ impl Pattern {
         match &self.test {
             Test::Any | Test::Named => None,
             Test::Kind(kind) => Some(vec![*kind]),
-            Test::OneOf(choices) => Some(choices.iter().map(Self::kinds).collect::<Option<Vec<_>>>()?.concat()),
+            Test::OneOf(choices) => {
+                Some(choices.iter().map(Self::kinds).collect::<Option<Vec<_>>>()?.concat())
+            }
         }
     }
 }

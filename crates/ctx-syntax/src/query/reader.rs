@@ -48,7 +48,9 @@ impl Reader<'_> {
         } else {
             match self.word()? {
                 "_" => Pattern::default(),
-                field if self.eat(":") => return Ok(Pattern { field: self.field(field)?, ..self.pattern()? }),
+                field if self.eat(":") => {
+                    return Ok(Pattern { field: self.field(field)?, ..self.pattern()? });
+                }
                 other => return Err(format!("unexpected `{other}`")),
             }
         };
@@ -65,7 +67,10 @@ impl Reader<'_> {
             self.pattern()?
         } else {
             let kind = self.word()?;
-            Pattern { test: if kind == "_" { Test::Named } else { self.kind(kind, true)? }, ..Pattern::default() }
+            Pattern {
+                test: if kind == "_" { Test::Named } else { self.kind(kind, true)? },
+                ..Pattern::default()
+            }
         };
         let mut anchored = false;
         while !self.eat(")") {
@@ -115,7 +120,8 @@ impl Reader<'_> {
 
     fn word(&mut self) -> Result<&'static str, String> {
         let rest = self.skip_blanks();
-        let length = rest.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(byte)).count();
+        let length =
+            rest.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(byte)).count();
         if length == 0 {
             return Err(format!("unexpected `{}`", rest.lines().next().unwrap_or("end")));
         }

@@ -44,7 +44,8 @@ impl<'a> Builder<'a> {
         let cuts = if is_clean { Vec::new() } else { cuts(self.language, whole.root_node(), self.code) };
         let bounds = [&[0], &cuts[..], &[self.code.len()]].concat();
         let piece = |bounds: &[usize]| Some((bounds[0], self.parse(&self.code[bounds[0]..bounds[1]])?));
-        let pieces = if cuts.is_empty() { None } else { bounds.windows(2).map(piece).collect::<Option<Vec<_>>>() };
+        let pieces =
+            if cuts.is_empty() { None } else { bounds.windows(2).map(piece).collect::<Option<Vec<_>>>() };
         for (offset, piece) in pieces.unwrap_or_else(|| vec![(0, whole)]) {
             self.append(nodes, ROOT, &piece, offset as u32, 0);
         }
@@ -62,12 +63,23 @@ impl<'a> Builder<'a> {
                 if late { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             };
             let options = ParseOptions::new().progress_callback(&mut in_time);
-            parser.parse_with_options(&mut |offset, _| code.get(offset..).unwrap_or_default(), None, Some(options))
+            parser.parse_with_options(
+                &mut |offset, _| code.get(offset..).unwrap_or_default(),
+                None,
+                Some(options),
+            )
         })
     }
 
     /// Adds everything below the root of `tree`, whose text begins at `offset`, to the node `under`.
-    fn append(&self, nodes: &mut Vec<Node>, under: NodeId, tree: &tree_sitter::Tree, offset: u32, depth: usize) {
+    fn append(
+        &self,
+        nodes: &mut Vec<Node>,
+        under: NodeId,
+        tree: &tree_sitter::Tree,
+        offset: u32,
+        depth: usize,
+    ) {
         let mut cursor = tree.walk();
         let (mut parent, limit) = (under, nodes[under as usize].end);
         if !cursor.goto_first_child() {
@@ -85,8 +97,11 @@ impl<'a> Builder<'a> {
                 parent,
                 after: id + 1,
             });
-            let is_macro = self.macro_kinds == Some([nodes[parent as usize].kind, kind]) && depth < MAX_MACRO_DEPTH;
-            if let Some((start, arguments)) = is_macro.then(|| self.parse_macro(&nodes[id as usize])).flatten() {
+            let is_macro =
+                self.macro_kinds == Some([nodes[parent as usize].kind, kind]) && depth < MAX_MACRO_DEPTH;
+            if let Some((start, arguments)) =
+                is_macro.then(|| self.parse_macro(&nodes[id as usize])).flatten()
+            {
                 nodes[id as usize].kind = arguments.root_node().kind_id();
                 self.append(nodes, id, &arguments, start, depth + 1);
             } else if cursor.goto_first_child() {

@@ -97,7 +97,10 @@ impl<'a> Tree<'a> {
     /// The smallest node that covers a byte.
     pub fn node_at(&self, offset: u32) -> NodeId {
         let last = self.nodes.partition_point(|node| node.start <= offset).saturating_sub(1) as NodeId;
-        std::iter::once(last).chain(self.ancestors(last)).find(|node| offset < self[*node].end).unwrap_or(ROOT)
+        std::iter::once(last)
+            .chain(self.ancestors(last))
+            .find(|node| offset < self[*node].end)
+            .unwrap_or(ROOT)
     }
 }
 

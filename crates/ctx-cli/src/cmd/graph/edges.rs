@@ -30,8 +30,13 @@ pub fn run(args: EdgesArgs, graph: &Graph, workspace: &Workspace) -> Result<()> 
     }
     for link in links {
         let guess = if link.guess { format!("  {WARN}(guess){WARN:#}") } else { String::new() };
-        let (from, to) = (format!("{}:{}", link.file_path, link.line), format!("{}:{}", link.to_file_path, link.to_line));
-        out::line(format_args!("{ID}{from}{ID:#}  {} {}  {DIM}{to}{DIM:#}{guess}", link.kind.name(), link.to_symbol))?;
+        let (from, to) =
+            (format!("{}:{}", link.file_path, link.line), format!("{}:{}", link.to_file_path, link.to_line));
+        out::line(format_args!(
+            "{ID}{from}{ID:#}  {} {}  {DIM}{to}{DIM:#}{guess}",
+            link.kind.name(),
+            link.to_symbol
+        ))?;
     }
     Ok(())
 }

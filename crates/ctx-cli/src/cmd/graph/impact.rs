@@ -7,7 +7,9 @@ use crate::out;
 
 /// Show the functions, files and tests that a symbol, a file or the current diff affects
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ctx impact validateEmail\n  ctx impact src/store.ts --format mermaid\n  ctx impact --diff main")]
+#[command(
+    after_help = "Example:\n  ctx impact validateEmail\n  ctx impact src/store.ts --format mermaid\n  ctx impact --diff main"
+)]
 pub struct ImpactArgs {
     /// A name, TYPE.NAME, PATH:NAME, PATH:LINE, a file or a folder; without one, the current diff
     #[arg(value_name = "SYMBOL|FILE")]
@@ -44,12 +46,15 @@ pub fn run(args: ImpactArgs, graph: &Graph, workspace: &Workspace) -> Result<()>
         Some(text) => Subject::Named(text),
         None => Subject::Diff(args.diff.as_deref().unwrap_or("HEAD")),
     };
-    let impact = impact(graph, workspace, subject, Options { depth: args.depth, follow_guesses: !args.no_guesses })?;
+    let impact =
+        impact(graph, workspace, subject, Options { depth: args.depth, follow_guesses: !args.no_guesses })?;
     match if args.json { Format::Json } else { args.format } {
         Format::Json => out::json(&impact),
         Format::Mermaid => out::line(impact.mermaid(args.limit).trim_end()),
         Format::Tree if impact.nodes.is_empty() => {
-            out::note("No code has changed. Name a symbol or a file, or compare with a branch: `ctx impact --diff main`.");
+            out::note(
+                "No code has changed. Name a symbol or a file, or compare with a branch: `ctx impact --diff main`.",
+            );
             Ok(())
         }
         Format::Tree => out::line(impact.tree(args.limit).trim_end()),

@@ -11,7 +11,9 @@ const MENTIONS_SHOWN: usize = 5;
 
 /// Print a patch that renames a definition, its imports and its uses
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ctx rename validateEmail checkEmail\n  ctx rename Cart.total sum --skip src/report.py:12 --apply")]
+#[command(
+    after_help = "Example:\n  ctx rename validateEmail checkEmail\n  ctx rename Cart.total sum --skip src/report.py:12 --apply"
+)]
 pub struct RenameArgs {
     /// A name, TYPE.NAME, PATH:NAME or PATH:LINE
     old: String,
@@ -61,7 +63,10 @@ pub fn run(args: RenameArgs, graph: &Graph, workspace: &Workspace) -> Result<()>
         }
     }
     if !rename.mentions.is_empty() {
-        out::note(format_args!("\n{} in comments and strings, left alone:", count(rename.mentions.len(), "mention")));
+        out::note(format_args!(
+            "\n{} in comments and strings, left alone:",
+            count(rename.mentions.len(), "mention")
+        ));
         rename.mentions.iter().take(MENTIONS_SHOWN).for_each(list);
         if rename.mentions.len() > MENTIONS_SHOWN {
             out::note("  … --json lists them all");
@@ -77,5 +82,8 @@ pub fn run(args: RenameArgs, graph: &Graph, workspace: &Workspace) -> Result<()>
 
 fn list(site: &Site) {
     let reason = site.reason.map(|reason| format!("  {DIM}({reason}){DIM:#}")).unwrap_or_default();
-    out::note(format_args!("  {ID}{}:{}:{}{ID:#}  {}{reason}", site.file_path, site.line, site.column, site.text));
+    out::note(format_args!(
+        "  {ID}{}:{}:{}{ID:#}  {}{reason}",
+        site.file_path, site.line, site.column, site.text
+    ));
 }

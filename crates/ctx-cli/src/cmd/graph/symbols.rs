@@ -7,7 +7,9 @@ use crate::out::{self, BOLD, DIM, ID};
 
 /// Find definitions by name or by what they do
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ctx symbols validateEmail\n  ctx symbols \"where do we validate user input\"")]
+#[command(
+    after_help = "Example:\n  ctx symbols validateEmail\n  ctx symbols \"where do we validate user input\""
+)]
 pub struct SymbolsArgs {
     /// A name, TYPE.NAME, a part of a name, or a description
     #[arg(required = true)]
@@ -35,7 +37,10 @@ pub fn run(args: SymbolsArgs, graph: &Graph, workspace: &Workspace) -> Result<()
     for definition in hits.iter().map(|hit| &hit.definition) {
         let (name, kind, line) = (definition.qualified_name(), definition.kind.name(), definition.line);
         let path = text::one_line(&definition.file_path);
-        out::line(format_args!("{ID}{path}:{line}{ID:#}  {kind} {BOLD}{name}{BOLD:#}\n  {}", definition.signature))?;
+        out::line(format_args!(
+            "{ID}{path}:{line}{ID:#}  {kind} {BOLD}{name}{BOLD:#}\n  {}",
+            definition.signature
+        ))?;
         if let Some(documentation) = &definition.documentation {
             out::line(format_args!("  {DIM}{}{DIM:#}", text::clip(documentation, 160)))?;
         }

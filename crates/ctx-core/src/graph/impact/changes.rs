@@ -25,7 +25,10 @@ pub(super) struct Removed {
 }
 
 pub(super) fn since(graph: &Graph, workspace: &Workspace, revision: &str) -> Result<Vec<Item>> {
-    let repo = workspace.repo.as_ref().context("there is no diff outside a git repository; name a symbol or a file")?;
+    let repo = workspace
+        .repo
+        .as_ref()
+        .context("there is no diff outside a git repository; name a symbol or a file")?;
     let mut paths = BTreeSet::from_iter(repo.dirty_paths()?);
     // Against a branch, only what happened on this side counts. Before the first commit, everything is new.
     let base = repo.line(["merge-base", "--end-of-options", revision, "HEAD"]);
@@ -48,9 +51,12 @@ pub(super) fn since(graph: &Graph, workspace: &Workspace, revision: &str) -> Res
             items.extend(file.map(Item::TopLevel));
             continue;
         };
-        let shown_by_git = |base| repo.command().args(["cat-file", "blob", &format!("{base}:{path}")]).output().ok();
+        let shown_by_git =
+            |base| repo.command().args(["cat-file", "blob", &format!("{base}:{path}")]).output().ok();
         let old = base.as_ref().and_then(shown_by_git).filter(|output| output.status.success());
-        let Some(old) = old.filter(|old| old.stdout.len() as u64 <= MAX_FILE_BYTES).map(|old| files::decode(&old.stdout)) else {
+        let Some(old) =
+            old.filter(|old| old.stdout.len() as u64 <= MAX_FILE_BYTES).map(|old| files::decode(&old.stdout))
+        else {
             items.extend(file.into_iter().flat_map(|file| whole_file(graph, file)));
             continue;
         };
@@ -58,8 +64,11 @@ pub(super) fn since(graph: &Graph, workspace: &Workspace, revision: &str) -> Res
         if let Some(file) = file {
             items.extend(edited(graph, file, &old, &old_outline)?);
         }
-        let survives = |name: &str| file.is_some_and(|file| graph.symbols_in(file).any(|(_, now)| now.qualified_name() == name));
-        let gone = old_outline.symbols.iter().filter(|symbol| !symbol.local && !survives(&symbol.qualified_name()));
+        let survives = |name: &str| {
+            file.is_some_and(|file| graph.symbols_in(file).any(|(_, now)| now.qualified_name() == name))
+        };
+        let gone =
+            old_outline.symbols.iter().filter(|symbol| !symbol.local && !survives(&symbol.qualified_name()));
         items.extend(gone.map(|symbol| {
             Item::Removed(Removed {
                 name: symbol.name.clone(),
@@ -109,10 +118,17 @@ impl Removed {
                 continue;
             }
             let outline = graph.outline(file);
-            for reference in outline.references.iter().filter(|reference| outline.name(reference.name) == self.name) {
+            for reference in
+                outline.references.iter().filter(|reference| outline.name(reference.name) == self.name)
+            {
                 if matches!(graph.meaning(file, reference), Meaning::Unsure(_)) {
                     let from = reference.from.map(|index| SymbolId { file, index });
-                    steps.push(Step { item: Item::at(graph, file, from), line: reference.line, relation: reference.kind, guess: self.is_member });
+                    steps.push(Step {
+                        item: Item::at(graph, file, from),
+                        line: reference.line,
+                        relation: reference.kind,
+                        guess: self.is_member,
+                    });
                 }
             }
         }

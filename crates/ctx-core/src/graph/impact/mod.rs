@@ -88,7 +88,9 @@ pub fn impact(graph: &Graph, workspace: &Workspace, subject: Subject, options: O
     let changed = match subject {
         Subject::Diff(revision) => changes::since(graph, workspace, revision)?,
         Subject::Named(text) => match graph.select(workspace, text)? {
-            Selection::Symbols(symbols) => symbols.into_iter().flat_map(|id| with_members(graph, id)).collect(),
+            Selection::Symbols(symbols) => {
+                symbols.into_iter().flat_map(|id| with_members(graph, id)).collect()
+            }
             Selection::Files(files) => files.into_iter().flat_map(|file| whole_file(graph, file)).collect(),
         },
     };
@@ -96,7 +98,10 @@ pub fn impact(graph: &Graph, workspace: &Workspace, subject: Subject, options: O
 }
 
 fn with_members(graph: &Graph, id: SymbolId) -> Vec<Item> {
-    let is_member = |member: &SymbolId| graph.symbol(*member).container.as_ref() == Some(&graph.symbol(id).name) && graph.owner(*member) == Some(id);
+    let is_member = |member: &SymbolId| {
+        graph.symbol(*member).container.as_ref() == Some(&graph.symbol(id).name)
+            && graph.owner(*member) == Some(id)
+    };
     let members = graph.symbols_in(id.file).map(|(member, _)| member).filter(is_member);
     std::iter::once(id).chain(members).map(Item::Symbol).collect()
 }
@@ -109,7 +114,8 @@ fn whole_file(graph: &Graph, file: FileId) -> Vec<Item> {
 fn spread(graph: &Graph, mut items: Vec<Item>, options: Options) -> Impact {
     let mut seen = FxHashSet::default();
     items.retain(|item| seen.insert(item.clone()));
-    let mut impact = Impact { nodes: items.iter().map(|item| node(graph, item)).collect(), ..Impact::default() };
+    let mut impact =
+        Impact { nodes: items.iter().map(|item| node(graph, item)).collect(), ..Impact::default() };
     let (changed, mut level) = (items.len(), 0..items.len());
     for depth in 1..=options.depth {
         let mut steps = Vec::new();
@@ -118,8 +124,11 @@ fn spread(graph: &Graph, mut items: Vec<Item>, options: Options) -> Impact {
                 impact.truncated = true;
                 break;
             }
-            let found = dependants(graph, &items[cause]).into_iter().filter(|step| !seen.contains(&step.item));
-            steps.extend(found.map(|step| (cause, Step { guess: step.guess || impact.nodes[cause].guess, ..step })));
+            let found =
+                dependants(graph, &items[cause]).into_iter().filter(|step| !seen.contains(&step.item));
+            steps.extend(
+                found.map(|step| (cause, Step { guess: step.guess || impact.nodes[cause].guess, ..step })),
+            );
         }
         steps.sort_by_key(|(_, step)| (step.guess, step.relation == EdgeKind::Imports));
         let mut reached: FxHashSet<_> = items.iter().filter_map(Item::file).collect();
@@ -134,7 +143,14 @@ fn spread(graph: &Graph, mut items: Vec<Item>, options: Options) -> Impact {
                 break;
             }
             let (line, relation, guess) = (step.line, Some(step.relation), step.guess);
-            impact.nodes.push(Node { line, depth, cause: Some(cause), relation, guess, ..node(graph, &step.item) });
+            impact.nodes.push(Node {
+                line,
+                depth,
+                cause: Some(cause),
+                relation,
+                guess,
+                ..node(graph, &step.item)
+            });
             items.push(step.item);
         }
         level = level.end..items.len();
@@ -143,10 +159,12 @@ fn spread(graph: &Graph, mut items: Vec<Item>, options: Options) -> Impact {
         }
     }
     let paths = |is_listed: fn(&Node) -> bool| {
-        let paths: BTreeSet<_> = impact.nodes.iter().filter(|node| is_listed(node)).map(|node| node.file_path.clone()).collect();
+        let paths: BTreeSet<_> =
+            impact.nodes.iter().filter(|node| is_listed(node)).map(|node| node.file_path.clone()).collect();
         Vec::from_iter(paths)
     };
-    (impact.files, impact.tests) = (paths(|node| node.depth > 0 && !node.test), paths(|node| node.test && !node.removed));
+    (impact.files, impact.tests) =
+        (paths(|node| node.depth > 0 && !node.test), paths(|node| node.test && !node.removed));
     impact
 }
 
@@ -161,7 +179,8 @@ fn dependants(graph: &Graph, item: &Item) -> Vec<Step> {
     let mut edges = graph.edges_to(id);
     // A call of the method that it overrides may end up here.
     edges.extend(graph.overridden_by(id).into_iter().flat_map(|upper| graph.edges_to(upper)));
-    let is_constructor = CONSTRUCTORS.contains(&symbol.name.as_str()) || symbol.container.as_ref() == Some(&symbol.name);
+    let is_constructor =
+        CONSTRUCTORS.contains(&symbol.name.as_str()) || symbol.container.as_ref() == Some(&symbol.name);
     if let Some(class) = graph.owner(id).filter(|_| is_constructor) {
         edges.extend(graph.edges_to(class).into_iter().filter(|edge| edge.kind != EdgeKind::Uses));
     }
@@ -181,11 +200,18 @@ fn dependants(graph: &Graph, item: &Item) -> Vec<Step> {
 }
 
 fn importers(graph: &Graph, file: FileId) -> Vec<Step> {
-    let others = graph.index.files().iter().filter(|other| graph.family(other.id) == graph.family(file) && other.language.is_some());
+    let others = graph
+        .index
+        .files()
+        .iter()
+        .filter(|other| graph.family(other.id) == graph.family(file) && other.language.is_some());
     let importing = others.filter(|other| graph.imported_files(other.id).contains(&file));
     let step = |importer: FileId| {
         let imports = &graph.outline(importer).imports;
-        let import = imports.iter().find(|import| import.source.contains(stem_of(graph.path(file)))).or(imports.first());
+        let import = imports
+            .iter()
+            .find(|import| import.source.contains(stem_of(graph.path(file))))
+            .or(imports.first());
         let line = import.map_or(1, |import| import.line);
         Step { item: Item::TopLevel(importer), line, relation: EdgeKind::Imports, guess: false }
     };
@@ -198,7 +224,9 @@ impl Item {
         let outer = |id: &SymbolId| graph.symbol(*id).parent.map(|index| SymbolId { file, index });
         let around: Vec<_> = std::iter::successors(symbol, outer).collect();
         let outermost_local = around.iter().rposition(|id| graph.symbol(*id).local);
-        around.get(outermost_local.map_or(0, |local| local + 1)).map_or(Self::TopLevel(file), |id| Self::Symbol(*id))
+        around
+            .get(outermost_local.map_or(0, |local| local + 1))
+            .map_or(Self::TopLevel(file), |id| Self::Symbol(*id))
     }
 
     fn file(&self) -> Option<FileId> {
@@ -214,10 +242,24 @@ fn node(graph: &Graph, item: &Item) -> Node {
     let (name, kind, path, line, test) = match item {
         Item::Symbol(id) => {
             let symbol = graph.symbol(*id);
-            (Some(symbol.qualified_name()), Some(symbol.kind), graph.path(id.file), symbol.line, graph.is_test(*id))
+            (
+                Some(symbol.qualified_name()),
+                Some(symbol.kind),
+                graph.path(id.file),
+                symbol.line,
+                graph.is_test(*id),
+            )
         }
-        Item::TopLevel(file) | Item::File(file) => (None, None, graph.path(*file), 1, graph.index.file(*file).is_test()),
-        Item::Removed(removed) => (Some(removed.qualified_name.clone()), Some(removed.kind), removed.path.as_str(), removed.line, false),
+        Item::TopLevel(file) | Item::File(file) => {
+            (None, None, graph.path(*file), 1, graph.index.file(*file).is_test())
+        }
+        Item::Removed(removed) => (
+            Some(removed.qualified_name.clone()),
+            Some(removed.kind),
+            removed.path.as_str(),
+            removed.line,
+            false,
+        ),
     };
     Node {
         name: name.as_deref().map(shown),

@@ -1,7 +1,7 @@
 use crate::code::FileId;
+use crate::graph::Graph;
 use crate::graph::evaluate::{Space, Value};
 use crate::graph::paths::{folder_of, join, name_of};
-use crate::graph::Graph;
 
 impl<'a> Graph<'a> {
     pub(super) fn go_source(&self, source: &str) -> Option<&'a str> {
@@ -10,10 +10,14 @@ impl<'a> Graph<'a> {
                 let line = manifest.lines().find_map(|line| line.trim().strip_prefix("module"))?;
                 Some(line.split_whitespace().next()?.trim_matches('"').to_owned())
             };
-            self.manifests("go.mod").filter_map(|(folder, manifest)| Some((path(&manifest)?, folder))).collect()
+            self.manifests("go.mod")
+                .filter_map(|(folder, manifest)| Some((path(&manifest)?, folder)))
+                .collect()
         });
         let inside = modules.iter().filter_map(|(module, folder)| {
-            let rest = source.strip_prefix(module.as_str()).filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
+            let rest = source
+                .strip_prefix(module.as_str())
+                .filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
             Some((rest, *folder))
         });
         let (rest, folder) = inside.min_by_key(|(rest, _)| rest.len())?;
@@ -39,7 +43,9 @@ impl<'a> Graph<'a> {
 
     /// The files of a package, without its tests.
     pub(super) fn go_files(&self, folder: &'a str) -> impl Iterator<Item = FileId> + use<'a> {
-        let belongs = move |path: &str| folder_of(path) == folder && path.ends_with(".go") && !path.ends_with("_test.go");
+        let belongs = move |path: &str| {
+            folder_of(path) == folder && path.ends_with(".go") && !path.ends_with("_test.go")
+        };
         self.files_under(folder).iter().filter(move |file| belongs(&file.path)).map(|file| file.id)
     }
 }

@@ -37,7 +37,9 @@ impl<'a> Graph<'a> {
             Family::Python => self.python_source(file, source),
             Family::Script => self.script_source(file, source).map(module),
             Family::Go => self.go_source(source).map(Value::Folder),
-            Family::Rust | Family::ByName(_) => return self.included(file, source).map_or(Value::Unknown, module),
+            Family::Rust | Family::ByName(_) => {
+                return self.included(file, source).map_or(Value::Unknown, module);
+            }
         };
         found.unwrap_or_else(|| if source.starts_with('.') { Value::Unknown } else { Foreign::named(source) })
     }
@@ -56,7 +58,9 @@ impl<'a> Graph<'a> {
                     match self.evaluate(file, term, Space::Type) {
                         Value::Module(module, _) => files.push(module),
                         Value::Symbol(id) => files.push(id.file),
-                        Value::Folder(folder) if self.family(file) == Family::Go => files.extend(self.go_files(folder)),
+                        Value::Folder(folder) if self.family(file) == Family::Go => {
+                            files.extend(self.go_files(folder))
+                        }
                         _ => {}
                     }
                 }

@@ -15,14 +15,27 @@ impl<'a> Graph<'a> {
         // folders that hold a package of that name.
         let top = dotted.split('.').next()?;
         let above = folders_above(self.path(file)).filter(|folder| !self.is_python_package(folder));
-        let holders = self.python_packages().iter().filter(|(name, _)| *name == top).map(|(_, folder)| folder_of(folder));
-        let found: Vec<_> = above.chain(holders).chain(["src"]).filter_map(|root| self.python_module(root, &relative)).collect();
+        let holders = self
+            .python_packages()
+            .iter()
+            .filter(|(name, _)| *name == top)
+            .map(|(_, folder)| folder_of(folder));
+        let found: Vec<_> = above
+            .chain(holders)
+            .chain(["src"])
+            .filter_map(|root| self.python_module(root, &relative))
+            .collect();
         found.iter().find(|module| matches!(module, Value::Module(..))).or(found.first()).cloned()
     }
 
     pub(in crate::graph) fn python_module(&self, folder: &str, relative: &str) -> Option<Value<'a>> {
         let path = join(folder, relative);
-        let candidates = [join(&path, "__init__.py"), format!("{path}.py"), join(&path, "__init__.pyi"), format!("{path}.pyi")];
+        let candidates = [
+            join(&path, "__init__.py"),
+            format!("{path}.py"),
+            join(&path, "__init__.pyi"),
+            format!("{path}.pyi"),
+        ];
         let module = candidates.iter().find_map(|candidate| self.index.find(candidate));
         module.map(|file| Value::Module(file, 0)).or_else(|| {
             let has_code = self.files_under(&path).iter().any(|file| file.path.ends_with(".py"));

@@ -7,7 +7,12 @@ use crate::graph::{Family, Graph};
 
 impl<'a> Graph<'a> {
     /// The module that `name` means inside another: a child, `self`, `super` or `crate`.
-    pub(in crate::graph) fn rust_module(&self, file: FileId, module: ModuleIndex, name: &str) -> Option<Value<'a>> {
+    pub(in crate::graph) fn rust_module(
+        &self,
+        file: FileId,
+        module: ModuleIndex,
+        name: &str,
+    ) -> Option<Value<'a>> {
         let modules = &self.outline(file).modules;
         let found = match name {
             "self" => Some((file, module)),
@@ -29,13 +34,18 @@ impl<'a> Graph<'a> {
         if declaration(module)?.inline {
             return Some((file, module));
         }
-        let mut names: Vec<_> = std::iter::successors(declaration(module), |inner| declaration(inner.parent)).map(|module| module.name.trim_start_matches("r#")).collect();
+        let mut names: Vec<_> = std::iter::successors(declaration(module), |inner| declaration(inner.parent))
+            .map(|module| module.name.trim_start_matches("r#"))
+            .collect();
         names.reverse();
         let (path, relative) = (self.path(file), names.join("/"));
         // The children of `a.rs` are in `a/`; those of `mod.rs` and of a crate's root are beside it.
         let places = [join(path.trim_end_matches(".rs"), &relative), join(folder_of(path), &relative)];
         let candidates = places.iter().flat_map(|place| [format!("{place}.rs"), format!("{place}/mod.rs")]);
-        candidates.filter_map(|candidate| self.index.find(&candidate)).find(|body| *body != file).map(|body| (body, 0))
+        candidates
+            .filter_map(|candidate| self.index.find(&candidate))
+            .find(|body| *body != file)
+            .map(|body| (body, 0))
     }
 
     fn rust_parent(&self, file: FileId) -> Option<(FileId, ModuleIndex)> {
@@ -45,14 +55,21 @@ impl<'a> Graph<'a> {
             let declares = |parent: FileId| {
                 let mut modules = self.outline(parent).modules.iter().zip(1..);
                 let (child, _) = modules.find(|(child, index)| {
-                    child.name.trim_start_matches("r#") == stem_of(place) && self.rust_body(parent, *index) == Some((file, 0))
+                    child.name.trim_start_matches("r#") == stem_of(place)
+                        && self.rust_body(parent, *index) == Some((file, 0))
                 })?;
                 Some((parent, child.parent))
             };
             let folder = folder_of(place);
-            let usual = [join(folder, "mod.rs"), format!("{folder}.rs"), join(folder, "lib.rs"), join(folder, "main.rs")];
+            let usual = [
+                join(folder, "mod.rs"),
+                format!("{folder}.rs"),
+                join(folder, "lib.rs"),
+                join(folder, "main.rs"),
+            ];
             usual.iter().filter_map(|parent| self.index.find(parent)).find_map(declares).or_else(|| {
-                let is_above = |other: &FileId| folders_above(path).any(|above| above == folder_of(self.path(*other)));
+                let is_above =
+                    |other: &FileId| folders_above(path).any(|above| above == folder_of(self.path(*other)));
                 let others = self.index.files_mentioning(stem_of(place)).into_iter();
                 others.filter(|other| self.family(*other) == Family::Rust).filter(is_above).find_map(declares)
             })

@@ -17,7 +17,12 @@ pub(super) struct FileEdit {
 
 impl FileEdit {
     /// Offsets in the decoded text are not offsets in the file, but the nth match in one is the nth in the other.
-    pub fn new(path: &str, before: Vec<u8>, old: &str, replacements: &[(Occurrence, String)]) -> Result<Self> {
+    pub fn new(
+        path: &str,
+        before: Vec<u8>,
+        old: &str,
+        replacements: &[(Occurrence, String)],
+    ) -> Result<Self> {
         let encoding = Encoding::for_bom(&before).map_or(UTF_8, |(encoding, _)| encoding);
         let encode = |text: &str| -> Vec<u8> {
             match encoding {
@@ -28,8 +33,12 @@ impl FileEdit {
         };
         let (needle, unit) = (encode(old), encode(" ").len());
         let in_text = Vec::from_iter(files::decode(&before).match_indices(old).map(|(offset, _)| offset));
-        let in_bytes = Vec::from_iter(memchr::memmem::find_iter(&before, &needle).filter(|offset| offset % unit == 0));
-        ensure!(in_text.len() == in_bytes.len(), "cannot edit {path} safely in its encoding; save it as UTF-8");
+        let in_bytes =
+            Vec::from_iter(memchr::memmem::find_iter(&before, &needle).filter(|offset| offset % unit == 0));
+        ensure!(
+            in_text.len() == in_bytes.len(),
+            "cannot edit {path} safely in its encoding; save it as UTF-8"
+        );
 
         let (mut after, mut copied) = (Vec::with_capacity(before.len()), 0);
         for (site, text) in replacements {
@@ -59,7 +68,10 @@ impl FileEdit {
         let [before, after] = [before, after].map(|text| format!("{mark}{text}"));
         // Git ends a name that has a space with a tab.
         let name = text::printable(&self.path) + if self.path.contains(' ') { "\t" } else { "" };
-        TextDiff::from_lines(&before, &after).unified_diff().header(&format!("a/{name}"), &format!("b/{name}")).to_string()
+        TextDiff::from_lines(&before, &after)
+            .unified_diff()
+            .header(&format!("a/{name}"), &format!("b/{name}"))
+            .to_string()
     }
 }
 
@@ -74,17 +86,31 @@ pub(super) fn apply_all(root: &Path, edits: &[FileEdit]) -> Result<()> {
     for edit in edits {
         let path = files::inside(root, &edit.path)?;
         let is_unchanged = files::read(&path)?.as_ref() == Some(&edit.before);
-        ensure!(is_unchanged, "nothing was changed, because {} has just been edited; run the command again", edit.path);
-        ensure!(!path.metadata()?.permissions().readonly(), "nothing was changed, because {} is read-only", edit.path);
+        ensure!(
+            is_unchanged,
+            "nothing was changed, because {} has just been edited; run the command again",
+            edit.path
+        );
+        ensure!(
+            !path.metadata()?.permissions().readonly(),
+            "nothing was changed, because {} is read-only",
+            edit.path
+        );
         paths.push(path);
     }
     for (done, (edit, path)) in edits.iter().zip(&paths).enumerate() {
         if let Err(error) = files::replace(path, &edit.after) {
-            let stuck = edits.iter().zip(&paths).take(done).filter(|(edit, path)| files::replace(path, &edit.before).is_err());
+            let stuck = edits
+                .iter()
+                .zip(&paths)
+                .take(done)
+                .filter(|(edit, path)| files::replace(path, &edit.before).is_err());
             let stuck = Vec::from_iter(stuck.map(|(edit, _)| edit.path.as_str()));
             return Err(error).context(match stuck.is_empty() {
                 true => "nothing was changed".to_owned(),
-                false => format!("the rename failed, and these files could not be put back: {}", stuck.join(", ")),
+                false => {
+                    format!("the rename failed, and these files could not be put back: {}", stuck.join(", "))
+                }
             });
         }
     }

@@ -40,14 +40,22 @@ pub(super) struct Judge<'g, 'a> {
 impl<'g, 'a> Judge<'g, 'a> {
     pub fn new(graph: &'g Graph<'a>, targets: &'g [SymbolId]) -> Self {
         let home = targets[0].file;
-        Self { graph, targets, symbol: graph.symbol(targets[0]), home, family: graph.family(home), is_embedded: OnceCell::new() }
+        Self {
+            graph,
+            targets,
+            symbol: graph.symbol(targets[0]),
+            home,
+            family: graph.family(home),
+            is_embedded: OnceCell::new(),
+        }
     }
 
     pub fn verdict(&self, file: FileId, source: &str, occurrence: &Occurrence) -> Verdict {
         if self.symbol.local && !self.is_member() && file != self.home {
             return Verdict::Unrelated;
         }
-        let (before, after) = (&source[..occurrence.offset], &source[occurrence.offset + self.symbol.name.len()..]);
+        let (before, after) =
+            (&source[..occurrence.offset], &source[occurrence.offset + self.symbol.name.len()..]);
         let place = (occurrence.line, occurrence.column);
         let references = &self.graph.outline(file).references;
         let reference_at = |place| references.iter().find(|found| (found.line, found.column) == place);
@@ -91,7 +99,8 @@ impl<'g, 'a> Judge<'g, 'a> {
             };
         }
         // Where types fit by their shape, a method may implement another without saying so.
-        let is_shape = |id: SymbolId| graph.owner(id).is_none_or(|owner| graph.symbol(owner).kind != SymbolKind::Class);
+        let is_shape =
+            |id: SymbolId| graph.owner(id).is_none_or(|owner| graph.symbol(owner).kind != SymbolKind::Class);
         let may_fit = match self.family {
             Family::Script => is_shape(id) || self.targets.iter().copied().any(is_shape),
             Family::Rust | Family::Go => graph.owner(id).is_none() && symbol.contract.is_none(),
@@ -107,7 +116,8 @@ impl<'g, 'a> Judge<'g, 'a> {
     fn may_serve_library(&self, id: SymbolId) -> bool {
         let (graph, symbol) = (self.graph, self.graph.symbol(id));
         let Some(owner) = graph.owner(id) else { return false };
-        let is_called = || self.targets.iter().any(|target| graph.edges_to(*target).iter().any(|edge| !edge.guess));
+        let is_called =
+            || self.targets.iter().any(|target| graph.edges_to(*target).iter().any(|edge| !edge.guess));
         let is_interface = |id| graph.symbol(id).kind == SymbolKind::Interface;
         let has_foreign_base = || {
             let mut bases = graph.lineage(owner).into_iter().flat_map(|class| graph.bases(class));
@@ -128,7 +138,8 @@ impl<'g, 'a> Judge<'g, 'a> {
 
     /// A Go type that is embedded gives its name to a field.
     fn names_field(&self) -> bool {
-        let is_embedded = || self.graph.edges_to(self.targets[0]).iter().any(|edge| edge.kind == EdgeKind::Extends);
+        let is_embedded =
+            || self.graph.edges_to(self.targets[0]).iter().any(|edge| edge.kind == EdgeKind::Extends);
         self.family == Family::Go && self.symbol.kind.is_type() && *self.is_embedded.get_or_init(is_embedded)
     }
 
@@ -138,13 +149,20 @@ impl<'g, 'a> Judge<'g, 'a> {
         match self.graph.meaning(file, reference) {
             Meaning::Sure(id) if is_target(&id) => Verdict::Rename,
             Meaning::Sure(_) => Verdict::Unrelated,
-            Meaning::Unsure(guesses) if self.could_mean(file, term, source) || guesses.iter().any(is_target) => {
+            Meaning::Unsure(guesses)
+                if self.could_mean(file, term, source) || guesses.iter().any(is_target) =>
+            {
                 Verdict::Doubtful(match term {
-                    Term::Member(..) | Term::Path(..) => "what stands before the name is of a type that is not known",
+                    Term::Member(..) | Term::Path(..) => {
+                        "what stands before the name is of a type that is not known"
+                    }
                     _ => "matched by name only",
                 })
             }
-            Meaning::Other if reference.kind == EdgeKind::Imports && self.imports_from_namesake(file, reference.line) => {
+            Meaning::Other
+                if reference.kind == EdgeKind::Imports
+                    && self.imports_from_namesake(file, reference.line) =>
+            {
                 Verdict::Doubtful("imported from a module that was not found")
             }
             Meaning::Other if matches!(term, Term::Member(..)) && self.is_exported_by_hand(file, source) => {
@@ -166,7 +184,9 @@ impl<'g, 'a> Judge<'g, 'a> {
             (_, Family::ByName(_)) | (Term::Path(..), _) => true,
             (Term::Member(..), _) if self.is_member() => true,
             // A module can be kept in a variable.
-            (Term::Member(..), Family::Python | Family::Script) => file != self.home && self.can_see(file, source),
+            (Term::Member(..), Family::Python | Family::Script) => {
+                file != self.home && self.can_see(file, source)
+            }
             (Term::Member(..), _) => false,
             (_, Family::Go) => false,
             _ => !self.is_member(),
@@ -176,7 +196,8 @@ impl<'g, 'a> Judge<'g, 'a> {
     /// `request.user.name()` is taken for a library's method, unless hardly any library has one of that name.
     fn came_through_library(&self, file: FileId, term: Term) -> bool {
         let Term::Member(object, _) = term else { return false };
-        let is_derived = matches!(self.graph.outline(file).term(object), Term::Member(..) | Term::Call(_) | Term::Nth(..));
+        let is_derived =
+            matches!(self.graph.outline(file).term(object), Term::Member(..) | Term::Call(_) | Term::Nth(..));
         is_derived
             && !is_common_method(&self.symbol.name)
             && matches!(self.graph.evaluate(file, object, Space::Value), Value::Foreign(_))
@@ -187,7 +208,9 @@ impl<'g, 'a> Judge<'g, 'a> {
         let may_be_it = match self.family {
             Family::Script => self.is_member() || self.is_exported_by_hand(file, source),
             Family::Go if self.names_field() => true,
-            Family::Go => is_value && folder_of(self.graph.path(file)) == folder_of(self.graph.path(self.home)),
+            Family::Go => {
+                is_value && folder_of(self.graph.path(file)) == folder_of(self.graph.path(self.home))
+            }
             Family::ByName(_) => true,
             Family::Rust | Family::Python => false,
         };
@@ -197,7 +220,8 @@ impl<'g, 'a> Judge<'g, 'a> {
     fn string(&self, file: FileId, line: u32, before: &str, after: &str) -> Verdict {
         const QUOTES: [char; 3] = ['"', '\'', '`'];
         let is_whole = before.ends_with(QUOTES) && after.starts_with(QUOTES);
-        let is_in_all = self.graph.symbol_at(file, line).is_some_and(|id| self.graph.symbol(id).name == "__all__");
+        let is_in_all =
+            self.graph.symbol_at(file, line).is_some_and(|id| self.graph.symbol(id).name == "__all__");
         if is_whole && is_in_all && !self.is_member() {
             let listed = self.graph.exported(file, 0, &self.symbol.name, Space::Value);
             return match listed {
@@ -211,13 +235,22 @@ impl<'g, 'a> Judge<'g, 'a> {
         let names_it = match self.family {
             // An attribute such as serde's takes a path in a string, and `format!` captures a constant.
             Family::Rust => {
-                ((is_whole || ends_path) && (line_start.starts_with("#[") || line_start.ends_with("= \"")) && !line_start.starts_with("let "))
-                    || (self.symbol.kind == SymbolKind::Constant && before.ends_with('{') && after.starts_with(['}', ':']))
+                ((is_whole || ends_path)
+                    && (line_start.starts_with("#[") || line_start.ends_with("= \""))
+                    && !line_start.starts_with("let "))
+                    || (self.symbol.kind == SymbolKind::Constant
+                        && before.ends_with('{')
+                        && after.starts_with(['}', ':']))
             }
             Family::Go => is_whole && line_start.ends_with("ByName(\""),
             // Backquotes in a docstring mark prose.
             Family::Python => (is_whole || ends_path) && !after.starts_with('`'),
-            Family::Script => is_whole && self.is_member() && !line_start.starts_with("describe(") && !line_start.starts_with("it("),
+            Family::Script => {
+                is_whole
+                    && self.is_member()
+                    && !line_start.starts_with("describe(")
+                    && !line_start.starts_with("it(")
+            }
             Family::ByName(_) => is_whole || ends_path,
         };
         if names_it { Verdict::Doubtful("a string that may name it") } else { Verdict::Mention }
@@ -245,13 +278,16 @@ impl<'g, 'a> Judge<'g, 'a> {
 
     fn imports_from_namesake(&self, file: FileId, line: u32) -> bool {
         let imports = self.graph.outline(file).imports.iter().filter(|import| import.line == line);
-        let ends_alike = |source: &str| source.rsplit(['/', '.']).take(2).any(|part| part == self.module_name());
+        let ends_alike =
+            |source: &str| source.rsplit(['/', '.']).take(2).any(|part| part == self.module_name());
         !self.is_member() && imports.into_iter().any(|import| ends_alike(&import.source))
     }
 
     /// CommonJS gives an export its name by a key or an assignment.
     fn is_exported_by_hand(&self, file: FileId, source: &str) -> bool {
-        self.family == Family::Script && file == self.home && (source.contains("module.exports") || source.contains("exports."))
+        self.family == Family::Script
+            && file == self.home
+            && (source.contains("module.exports") || source.contains("exports."))
     }
 }
 

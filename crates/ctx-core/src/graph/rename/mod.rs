@@ -79,7 +79,10 @@ pub fn plan(graph: &Graph, workspace: &Workspace, request: &Request) -> Result<R
         }
         let occurrences = match file {
             Some(file) => {
-                ensure!(graph.index.file(file).is_indexed_as(&source), "{path} has just changed; run the command again");
+                ensure!(
+                    graph.index.file(file).is_indexed_as(&source),
+                    "{path} has just changed; run the command again"
+                );
                 ctx_syntax::occurrences(language, &source, old)
             }
             None => ctx_syntax::unparsed_occurrences(&source, old),
@@ -97,7 +100,8 @@ pub fn plan(graph: &Graph, workspace: &Workspace, request: &Request) -> Result<R
             };
             match verdict {
                 Verdict::Rename | Verdict::KeepKey => {
-                    let text = if verdict == Verdict::KeepKey { format!("{old}: {new}") } else { new.to_owned() };
+                    let text =
+                        if verdict == Verdict::KeepKey { format!("{old}: {new}") } else { new.to_owned() };
                     replacements.push((occurrence, text));
                     rename.sites.push(site(&occurrence, None));
                 }
@@ -146,9 +150,18 @@ fn targets(graph: &Graph, workspace: &Workspace, old: &str) -> Result<Vec<Symbol
     let mut next = 0;
     while let Some(&id) = targets.get(next) {
         next += 1;
-        let constructors = if graph.symbol(id).kind.is_type() { graph.own_members(id, &graph.symbol(id).name) } else { Vec::new() };
-        let constructors = constructors.into_iter().filter(|_| matches!(graph.family(id.file), super::Family::ByName(_)));
-        for relative in [graph.twins(id), graph.overridden_by(id), graph.overriding(id)].concat().into_iter().chain(constructors) {
+        let constructors = if graph.symbol(id).kind.is_type() {
+            graph.own_members(id, &graph.symbol(id).name)
+        } else {
+            Vec::new()
+        };
+        let constructors =
+            constructors.into_iter().filter(|_| matches!(graph.family(id.file), super::Family::ByName(_)));
+        for relative in [graph.twins(id), graph.overridden_by(id), graph.overriding(id)]
+            .concat()
+            .into_iter()
+            .chain(constructors)
+        {
             if !targets.contains(&relative) {
                 targets.push(relative);
             }
@@ -169,7 +182,8 @@ fn targets(graph: &Graph, workspace: &Workspace, old: &str) -> Result<Vec<Symbol
 fn candidates<'a>(graph: &Graph<'a>, target: SymbolId) -> Vec<(&'a str, Language, Option<FileId>)> {
     let family = graph.index.file(target.file).language.map(Language::family);
     let indexed = graph.index.files().iter().map(|file| (file.path.as_str(), Some(file.id)));
-    let skipped = graph.index.skipped().iter().filter(|file| matches!(file.reason, Skip::Generated | Skip::TooLarge));
+    let skipped =
+        graph.index.skipped().iter().filter(|file| matches!(file.reason, Skip::Generated | Skip::TooLarge));
     let files = indexed.chain(skipped.map(|file| (file.path.as_str(), None)));
     let with_language = files.filter_map(|(path, file)| Some((path, Language::of(path.as_ref())?, file)));
     with_language.filter(|(_, language, _)| Some(language.family()) == family).collect()
@@ -182,7 +196,10 @@ fn describer(path: &str, source: &str) -> impl Fn(&Occurrence, Option<&'static s
         file_path: shown(path),
         line: occurrence.line,
         column: occurrence.column + 1,
-        text: lines.get(occurrence.line as usize - 1).map(|line| text::summary(line, 160)).unwrap_or_default(),
+        text: lines
+            .get(occurrence.line as usize - 1)
+            .map(|line| text::summary(line, 160))
+            .unwrap_or_default(),
         reason,
     }
 }
@@ -206,7 +223,11 @@ impl<'a> Choices<'a> {
                 Choice { written, from_root, verdict, used: written == "all" }
             })
         };
-        Self(choices(request.skip, Verdict::Unrelated).chain(choices(request.include, Verdict::Rename)).collect())
+        Self(
+            choices(request.skip, Verdict::Unrelated)
+                .chain(choices(request.include, Verdict::Rename))
+                .collect(),
+        )
     }
 
     fn settle(&mut self, path: &str, occurrence: &Occurrence) -> Option<Verdict> {
@@ -214,7 +235,9 @@ impl<'a> Choices<'a> {
         let exact = format!("{line}:{}", occurrence.column + 1);
         let mut verdict = None;
         for place in [exact.as_str(), &line, path, "all"] {
-            for choice in self.0.iter_mut().filter(|choice| choice.written == place || choice.from_root == place) {
+            for choice in
+                self.0.iter_mut().filter(|choice| choice.written == place || choice.from_root == place)
+            {
                 choice.used = true;
                 verdict = verdict.or(Some(choice.verdict));
             }
@@ -224,7 +247,10 @@ impl<'a> Choices<'a> {
 
     fn check_all_used(&self) -> Result<()> {
         match self.0.iter().find(|choice| !choice.used) {
-            Some(choice) => bail!("there is no doubtful site at {}; run the command without it to list them", shown(choice.written)),
+            Some(choice) => bail!(
+                "there is no doubtful site at {}; run the command without it to list them",
+                shown(choice.written)
+            ),
             None => Ok(()),
         }
     }
