@@ -1,6 +1,53 @@
-//! Topics and their state.
+//! Keeping track: topics and their state, open threads, lines of thought, reviews and the state of the safety net.
+//!
+//! Nothing here is a store. A topic is worked out from the notes each time, and only what the user says of one with
+//! [`add`] is kept.
+
+mod catalog;
+mod declared;
+mod lookup;
+mod re_entry;
+mod resolve;
+pub mod review;
+mod settle;
+mod state;
+pub mod status;
+pub mod switch;
+pub mod thought;
+mod threads;
+
+use anyhow::{Context, Result};
+
+pub(crate) use catalog::of_branch;
+pub use declared::{Declared, add};
+pub(crate) use lookup::{around, find, named_in};
+pub(crate) use re_entry::brief as re_entry_brief;
+pub use resolve::{Resolved, resolve};
+pub use state::{Point, Source, Stage, Topic};
+pub(crate) use threads::latest as latest_threads;
+pub use threads::{DORMANT_DAYS, DYING_DAYS, OpenThread, threads};
+
+use crate::recall::Sources;
+use crate::{Workspace, text};
+
+/// Every topic of the workspace, the last visited first.
+pub fn list(workspace: &Workspace) -> Result<Vec<Topic>> {
+    let sources = Sources::current(workspace)?;
+    let catalog = catalog::Catalog::of(&sources)?;
+    let mut topics: Vec<_> = catalog.entries.iter().map(|entry| catalog.topic(workspace, entry)).collect();
+    topics.sort_by_key(|topic| std::cmp::Reverse((topic.visited, topic.notes.len())));
+    Ok(topics)
+}
+
+/// The topic that the words stand for: by keyword, then with typos, then by meaning.
+pub fn show(workspace: &Workspace, name: &str) -> Result<Topic> {
+    find(&Sources::current(workspace)?, name)?.with_context(|| {
+        format!("no topic or note is about `{}`; `ctx topic list` shows the topics", text::summary(name, 80))
+    })
+}
 
 /// The re-entry brief of the topic that `name` stands for.
-pub fn re_entry(_workspace: &crate::Workspace, _name: &str) -> anyhow::Result<Option<String>> {
-    Ok(None)
+pub fn re_entry(workspace: &Workspace, name: &str) -> Result<Option<String>> {
+    let Some(topic) = find(&Sources::current(workspace)?, name)? else { return Ok(None) };
+    Ok(Some(text::framed("brief", &re_entry_brief(workspace, &topic, re_entry::TOKENS)?)))
 }
