@@ -383,7 +383,7 @@ fn many_processes_share_a_store_from_its_creation() {
                 let name = format!("note{number}");
                 note(app, &name, &format!("zebra word{number}"));
                 if number % 4 == 0 {
-                    app.ctx(&["index"]);
+                    app.ctx(&["index", "--rebuild"]);
                 }
                 assert_eq!(found(app, &[&format!("word{number}")]), [name]);
             });

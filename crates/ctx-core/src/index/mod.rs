@@ -139,7 +139,7 @@ impl Index {
     }
 }
 
-/// A hash as SQLite stores it. Never zero.
+/// A hash as SQLite stores it. Always odd.
 fn hash(bytes: &[u8]) -> i64 {
     (xxhash_rust::xxh3::xxh3_64(bytes) | 1) as i64
 }

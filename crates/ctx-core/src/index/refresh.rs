@@ -104,24 +104,16 @@ impl Index {
         })
     }
 
-    /// Reads every file again. Vectors are kept.
+    /// Reads every file again. Each replaces its old version in one step, so others can search meanwhile.
     pub fn rebuild(&self) -> Result<()> {
         self.mending(|| {
-            let is_sound = self.snapshot(|view| view.db.value::<String>("PRAGMA quick_check(1)", []))?;
-            if is_sound.as_deref() != Some("ok") {
+            if !self.snapshot(is_sound)? {
                 self.database.borrow_mut().replace()?;
             }
-            self.write(|view| {
-                let tables = "folders files sources notes bodies labels items records passages terms signs";
-                for table in tables.split(' ') {
-                    view.db.execute_batch(&format!("DELETE FROM {table}"))?;
-                }
-                Ok(view.db.execute_batch(
-                    "INSERT INTO words (words) VALUES ('delete-all');
-                     UPDATE totals SET passages = 0, terms = 0;
-                     UPDATE views SET settings = 0, records = 0;",
-                )?)
-            })
+            // A real key is odd.
+            let sql = "UPDATE sources SET key = 2 * source; UPDATE files SET stamp = 0;
+                       UPDATE views SET settings = 0, records = 0;";
+            self.write(|view| Ok(view.db.execute_batch(sql)?))
         })?;
         self.refresh()
     }
@@ -178,6 +170,14 @@ impl Index {
         }
         Ok((stale, is_partial))
     }
+}
+
+/// Whether the file is whole and its tables agree.
+fn is_sound(view: &View) -> Result<bool> {
+    let agrees = "SELECT passages = (SELECT count(*) FROM passages) AND passages = (SELECT count(*) FROM passages
+                  JOIN notes ON note = passage >> 32 JOIN bodies USING (note) JOIN sources USING (source)) FROM totals";
+    let check = view.db.value::<String>("PRAGMA quick_check(1)", [])?;
+    Ok(check.as_deref() == Some("ok") && view.db.value(agrees, [])? == Some(true))
 }
 
 fn all_files(view: &View) -> Result<Vec<Run>> {
