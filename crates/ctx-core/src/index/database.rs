@@ -141,8 +141,8 @@ impl Database {
         Ok(())
     }
 
-    pub fn begin_read(&self) -> Result<Transaction<'_>> {
-        Ok(self.connection.unchecked_transaction()?)
+    pub fn reader(&self) -> &Connection {
+        &self.connection
     }
 
     pub fn write<T>(

@@ -53,6 +53,15 @@ pub(crate) struct View<'a> {
     pub workspace: &'a Workspace,
 }
 
+pub(crate) struct Frozen<'a>(&'a Index);
+
+impl Drop for Frozen<'_> {
+    fn drop(&mut self) {
+        // It fails only if a repair has ended the transaction already.
+        let _ = self.0.database.borrow().reader().execute_batch("ROLLBACK");
+    }
+}
+
 impl Index {
     /// The index of the workspace's project, or of the ambient scope, as it was last left.
     pub fn open(workspace: &Workspace) -> Result<Self> {
@@ -96,6 +105,13 @@ impl Index {
         self.mending(|| self.snapshot(&read))
     }
 
+    /// Makes every read see the same state, whatever other processes write, until the value is dropped.
+    pub(crate) fn freeze(&self) -> Result<Option<Frozen<'_>>> {
+        let database = self.database.borrow();
+        let begin = || database.reader().execute_batch("BEGIN").map(|()| Frozen(self));
+        Ok(database.reader().is_autocommit().then(begin).transpose()?)
+    }
+
     /// Runs `work`, and again on a rebuilt database if it meets damage.
     fn mending<T>(&self, mut work: impl FnMut() -> Result<T>) -> Result<T> {
         let result = match work() {
@@ -115,12 +131,13 @@ impl Index {
     }
 
     fn snapshot<T>(&self, read: impl FnOnce(&View) -> Result<T>) -> Result<T> {
+        let _frozen = self.freeze()?;
         let database = self.database.borrow();
-        let db = database.begin_read()?;
+        let db = database.reader();
         if self.view.get().is_none() {
             self.view.set(db.value("SELECT view FROM views WHERE root = ?", [self.root()])?);
         }
-        read(&View { db: &db, id: self.view.get().unwrap_or(0), workspace: &self.workspace })
+        read(&View { db, id: self.view.get().unwrap_or(0), workspace: &self.workspace })
     }
 
     fn write<T>(&self, write: impl FnOnce(&View) -> Result<T>) -> Result<T> {

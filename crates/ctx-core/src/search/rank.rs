@@ -49,6 +49,7 @@ struct Scored {
 
 /// Searches the indexes as they are, by words and, given the query's vector, by meaning.
 pub fn rank(indexes: &[Index], query: &Query, vector: Option<&Vector>) -> Result<Vec<Hit>> {
+    let _frozen = indexes.iter().map(Index::freeze).collect::<Result<Vec<_>>>()?;
     let text = &query.text[..query.text.floor_char_boundary(QUERY_BYTES)];
     let (weights, frequencies) = Weights::of(text, indexes)?;
     let literals = literals(text);
