@@ -482,7 +482,7 @@ fn forgetting_a_conversation_or_a_private_note_leaves_no_trace() {
     app.write(app.store.join("user/memories/m.md"), "My okapi lives upstairs\n");
     for word in ["quagga", "okapi"] {
         app.ctx(&["forget", &first_id(&app, word)]);
-        assert_eq!(app.files_holding(word), [Path::new(""); 0]);
+        assert_eq!(app.files_holding(word), Vec::<PathBuf>::new());
     }
     assert_eq!(found(&app, &["zebra"]).len(), 1);
 }
@@ -522,11 +522,11 @@ fn what_the_hooks_recorded_is_found_and_can_be_forgotten() {
     };
     turn("one", "Add a signup form. Never touch the okapi billing tables.", "The form is in place.");
     app.ctx(&["forget", &item_id(&app, &journal::id("one"), "Never touch")]);
-    assert_eq!(app.files_holding("okapi"), [Path::new(""); 0]);
+    assert_eq!(app.files_holding("okapi"), Vec::<PathBuf>::new());
     assert!(!found(&app, &["signup", "--kind", "session"]).is_empty());
 
     turn("two", "Rename the quagga service in every module", "Renamed the quagga service.");
     assert_eq!(app.json(&["query", "quagga", "--kind", "session"])[0]["id"], journal::id("two"));
     app.ctx(&["forget", &journal::id("two")]);
-    assert_eq!(app.files_holding("quagga"), [Path::new(""); 0]);
+    assert_eq!(app.files_holding("quagga"), Vec::<PathBuf>::new());
 }
