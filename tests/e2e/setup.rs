@@ -218,6 +218,24 @@ fn init_finds_the_installed_agents_where_their_variables_say() {
 }
 
 #[test]
+fn init_indexes_and_imports_only_with_consent() {
+    let sandbox = sandbox();
+    sandbox.write("docs/plans/cache.md", "# Warm the cache\n");
+    let row = json!({
+        "type": "user", "uuid": "u1", "sessionId": "old", "cwd": sandbox.cwd, "timestamp": "2026-01-05T10:00:00Z",
+        "message": {"role": "user", "content": "Port the zebrafish parser"},
+    });
+    sandbox.write("../.claude/projects/app/old.jsonl", format!("{row}\n"));
+    let said = sandbox.ctx(&["init"]);
+    assert_holds(&said, "Indexed 1 note");
+    assert_holds(&said, "Run `ctx import`");
+    assert_eq!(sandbox.json(&["query", "zebrafish"]), json!([]));
+
+    assert_holds(&sandbox.ctx(&["init", "--yes"]), "Imported 1 conversation");
+    assert_eq!(sandbox.json(&["query", "zebrafish"])[0]["kind"], "session");
+}
+
+#[test]
 fn a_project_holds_no_path_of_this_machine_and_a_teammate_can_take_it_out() {
     let sandbox = sandbox();
     let before = snapshot(&sandbox);

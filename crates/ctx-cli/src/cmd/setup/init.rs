@@ -2,9 +2,11 @@ use anyhow::Result;
 use ctx_core::host::Host;
 use ctx_core::index::{self, Index, Meaning};
 use ctx_core::setup::{self, Plan, Target};
-use ctx_core::{Env, Workspace, text};
+use ctx_core::{Env, Workspace, import, text};
+use indicatif::HumanBytes;
 
 use super::plans::{self, Consent};
+use crate::cmd::carry_on;
 use crate::out::{self, BOLD};
 
 /// Set ctx up in your coding agents
@@ -39,11 +41,14 @@ pub fn run(args: &InitArgs, env: &Env) -> Result<()> {
 
     let mut steps: Vec<_> = outcome.applied.iter().flat_map(|plan| plan.next_steps(env)).collect();
     // The agents are set up whatever happens here, and `ctx index` can do the rest later.
-    if let Err(error) = Workspace::open(env).and_then(|workspace| prepare_search(&workspace, &args.consent)) {
+    if let Err(error) = Workspace::open(env).and_then(|workspace| prepare_search(&workspace)) {
         steps.push(format!(
             "Run `ctx index`. Search is not ready: {}",
             text::printable(&format!("{error:#}"))
         ));
+    }
+    if !offer_import(env, &args.consent)? {
+        steps.push("Run `ctx import` to make your past conversations searchable.".to_owned());
     }
     if setup::find_program(&search_path, "ctx").is_none() {
         steps.push(format!("Add {} to PATH, so that agents can run `ctx`.", env.bin_dir.display()));
@@ -56,7 +61,7 @@ pub fn run(args: &InitArgs, env: &Env) -> Result<()> {
 }
 
 /// Words are searchable on return. Embedding goes on in the background.
-fn prepare_search(workspace: &Workspace, _consent: &Consent) -> Result<()> {
+fn prepare_search(workspace: &Workspace) -> Result<()> {
     let bar = std::cell::LazyCell::new(|| out::progress("Downloading the model", 1));
     let model = setup::fetch_model(workspace, &mut |done, total| {
         bar.set_length(total);
@@ -73,4 +78,17 @@ fn prepare_search(workspace: &Workspace, _consent: &Consent) -> Result<()> {
         _ => {}
     }
     Ok(())
+}
+
+/// Whether nothing is left to import.
+fn offer_import(env: &Env, consent: &Consent) -> Result<bool> {
+    let transcripts = import::find(env, &[])?;
+    if transcripts.is_empty() {
+        return Ok(true);
+    }
+    let size = HumanBytes(transcripts.iter().map(|transcript| transcript.bytes).sum());
+    let question =
+        format!("Import your past conversations ({}, {size})?", text::count(transcripts.len(), "file"));
+    Ok(consent.ask(&question)? == Some(true)
+        && carry_on::import::run(Default::default(), env).map_err(|error| out::report(&error)).is_ok())
 }

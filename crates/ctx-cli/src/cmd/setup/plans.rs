@@ -66,10 +66,11 @@ pub fn carry_out(
         out::line("Nothing was changed.")?;
         return Ok(outcome);
     }
-    for plan in plans {
-        if outcome.keep(plan.apply(env), format!("{} is not finished", plan.target)).is_some() {
-            outcome.applied.push(plan);
-        }
+    for Plan { target, .. } in plans {
+        // A running agent may have rewritten its files while the user was reading.
+        let applied = make(env, &target).and_then(|plan| plan.apply(env).map(|()| plan));
+        let applied = outcome.keep(applied, format!("{target} is not finished"));
+        outcome.applied.extend(applied);
     }
     Ok(outcome)
 }
