@@ -67,6 +67,9 @@ pub struct PackArgs {
     /// Print the signals behind the ranking, as JSON
     #[arg(long, group = "instead")]
     explain: bool,
+    /// Choose the files in a full-screen editor first
+    #[arg(long, conflicts_with = "instead")]
+    edit: bool,
 }
 
 pub fn run(Command::Pack(args): Command, env: &Env) -> Result<()> {
@@ -80,6 +83,8 @@ pub fn run(Command::Pack(args): Command, env: &Env) -> Result<()> {
     } else if args.explain {
         return out::line(serde_json::to_string(&Packer::open(&workspace)?.explain(&request)?)?);
     }
+    let edited = if args.edit { super::ui::edit_pack(&workspace, request)? } else { Some(request) };
+    let Some(request) = edited else { return Ok(()) };
     let pack = pack::build(&workspace, &request)?;
     if let Some(name) = &args.save_template {
         let path = template::save(&workspace, name, &request)?;

@@ -1,0 +1,123 @@
+//! The tools that read the worktree's code.
+
+use anyhow::{Result, ensure};
+use ctx_core::code::CodeIndex;
+use ctx_core::graph::Graph;
+use ctx_core::graph::impact::{self, DEFAULT_DEPTH, Options, Subject};
+use ctx_core::graph::search::{Hit, Query, search};
+use ctx_core::pack::{self, Format, Request, Size, Task};
+use ctx_core::project::Registry;
+use ctx_core::{Workspace, files, index, text};
+
+use super::tool::Shape::{Count, RequiredText, Text, Texts};
+use super::tool::{Arguments, Parameter, Tool};
+
+/// Clients refuse or cut an answer of about 25,000 of their own tokens.
+const LARGEST_PACK: Size = Size(20_000);
+const USUAL_PACK: Size = Size(4_000);
+
+pub const PACK: Tool = Tool {
+    name: "pack",
+    description: "Get the code a task needs in one call: ranked excerpts, signatures and related notes.",
+    parameters: &[
+        Parameter("task", Text, "With any names, paths or stack traces"),
+        Parameter("files", Texts, "Must include: PATH or PATH:10-80"),
+        Parameter("work", Text, "Work item or bead id"),
+        Parameter("budget", Count, "Tokens, default 4000"),
+    ],
+    writes: false,
+    run: pack,
+};
+
+fn pack(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
+    ensure_holds_no_project(workspace)?;
+    let budget = arguments.parsed("budget")?.unwrap_or(USUAL_PACK);
+    let request = Request {
+        query: arguments.owned("task").unwrap_or_default(),
+        task: arguments.owned("work").map(Task::Work),
+        budget: Size(budget.0.min(LARGEST_PACK.0)),
+        files: arguments.texts("files").iter().map(|pin| pin.parse()).collect::<Result<_>>()?,
+        ..Request::default()
+    };
+    let pack = pack::build(workspace, &request)?;
+    Ok(match (pack.files.is_empty() && pack.left_out.is_empty() && pack.notes.is_empty(), pack.truncated) {
+        (true, true) => "Nothing fits. Give a larger `budget`.".to_owned(),
+        (true, false) => "Nothing matches. Use words from the code, or name `files`.".to_owned(),
+        // A pack has a wrapper of its own, which the code in it cannot close.
+        (false, _) => pack.render(Format::Xml),
+    })
+}
+
+pub const SYMBOLS: Tool = Tool {
+    name: "symbols",
+    description: "Find definitions by name or by what they do.",
+    parameters: &[Parameter("query", RequiredText, ""), Parameter("limit", Count, "")],
+    writes: false,
+    run: symbols,
+};
+
+fn symbols(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
+    ensure_holds_no_project(workspace)?;
+    let query =
+        Query { text: arguments.required("query"), limit: arguments.count("limit", 8, 50)?, kinds: &[] };
+    let hits = search(&Graph::new(&CodeIndex::open(workspace)?), &query, || index::embedder(workspace).ok())?;
+    if hits.is_empty() {
+        return Ok("No definition matches. Try other words, or a part of the name.".to_owned());
+    }
+    let entry = |Hit { definition, .. }: &Hit| {
+        let place = format!("{}:{}", text::one_line(&definition.file_path), definition.line);
+        let about = definition.documentation.iter().map(|about| format!("\n  {}", text::summary(about, 120)));
+        let (name, signature) = (definition.qualified_name(), &definition.signature);
+        format!("{place} {name}: {signature}{}", about.collect::<String>())
+    };
+    Ok(text::framed("code", &hits.iter().map(entry).collect::<Vec<_>>().join("\n")))
+}
+
+pub const IMPACT: Tool = Tool {
+    name: "impact",
+    description: "List the callers, files and tests affected by a symbol or file; with no target, by the diff.",
+    parameters: &[
+        Parameter("target", Text, "NAME, TYPE.NAME, PATH or PATH:LINE"),
+        Parameter("base", Text, "Revision to diff against"),
+        Parameter("depth", Count, ""),
+        Parameter("limit", Count, ""),
+    ],
+    writes: false,
+    run: affected,
+};
+
+fn affected(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
+    ensure_holds_no_project(workspace)?;
+    let subject = match arguments.text("target") {
+        Some(target) => {
+            ensure!(arguments.text("base").is_none(), "give `target` or `base`, not both");
+            // Refused before it is looked for, so that the answer does not tell what exists out there.
+            files::inside(&workspace.root, target)?;
+            Subject::Named(target)
+        }
+        None => Subject::Diff(arguments.text("base").unwrap_or("HEAD")),
+    };
+    let options = Options { depth: arguments.count("depth", DEFAULT_DEPTH, 10)?, follow_guesses: true };
+    let limit = arguments.count("limit", 30, 300)?;
+    let impact = impact::impact(&Graph::new(&CodeIndex::open(workspace)?), workspace, subject, options)?;
+    Ok(match impact.nodes.is_empty() {
+        true => "No code has changed. Give a `target`, or a branch as `base`.".to_owned(),
+        false => text::framed("code", &impact.tree(limit)),
+    })
+}
+
+/// Some clients start a server in the home folder or in `/`, where "the code here" would be every project's.
+fn ensure_holds_no_project(workspace: &Workspace) -> Result<()> {
+    if workspace.project.is_some() {
+        return Ok(());
+    }
+    let env = &workspace.env;
+    let projects = Registry::load(env)?.projects.into_iter().map(|project| project.root);
+    let mut private = projects.chain([env.user_home.clone(), env.store.clone()]);
+    ensure!(
+        !private.any(|folder| folder.canonicalize().is_ok_and(|folder| folder.starts_with(&workspace.root))),
+        "{} is in no project and may hold others; the user can start the server with `ctx mcp --folder PROJECT`",
+        workspace.root.display()
+    );
+    Ok(())
+}

@@ -1,0 +1,83 @@
+//! The tool for work items.
+
+use anyhow::Result;
+use ctx_core::scope::work::{self, Change, Status, Work};
+use ctx_core::{Workspace, note, text};
+
+use super::tool::Shape::{OneOf, Text, Texts};
+use super::tool::{Arguments, Parameter, Tool, names};
+
+const LISTED: usize = 30;
+const BODY_CHARACTERS: usize = 4000;
+
+pub const WORK: Tool = Tool {
+    name: "work",
+    description: "Work items. No arguments lists the unfinished, `status` filters, `title` adds one, `id` shows or changes one.",
+    parameters: &[
+        Parameter("id", Text, ""),
+        Parameter("title", Text, ""),
+        Parameter("status", OneOf(|| names(Status::ALL)), ""),
+        Parameter("due", Text, "Date, friday, 2w"),
+        Parameter("accept", Texts, "New acceptance criteria"),
+        Parameter("check", Texts, "Criteria now met"),
+        Parameter("note", Text, ""),
+    ],
+    writes: true,
+    run,
+};
+
+fn run(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
+    let change = Change {
+        title: arguments.owned("title"),
+        status: arguments.parsed("status")?,
+        due: arguments.owned("due"),
+        accept: arguments.texts("accept").to_vec(),
+        check: arguments.texts("check").to_vec(),
+        notes: arguments.texts("note").to_vec(),
+        ..Change::default()
+    };
+    let answer = match arguments.text("id").map(|id| work::locate(workspace, id, false)).transpose()? {
+        None if change == (Change { status: change.status, ..Change::default() }) => {
+            return list(workspace, change.status);
+        }
+        None => {
+            anyhow::ensure!(change.title.is_some(), "give `id` to change an item, or `title` to add one");
+            format!("Added {}", row(&work::add(workspace, false, "", &change)?))
+        }
+        Some(item) if change == Change::default() => {
+            let body = text::clip_middle(note::body(&item.note.text).trim(), BODY_CHARACTERS);
+            let children: String =
+                item.children().iter().map(|child| format!("\nUnder it: {}", row(child))).collect();
+            format!("{}\n{body}{children}", row(&item))
+        }
+        // Finishing is more than a status: an item that recurs gets its next due date.
+        Some(item) if change.status == Some(Status::Done) => {
+            let item = work::update(&item, &Change { status: None, ..change })?;
+            format!("Finished {}", row(&work::finish(&item, None)?))
+        }
+        Some(item) => format!("Updated {}", row(&work::update(&item, &change)?)),
+    };
+    Ok(text::framed("work", &answer))
+}
+
+fn list(workspace: &Workspace, status: Option<Status>) -> Result<String> {
+    let mut items = work::list(workspace, false)?;
+    items.retain(|item| status.map_or(!item.status().is_finished(), |status| item.status() == status));
+    if items.is_empty() {
+        return Ok("No such work. Give a `title` to add an item.".to_owned());
+    }
+    let mut lines: Vec<_> = items.iter().take(LISTED).map(row).collect();
+    lines.extend(
+        (items.len() > LISTED).then(|| format!("and {} more; `search` finds them", items.len() - LISTED)),
+    );
+    Ok(text::framed("work", &lines.join("\n")))
+}
+
+fn row(item: &Work) -> String {
+    let criteria = item.criteria();
+    let met = criteria.iter().filter(|criterion| criterion.met).count();
+    let mut facts = vec![item.status().to_string()];
+    facts.extend((!criteria.is_empty()).then(|| format!("{met} of {} met", criteria.len())));
+    facts.extend(item.due().map(|day| format!("due {day}")));
+    format!("{} ({}) {}", item.note.id, facts.join(", "), text::summary(&item.note.title, 120))
+}

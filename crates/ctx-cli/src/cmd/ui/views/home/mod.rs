@@ -1,0 +1,196 @@
+//! The dashboard.
+
+mod charts;
+mod health;
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context as _, Result};
+use ctx_core::setup::doctor::Check;
+use ctx_core::thread::{self, Standing, Thread};
+use ctx_core::topic::{self, DORMANT_DAYS, DYING_DAYS, OpenThread};
+use ctx_core::{Time, Workspace, brief, search, text};
+use ratatui::Frame;
+use ratatui::crossterm::event::{Event, KeyCode};
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::text::{Line, Span};
+
+use crate::cmd::ui::look::{self, ACCENT, BAD, DIM, WARN};
+use crate::cmd::ui::task::{Context, Task};
+use crate::cmd::ui::view::{Action, Keys, View, plain};
+use crate::cmd::ui::widgets::{List, Page};
+use charts::Charts;
+
+/// The doctor runs every hook, which is too much for each glance at the tab.
+const CHECKS_LAST: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Panel {
+    Active,
+    Dormant,
+    Health,
+}
+
+pub struct Home {
+    context: Context,
+    focus: Panel,
+    counting: Task<Charts>,
+    charts: Charts,
+    listing: Task<Vec<OpenThread>>,
+    active: List<OpenThread>,
+    dormant: List<OpenThread>,
+    checking: Task<Vec<Check>>,
+    checked: Option<Instant>,
+    checks: List<Check>,
+}
+
+impl Home {
+    pub fn new(context: &Context) -> Self {
+        Self {
+            context: context.clone(),
+            focus: Panel::Active,
+            counting: Task::new(context),
+            charts: Charts::default(),
+            listing: Task::new(context),
+            active: List::default(),
+            dormant: List::default(),
+            checking: Task::new(context),
+            checked: None,
+            checks: List::default(),
+        }
+    }
+
+    fn threads(&mut self) -> &mut List<OpenThread> {
+        if self.focus == Panel::Active { &mut self.active } else { &mut self.dormant }
+    }
+
+    fn handle_in_threads(&mut self, key: KeyCode) -> Option<Action> {
+        let thread = self.threads().selected()?.clone();
+        match key {
+            KeyCode::Enter => Some(Action::read(move |workspace| brief_of(workspace, &thread))),
+            KeyCode::Char('d') => Some(Action::write(move |workspace| finish(workspace, &thread))),
+            key => {
+                self.threads().navigate(key);
+                None
+            }
+        }
+    }
+}
+
+impl View for Home {
+    fn refresh(&mut self) {
+        self.counting.start(Charts::count);
+        self.listing.start(|workspace| topic::threads(workspace, 0));
+        if self.checked.is_none_or(|checked| checked.elapsed() > CHECKS_LAST) {
+            self.checked = Some(Instant::now());
+            self.checking.start(health::checks);
+        }
+    }
+
+    fn update(&mut self) {
+        // If the index cannot be read, the other panels say so.
+        if let Some(charts) = self.counting.finished() {
+            self.charts = charts.unwrap_or_default();
+        }
+        if let Some(mut threads) = self.listing.finished() {
+            let is_dormant = |thread: &mut OpenThread| thread.idle_days >= DORMANT_DAYS;
+            let dormant = threads.iter_mut().flat_map(|threads| threads.extract_if(.., is_dormant)).collect();
+            self.active.set(threads, |a, b| a.id == b.id);
+            self.dormant.set(Ok(dormant), |a, b| a.id == b.id);
+        }
+        if let Some(checks) = self.checking.finished() {
+            self.checks.set(checks, |a, b| a.name == b.name);
+        }
+    }
+
+    fn is_busy(&self) -> bool {
+        self.counting.is_busy() || self.listing.is_busy() || self.checking.is_busy()
+    }
+
+    fn handle(&mut self, event: &Event) -> Option<Action> {
+        let mut panels = [Panel::Active, Panel::Dormant, Panel::Health];
+        panels.rotate_left(self.focus as usize);
+        match (plain(event)?, self.focus) {
+            (KeyCode::Right | KeyCode::Char('l'), _) => self.focus = panels[1],
+            (KeyCode::Left | KeyCode::Char('h'), _) => self.focus = panels[2],
+            (KeyCode::Enter, Panel::Health) => {
+                let page = health::page(&self.checks.items);
+                return Some(Action::read(|_| Ok(page)));
+            }
+            (key, Panel::Health) => self.checks.navigate(key),
+            (key, _) => return self.handle_in_threads(key),
+        }
+        None
+    }
+
+    fn keys(&self) -> Keys {
+        let own = if self.focus == Panel::Health {
+            vec![("enter", "details")]
+        } else {
+            vec![("enter", "brief"), ("d", "done")]
+        };
+        [vec![("↑↓", "choose"), ("←→", "panel")], own, vec![("/", "search")]].concat()
+    }
+
+    fn draw(&mut self, frame: &mut Frame, area: Rect) {
+        let chart_height = if area.height < 20 { 0 } else { 7 };
+        let heights = [Constraint::Length(chart_height), Constraint::Fill(4), Constraint::Fill(3)];
+        let [charts, active, below] = area.layout(&Layout::vertical(heights));
+        let ([dormant, health], now) = (below.layout(&columns()), self.context.now());
+        if chart_height > 0 {
+            self.charts.draw(frame, charts);
+        }
+        let empty = "No thread was worked on this week. One starts with your next request to an agent here.";
+        self.active.draw(frame, active, ("Threads", self.focus == Panel::Active), empty, |thread, width| {
+            let next = thread
+                .next_step
+                .as_ref()
+                .map_or("no next step is known".to_owned(), |step| format!("next: {step}"));
+            [thread_row(thread, now, width), Line::styled(format!("  {}", look::fit(&next, width - 2)), DIM)]
+        });
+        let heading = ("Dormant", self.focus == Panel::Dormant);
+        self.dormant.draw(frame, dormant, heading, "No thread has been idle for a week.", |thread, width| {
+            [thread_row(thread, now, width)]
+        });
+        self.checks.draw(frame, health, ("Health", self.focus == Panel::Health), "", |check, width| {
+            [health::row(check, width)]
+        });
+    }
+}
+
+fn columns() -> Layout {
+    Layout::horizontal([Constraint::Percentage(58), Constraint::Fill(1)])
+}
+
+fn thread_row(thread: &OpenThread, now: Time, width: usize) -> Line<'static> {
+    let mark = match thread.idle_days {
+        ..DORMANT_DAYS => Span::styled("●", ACCENT),
+        DORMANT_DAYS..DYING_DAYS => Span::styled("◐", WARN),
+        _ => Span::styled("○", BAD),
+    };
+    let mut facts =
+        Vec::from_iter(thread.branch.as_ref().filter(|_| width > 70).map(|branch| look::fit(branch, 20)));
+    facts.extend((width > 50 && !thread.open.is_empty()).then(|| format!("{} open", thread.open.len())));
+    let facts = format!("{} {:>4}", facts.join(" · "), look::age(Some(thread.active), now));
+    look::row(mark, &thread.title, Span::styled(facts, DIM), width)
+}
+
+/// What an agent would be told, without the wrapper that is meant for it.
+fn brief_of(workspace: &Workspace, open: &OpenThread) -> Result<Page> {
+    let framed = match Thread::load(workspace, &open.id)? {
+        Some(thread) => brief::full(workspace, &Standing::of(workspace, &thread)?, None),
+        None => brief::of_note(workspace, &search::find(workspace, &open.id, false)?.0.note),
+    };
+    let lines: Vec<_> = framed.lines().collect();
+    let heading =
+        Page::default().title(&open.title).text(&format!("To carry it on: ctx resume {}", open.id), DIM);
+    Ok(heading.gap().markdown(&lines[1..lines.len() - 1].join("\n")))
+}
+
+fn finish(workspace: &Workspace, open: &OpenThread) -> Result<String> {
+    let thread = Thread::load(workspace, &open.id)?;
+    let thread = thread
+        .context("this is a handoff, not a thread of this machine; close its steps with `ctx resolve`")?;
+    thread::act(workspace, Some(&thread), thread::Action::Done)?;
+    Ok(format!("Finished: {}", text::summary(&open.title, 60)))
+}
