@@ -43,3 +43,36 @@ def test_work_begun_in_claude_code_is_carried_on_in_codex(world: World) -> None:
     start, resumed = codex.open().say("go on", codex.shell("ctx resume"))
     holds(start.text, "login timeout")
     holds(resumed.text, "Never touch the billing tables", "session.py")
+
+
+def test_codex_offers_a_menu_when_two_threads_could_be_meant(world: World) -> None:
+    codex = Codex(world)
+    world.ctx("init")
+    first = codex.open()
+    second = codex.open()
+    first.say(LOGIN)
+    second.say("Add a CSV export to the monthly report page.")
+    first.clear()
+    request = first.say("go on")[0]
+    assert request.framed("brief") == []
+    holds(request.framed("threads")[0], "login timeout", "CSV export")
+
+
+def test_codex_is_warned_before_automatic_compaction_and_briefed_after(world: World) -> None:
+    codex = Codex(world)
+    world.ctx("init")
+    # It compacts at about 245,000 tokens.
+    growth = [codex.shell(f"echo {size}", tokens=size) for size in range(100_000, 280_000, 20_000)]
+    requests = codex.open().say(LOGIN, *growth)
+    compaction = [request.kind for request in requests].index("summary")
+    assert len(requests[compaction - 1].framed("warning")) == 3
+    holds(requests[-1].brief, "login timeout", "Never touch the billing tables")
+
+
+def test_gemini_is_warned_before_compression(world: World) -> None:
+    gemini = Gemini(world)
+    world.ctx("init")
+    session = gemini.open()
+    # It compresses at about 524,000 tokens.
+    session.say(LOGIN, Reply("Read the store.", tokens=470_000))
+    holds(session.say("go on")[0].framed("warning")[0], "ctx ledger update")
