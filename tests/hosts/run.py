@@ -72,7 +72,7 @@ def run_isolated(name: str, bin_dir: Path, clients: Path, keep: bool) -> bool:
     env = {"PATH": path, "HOSTS_PATIENCE": str(PATIENCE), "LANG": "C.UTF-8"}
     started = time.monotonic()
     ran = subprocess.run(
-        [*unshare, *test], env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        [*unshare, *test], env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False
     )
     passed = ran.returncode == 0
     print(f"{'ok  ' if passed else 'FAIL'} {name} ({time.monotonic() - started:.0f} s)", flush=True)

@@ -14,7 +14,7 @@ from model import Json, Model
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 # Only a failing test waits this long.
-PATIENCE = float(os.environ.get("HOSTS_PATIENCE", 180))
+PATIENCE = float(os.environ.get("HOSTS_PATIENCE", "180"))
 
 
 class World:
@@ -52,6 +52,7 @@ class World:
             stderr=subprocess.STDOUT,
             text=True,
             timeout=PATIENCE * 2,
+            check=False,
         )
         assert not check or ran.returncode == 0, f"{argv} exited with {ran.returncode}:\n{ran.stdout}"
         return ran.stdout
