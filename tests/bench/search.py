@@ -1,38 +1,24 @@
-"""Measures `ctx query`: its recall on public sets, and its time beside the floor.
+"""Measures the recall of `ctx query` on public sets.
 
-    search.py CTX MODEL recall --locomo DIR --codenn DIR
-    search.py CTX MODEL speed --text DIR --notes 1000 10000
+    search.py CTX MODEL --locomo DIR --codenn DIR
 
 --locomo holds the conversations of snap-research/locomo (Maharana et al., 2024; CC BY-NC 4.0) as JSON files.
---codenn is data/stackoverflow of sriniiyer/codenn (Iyer et al., 2016). --text is any folder of Markdown.
-The floor is the sqlite3 command answering a two-word FTS5 top-5 query over 10,000 notes of 2 KB.
+--codenn is data/stackoverflow of sriniiyer/codenn (Iyer et al., 2016).
 """
 
 import argparse
 import json
 import os
-import random
 import re
-import resource
-import sqlite3
 import statistics
 import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 POSTS = 1500
-QUERIES = [
-    "authentication issues",
-    "flaky test",
-    "why did we drop the retry logic in the sync worker",
-    "config.toml",
-    "database migration failed after deploy",
-    "rate limit",
-]
 
 
 @dataclass
@@ -127,51 +113,6 @@ def recall(args: argparse.Namespace, home: Path) -> None:
         print(f"{name}: recall@5 {statistics.mean(shares):.1%} over {len(shares)} questions", flush=True)
 
 
-def made_up_notes(folder: Path, count: int) -> dict[str, str]:
-    """Notes of 2 KB in streams of 100, from runs of real lines."""
-    texts = (path.read_text(errors="replace") for path in sorted(folder.rglob("*.md")) if path.is_file())
-    lines = [line for text in texts for line in text.splitlines() if 30 < len(line) < 400 and line[0] != "#"]
-    chance = random.Random(1)
-    notes = {}
-    for number in range(count):
-        text = (
-            f"---\ndate: 2026-{number % 12 + 1:02}-{number % 28 + 1:02}\n---\n# {chance.choice(lines)[:60]}\n"
-        )
-        while len(text) < 1800:
-            start = chance.randrange(len(lines))
-            text += "\n" + "\n".join(lines[start : start + 3]) + "\n"
-        notes[f"stream-{number // 100}/note-{number}"] = text
-    return notes
-
-
-def timed(command: list[str], project: Project) -> tuple[float, float]:
-    """Milliseconds of wall time and of CPU."""
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    subprocess.run(command, cwd=project.root, env=project.env, check=True, stdout=subprocess.DEVNULL)
-    wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-    return wall * 1000, (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1000
-
-
-def speed(args: argparse.Namespace, home: Path) -> None:
-    database = home / "floor.db"
-    if not database.exists():
-        with sqlite3.connect(database) as db:
-            db.execute("CREATE VIRTUAL TABLE notes USING fts5 (text, tokenize = porter)")
-            db.executemany("INSERT INTO notes VALUES (?)", zip(made_up_notes(args.text, 10_000).values()))
-    sql = "SELECT rowid FROM notes WHERE notes MATCH 'login OR timeout' ORDER BY bm25(notes) LIMIT 5"
-    for count in args.notes:
-        project = Project(args.ctx, args.model, home, f"speed-{count}", made_up_notes(args.text, count))
-        floors, queries = [], []
-        for query in QUERIES * 20:
-            floors.append(timed(["sqlite3", str(database), sql], project))
-            queries.append(timed([str(args.ctx), "query", query], project))
-        for column, unit in enumerate(["wall", "CPU"]):
-            floor, ours = (statistics.median(run[column] for run in runs) for runs in (floors, queries))
-            print(
-                f"{count} notes, {unit}: {ours:.1f} ms, {ours / floor:.1f} times the floor of {floor:.1f} ms"
-            )
-
-
 def main() -> None:
     def whole_path(text: str) -> Path:
         return Path(text).resolve()
@@ -184,21 +125,14 @@ def main() -> None:
         "model", type=whole_path, help="the model's folder; an empty one measures words alone"
     )
     parser.add_argument("--keep", type=whole_path, help="a folder that keeps the indexes between runs")
-    commands = parser.add_subparsers(required=True)
-    command = commands.add_parser("recall")
-    command.add_argument("--locomo", type=Path, required=True)
-    command.add_argument("--codenn", type=Path, required=True)
-    command.add_argument("--every", type=int, default=1, help="ask only every Nth question")
-    command.set_defaults(measure=recall)
-    command = commands.add_parser("speed")
-    command.add_argument("--text", type=Path, required=True)
-    command.add_argument("--notes", type=int, nargs="+", default=[1000, 10_000])
-    command.set_defaults(measure=speed)
+    parser.add_argument("--locomo", type=Path, required=True)
+    parser.add_argument("--codenn", type=Path, required=True)
+    parser.add_argument("--every", type=int, default=1, help="ask only every Nth question")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         home = args.keep or Path(temporary)
         home.mkdir(parents=True, exist_ok=True)
-        args.measure(args, home)
+        recall(args, home)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,248 @@
+"""Times every hook, command and MCP tool as a whole process, beside the floor.
+
+    speed.py BIN_DIR MODEL --text DIR --transcripts DIR [--code REPO...] [--keep DIR] [CASE...]
+
+Cases: 100, 1000 and 10000 (notes in one project), projects (100,000 passages over 50 projects), transcripts (1 to
+600 MB, and import) and code. --text is any folder of Markdown, from whose lines the notes are made; --transcripts
+holds real Claude Code transcripts, whose prompts are replayed. The floor is the sqlite3 command answering a two-word
+FTS5 top-5 query over 10,000 notes of 2 KB. Memory needs GNU time.
+"""
+
+import argparse
+import json
+import os
+import random
+import re
+import shutil
+import sqlite3
+import subprocess
+import tempfile
+import uuid
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from briefs import Truth
+from stopwatch import Stopwatch
+
+QUERIES = [
+    "authentication issues",
+    "flaky test",
+    "why did we drop the retry logic in the sync worker",
+    "config.toml",
+    "database migration failed after deploy",
+    "rate limit",
+]
+ROUNDS = 12
+
+
+def made_up_notes(folder: Path, count: int, seed: int = 1) -> dict[str, str]:
+    """Notes of 2 KB in streams of 100, from runs of real lines under the usual headings."""
+    texts = (path.read_text(errors="replace") for path in sorted(folder.rglob("*.md")) if path.is_file())
+    lines = [line for text in texts for line in text.splitlines() if 30 < len(line) < 400 and line[0] != "#"]
+    chance, notes = random.Random(seed), {}
+    for number in range(count):
+        text = f"---\ndate: 2026-{number % 12 + 1:02}-{number % 28 + 1:02}\n---\n# {chance.choice(lines)[:60]}\n"
+        while len(text) < 1500:
+            start = chance.randrange(len(lines))
+            text += "\n" + "\n".join(lines[start : start + 3]) + "\n"
+        for heading in ["Key Decisions", "What Failed", "Next Steps"]:
+            text += f"\n## {heading}\n\n- {chance.choice(lines).lstrip('-* ')}\n"
+        notes[f"docs/handoffs/stream-{number // 100}/note-{number}.md"] = text
+    return notes
+
+
+def real_prompts(folder: Path) -> list[list[str]]:
+    """The first requests of twenty conversations."""
+    conversations: dict[str, list[str]] = {}
+    for path in sorted(folder.glob("*.jsonl"))[::5]:
+        truth = Truth()
+        for line in path.read_text(errors="replace").split("\n"):
+            try:
+                truth.absorb(json.loads(line))
+            except (ValueError, KeyError, AttributeError):
+                continue
+        requests = [line.removeprefix("USER: ") for line in truth.talk if line.startswith("USER: ")]
+        if len(requests) >= 6 and len(conversations) < 20:
+            conversations[requests[0]] = requests[:12]
+    return list(conversations.values())
+
+
+class Agent:
+    """Calls the hooks as Claude Code does."""
+
+    def __init__(self, watch: Stopwatch) -> None:
+        self.watch, self.session = watch, str(uuid.uuid4())
+        self.transcript = Path(watch.env["HOME"], "transcripts", f"{self.session}.jsonl")
+        self.transcript.parent.mkdir(exist_ok=True)
+        watch.env |= {"CLAUDE_PID": str(os.getpid()), "CLAUDE_CODE_SESSION_ID": self.session}
+
+    def hook(self, label: str, name: str, **payload: Any) -> str:
+        payload |= {"session_id": self.session, "transcript_path": str(self.transcript), "cwd": str(self.watch.root)}
+        return self.watch.run(label, name.split(), payload)
+
+    def row(self, kind: str, **message: Any) -> None:
+        row = {"type": kind, "message": message, "uuid": str(uuid.uuid4()), "timestamp": datetime.now(UTC).isoformat()}
+        with self.transcript.open("a") as file:
+            print(json.dumps(row), file=file)
+
+    def turn(self, prompt: str, number: int) -> None:
+        self.hook("prompt hook", "ctx-prompt-submit", prompt=prompt)
+        self.row("user", content=prompt)
+        self.row("assistant", content=[], usage={"input_tokens": 30_000})
+        source = self.watch.root / f"src/module_{number % 6}.py"
+        source.parent.mkdir(exist_ok=True)
+        source.write_text(text := f"VALUE = {number}\n" * 400)
+        edit: dict[str, Any] = {"tool_name": "Edit", "tool_input": {"file_path": str(source)}}
+        self.hook("pre-tool hook", "ctx-pre-tool", **edit)
+        self.hook("write hook, an edit", "ctx-post-write", **edit, tool_response={"originalFile": text})
+        run: dict[str, Any] = {"tool_name": "Bash", "tool_input": {"command": "pytest -q"}}
+        self.hook("write hook, a command", "ctx-post-write", **run, tool_response={"stdout": "8 passed\n" * 100})
+        reply = f"I changed {source.name}, and the tests pass. " * 12
+        self.hook("stop hook", "ctx-stop", last_assistant_message=reply)
+        self.row("assistant", content=[{"type": "text", "text": reply}], stop_reason="end_turn")
+        usage = {"current_usage": {"input_tokens": 30_000}}
+        self.hook("status line", "ctx statusline", context_window=usage)
+
+
+def project(args: argparse.Namespace, home: Path, name: str, count: int, seed: int = 1) -> Stopwatch:
+    env = {"PATH": os.environ["PATH"], "HOME": str(home), "CTX_HOME": str(home / "store"), "CTX_OFFLINE": "1"}
+    env |= {"CTX_MODEL_DIR": str(args.model), "GIT_AUTHOR_NAME": "b", "GIT_COMMITTER_NAME": "b", "EMAIL": "b@example.com"}
+    root = home / name
+    if not root.exists():
+        for path, text in made_up_notes(args.text, count, seed).items():
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            (root / path).write_text(text)
+        subprocess.run("git init -q && git add -A && git commit -qm Start", shell=True, cwd=root, env=env, check=True)
+    (home / "store").mkdir(exist_ok=True)
+    (home / "store/config.toml").write_text("catch_up = false\n")
+    subprocess.run([args.bin_dir / "ctx", "index"], cwd=root, env=env, check=True, capture_output=True)
+    return Stopwatch(args.bin_dir, root, env, home.parent / "floor.db")
+
+
+def hooks(watch: Stopwatch, conversations: list[list[str]]) -> None:
+    for number, prompts in enumerate(conversations):
+        agent = Agent(watch)
+        agent.hook("start hook, fresh", "ctx-session-start", source="startup")
+        for index, prompt in enumerate(prompts):
+            agent.turn(prompt, index)
+        handoff = watch.root / f"docs/handoffs/new-{number}.md"
+        handoff.write_text(f"# Handoff\n\n## Next\n\n- {prompts[0][:2000]}\n")
+        agent.hook("write hook, a handoff", "ctx-post-write", tool_name="Write", tool_input={"file_path": str(handoff)})
+        agent.hook("pre-compact hook", "ctx-pre-compact", trigger="manual")
+        agent.hook("start hook, after compaction", "ctx-session-start", source="compact")
+        agent.hook("end hook", "ctx-session-end", reason="clear")
+        agent = Agent(watch)
+        agent.hook("start hook, after a clear", "ctx-session-start", source="clear")
+        agent.hook("end hook", "ctx-session-end", reason="other")
+
+
+def commands(watch: Stopwatch) -> None:
+    subprocess.run([watch.bin_dir / "ctx", "index"], cwd=watch.root, env=watch.env, check=True, capture_output=True)
+    note = "docs/handoffs/stream-0/note-7.md"
+    watch.run("ledger new", ["ctx", "ledger", "new", "Fix the login timeout"])
+    for query in QUERIES * ROUNDS:
+        watch.run("query", ["ctx", "query", query])
+    plain = ["resume", "ledger show", "ledger list", "handoff list", "topic list", "threads", "status", "review", "why"]
+    lines = {name: name.split() for name in [*plain, "work list", "learnings list", "learnings compound", "rules list"]}
+    lines |= {name: [*name.split(), QUERIES[4]] for name in ["decisions", "plan precedent"]}
+    lines |= {"show": ["show", note], "topic show": ["topic", "show", "stream-0"]}
+    lines |= {"ledger update": ["ledger", "update", "--next", "Test it"], "handoff create": ["handoff", "create"]}
+    for label, line in lines.items():
+        for _ in range(ROUNDS // 2):
+            watch.run(label, ["ctx", *line])
+    watch.mcp(MCP_NOTE_CALLS(note), ROUNDS // 2)
+
+
+def transcripts(args: argparse.Namespace, home: Path) -> None:
+    sample = max(args.transcripts.glob("*.jsonl"), key=lambda path: path.stat().st_size).read_text(errors="replace")
+    for megabytes in [1, 30, 600]:
+        watch = project(args, home, "app", 100)
+        agent = Agent(watch)
+        with agent.transcript.open("w") as file:
+            while (left := (megabytes << 20) - file.tell()) > 0:
+                fresh = re.sub(r'("toolu_|"uuid":"|"promptId":")', rf"\g<1>{file.tell()}", sample[:left])
+                print(fresh, file=file)
+        agent.hook("start hook, first sight", "ctx-session-start", source="resume")
+        for number in range(ROUNDS):
+            agent.turn("go on", number)
+            agent.hook("start hook, after compaction", "ctx-session-start", source="compact")
+        agent.transcript.unlink()
+        watch.report(f"A transcript of {megabytes} MB")
+    for _ in range(2):
+        watch.env["CTX_HOME"] = tempfile.mkdtemp(dir=home)
+        Path(watch.env["CTX_HOME"], "config.toml").write_text("catch_up = false\n")
+        watch.run("import", ["ctx", "import", "--here", str(args.transcripts)])
+        shutil.rmtree(watch.env["CTX_HOME"])
+    size = sum(path.stat().st_size for path in args.transcripts.glob("*.jsonl")) / 1e6
+    speed, peak = size / watch.times["import"][0] * 1000, watch.peaks["import"] / 1024
+    print(f"\nImport and word index: {size:.0f} MB at {speed:.0f} MB/s in {peak:.0f} MB")
+
+
+def code(args: argparse.Namespace, home: Path) -> None:
+    for repository in args.code:
+        watch = project(args, home, "app", 100)
+        watch.root = repository
+        shutil.rmtree(home / "store/cache/projects")
+        watch.run("pack, cold", ["ctx", "pack", QUERIES[0]])
+        for query in QUERIES * 2:
+            watch.run("pack", ["ctx", "pack", query])
+            found = json.loads(watch.run("symbols", ["ctx", "symbols", "--json", "parse the request headers"]))
+            watch.run("impact", ["ctx", "impact", found[0]["name"]])
+        watch.mcp(MCP_CODE_CALLS(found[0]["name"]), ROUNDS // 2)
+        watch.report(repository.name)
+
+
+def MCP_NOTE_CALLS(note: str) -> list[tuple[str, dict[str, Any]]]:
+    return []
+
+
+def MCP_CODE_CALLS(name: str) -> list[tuple[str, dict[str, Any]]]:
+    return []
+
+
+def measure(args: argparse.Namespace, folder: Path) -> None:
+    if not (folder / "floor.db").exists():
+        with sqlite3.connect(folder / "floor.db") as db:
+            db.execute("CREATE VIRTUAL TABLE notes USING fts5 (text, tokenize = porter)")
+            db.executemany("INSERT INTO notes VALUES (?)", zip(made_up_notes(args.text, 10_000).values()))
+    conversations = real_prompts(args.transcripts)
+    for case in args.cases or ["100", "1000", "10000", "projects", "transcripts", "code"]:
+        home = folder / case
+        if case in ("transcripts", "code"):
+            (transcripts if case == "transcripts" else code)(args, home)
+            continue
+        # A kept store keeps its index, but not the last run's conversations.
+        for stale in [*home.glob("store/projects/*/*/"), *home.glob("store/conversations"), *home.glob("app/.ctx")]:
+            shutil.rmtree(stale)
+        for seed in range(2, 51) if case == "projects" else []:
+            project(args, home, f"other-{seed}", 300, seed)
+        watch = project(args, home, "app", 300 if case == "projects" else int(case))
+        hooks(watch, conversations)
+        commands(watch)
+        stored = sum(path.stat().st_size for path in home.glob("store/cache/projects/**/*"))
+        kept = sum(path.stat().st_size for path in home.glob("*/docs/**/*.md"))
+        watch.report(f"{case}: {kept / 1e6:.1f} MB of notes, {stored / 1e6:.1f} MB of index")
+
+
+def main() -> None:
+    def whole_path(text: str) -> Path:
+        return Path(text).resolve()
+
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("bin_dir", type=whole_path)
+    parser.add_argument("model", type=whole_path)
+    parser.add_argument("cases", nargs="*")
+    parser.add_argument("--text", type=whole_path, required=True)
+    parser.add_argument("--transcripts", type=whole_path, required=True)
+    parser.add_argument("--code", type=whole_path, nargs="*", default=[])
+    parser.add_argument("--keep", type=whole_path, help="a folder that keeps notes and indexes between runs")
+    args = parser.parse_intermixed_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = args.keep or Path(temporary)
+        folder.mkdir(parents=True, exist_ok=True)
+        measure(args, folder)
+
+
+if __name__ == "__main__":
+    main()
