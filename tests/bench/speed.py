@@ -151,7 +151,9 @@ def commands(watch: Stopwatch) -> None:
     for label, line in lines.items():
         for _ in range(ROUNDS // 2):
             watch.run(label, ["ctx", *line])
-    watch.mcp(MCP_NOTE_CALLS(note), ROUNDS // 2)
+    calls: dict[str, dict[str, Any]] = {"search": {"query": QUERIES[0]}, "show": {"id": note}, "resume": {}}
+    calls |= {"record": {"next": ["Test it"]}, "topics": {}, "work": {}, "precedent": {"task": QUERIES[4]}}
+    watch.mcp(calls, ROUNDS // 2)
 
 
 def transcripts(args: argparse.Namespace, home: Path) -> None:
@@ -189,16 +191,9 @@ def code(args: argparse.Namespace, home: Path) -> None:
             watch.run("pack", ["ctx", "pack", query])
             found = json.loads(watch.run("symbols", ["ctx", "symbols", "--json", "parse the request headers"]))
             watch.run("impact", ["ctx", "impact", found[0]["name"]])
-        watch.mcp(MCP_CODE_CALLS(found[0]["name"]), ROUNDS // 2)
+        calls = {"pack": {"task": query}, "symbols": {"query": query}, "impact": {"target": found[0]["name"]}}
+        watch.mcp(calls, ROUNDS // 2)
         watch.report(repository.name)
-
-
-def MCP_NOTE_CALLS(note: str) -> list[tuple[str, dict[str, Any]]]:
-    return []
-
-
-def MCP_CODE_CALLS(name: str) -> list[tuple[str, dict[str, Any]]]:
-    return []
 
 
 def measure(args: argparse.Namespace, folder: Path) -> None:

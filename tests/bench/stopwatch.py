@@ -51,7 +51,7 @@ class Stopwatch:
             self.run("floor", ["sqlite3", str(self.floor_database), FLOOR_SQL])
         return printed
 
-    def mcp(self, calls: list[tuple[str, dict[str, Any]]], rounds: int) -> None:
+    def mcp(self, calls: dict[str, dict[str, Any]], rounds: int) -> None:
         """Times the server's start, and each tool's round trip in a running server."""
         for _ in range(rounds):
             start = time.perf_counter()
@@ -60,7 +60,7 @@ class Stopwatch:
                 assert server.stdin and server.stdout
                 hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "b", "version": "1"}}
                 requests: list[tuple[str, str, dict[str, Any]]] = [("start", "initialize", hello)]
-                requests += [(name, "tools/call", {"name": name, "arguments": given}) for name, given in calls]
+                requests += [(name, "tools/call", {"name": name, "arguments": given}) for name, given in calls.items()]
                 for number, (label, method, params) in enumerate(requests):
                     request = {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
                     print(json.dumps(request), file=server.stdin, flush=True)
