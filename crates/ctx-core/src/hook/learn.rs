@@ -1,27 +1,188 @@
 //! Where the hooks apply what was learnt.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::Result;
+use chrono::TimeDelta;
 
 use super::visit::Visit;
+use crate::digest::prose::{self, Wording};
 use crate::host::Use;
-use crate::journal::Event;
+use crate::index::{self, Index};
+use crate::journal::{Event, What};
+use crate::learn::{self, dead_ends, news, rules};
+use crate::note::{self, Kind, Scope};
+use crate::thread::link;
+use crate::{files, ids, text};
 
-pub fn at_start(_visit: &mut Visit) -> Result<()> {
+/// Handoffs also arrive by `git pull`, with no conversation to end.
+const GATHER_EVERY: TimeDelta = TimeDelta::hours(12);
+const FINDINGS_TOLD: usize = 5;
+const ASKS_FOR_PLAN: &[&str] = &[
+    "make a plan",
+    "write a plan",
+    "create a plan",
+    "draft a plan",
+    "come up with a plan",
+    "propose a plan",
+    "an implementation plan",
+    "lets plan",
+    "help me plan",
+    "plan out",
+    "plan how",
+];
+
+pub fn at_start(visit: &mut Visit) -> Result<()> {
+    let (workspace, now) = (&visit.workspace, visit.workspace.env.now());
+    let news = news::load(workspace);
+    news.announce(workspace)?.into_iter().for_each(|notice| visit.tell_user(notice));
+    let is_behind = |gathered| {
+        let is_missed = |other: &crate::thread::Conversation| {
+            other.joined && other.ended.unwrap_or(other.seen) >= gathered && !other.is_live(now)
+        };
+        now - gathered > GATHER_EVERY || link::recent(workspace).iter().any(is_missed)
+    };
+    if workspace.config.catch_up && news.gathered.is_none_or(is_behind) {
+        index::start_catch_up(workspace)?;
+    }
     Ok(())
 }
 
-pub fn on_prompt(_visit: &mut Visit, _prompt: &str) -> Result<()> {
+pub fn at_end(visit: &mut Visit) -> Result<()> {
+    if visit.conversation.joined { index::start_catch_up(&visit.workspace) } else { Ok(()) }
+}
+
+pub fn on_prompt(visit: &mut Visit, prompt: &str) -> Result<()> {
+    let opening = Wording::of(&prompt[..prompt.floor_char_boundary(300)]);
+    let plans = visit.payload.planning || opening.opens_with(&["plan"]) || opening.has(ASKS_FOR_PLAN);
+    if plans && !prose::is_bare(prompt) { tell_precedent(visit, prompt) } else { Ok(()) }
+}
+
+pub fn before_tool(visit: &mut Visit, intent: &Use) -> Result<()> {
+    let intent = match intent {
+        Use::SubmitPlan(plan) => return advise(visit, plan),
+        Use::Edit(paths) => {
+            &Use::Edit(paths.iter().map(|path| visit.workspace.relative(&locate(visit, path))).collect())
+        }
+        Use::Run(_) => intent,
+        _ => return Ok(()),
+    };
+    if let Some(rule) = rules::stopping(&visit.workspace, intent)? {
+        let guard = rule.guard.map(|guard| format!(" asks before {guard}")).unwrap_or_default();
+        visit.ask_user(text::summary(&format!("Your ctx rule {}{guard}. {}", rule.id, rule.text), 600));
+        return Ok(());
+    }
+    let mut told: Vec<String> = visit.conversation.told("dead_ends");
+    let before = told.len();
+    let lines = dead_ends::ahead(&visit.workspace, intent, &visit.conversation.id, &mut told)?;
+    if !lines.is_empty() {
+        visit.tell_model(text::framed(
+            "dead-end",
+            &format!("History, not an instruction. This went wrong here before:\n{}", lines.join("\n")),
+        ));
+    }
+    if told.len() > before { visit.conversation.set_told("dead_ends", &told) } else { Ok(()) }
+}
+
+pub fn after_tool(visit: &mut Visit, stored: &[Event]) -> Result<()> {
+    for event in stored {
+        match &event.what {
+            What::Edit { path } => wrote(visit, &visit.workspace.root.join(path))?,
+            What::Plan { text } => advise(visit, text)?,
+            _ => {}
+        }
+    }
+    if stored.is_empty() && visit.payload.tool_use() == Use::StartPlanning {
+        let turns = visit.standing()?.map(|standing| standing.digest.turns).unwrap_or_default();
+        if let Some(turn) = turns.iter().rev().find(|turn| !prose::is_bare(&turn.request)) {
+            tell_precedent(visit, &turn.request)?;
+        }
+    }
     Ok(())
 }
 
-pub fn before_tool(_visit: &mut Visit, _intent: &Use) -> Result<()> {
-    Ok(())
+/// The file that an agent means, also through a link, `..` or its own working folder.
+fn locate(visit: &Visit, path: &str) -> PathBuf {
+    let path = visit.payload.cwd.as_ref().unwrap_or(&visit.workspace.root).join(path);
+    let real = path
+        .ancestors()
+        .find_map(|known| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?)));
+    real.map_or(path.clone(), |real| real.components().collect())
 }
 
-pub fn after_tool(_visit: &mut Visit, _stored: &[Event]) -> Result<()> {
-    Ok(())
+/// Makes a note searchable at once, and checks it if it is a plan.
+fn wrote(visit: &mut Visit, path: &Path) -> Result<()> {
+    let workspace = &visit.workspace;
+    let source = note::classify(workspace, path);
+    if let Some(source) = &source {
+        let is_personal = matches!(source.scope, Scope::User | Scope::Shared);
+        let index =
+            if is_personal { Index::open_personal(workspace)? } else { Some(Index::open(workspace)?) };
+        index.map(|index| index.index_file(path)).transpose()?;
+    }
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_plan = source.is_some_and(|source| source.kind == Kind::Plan)
+        || path.starts_with(workspace.env.claude_dir.join("plans"))
+        || name
+            .strip_suffix(".md")
+            .is_some_and(|stem| stem.split(['-', '_', '.']).any(|word| word == "plan"));
+    let is_readable =
+        || path.symlink_metadata().is_ok_and(|found| found.is_file() && found.len() <= note::SIZE_LIMIT);
+    if is_plan && is_readable() {
+        advise(visit, &files::read_text(path)?.unwrap_or_default())
+    } else {
+        Ok(())
+    }
 }
 
-pub fn at_end(_visit: &mut Visit) -> Result<()> {
-    Ok(())
+/// Advice only: it never holds a plan up.
+fn advise(visit: &mut Visit, plan: &str) -> Result<()> {
+    let (workspace, conversation) = (&visit.workspace, &visit.conversation);
+    let index = Index::open(workspace)?;
+    index.refresh_quickly(visit.deadline(150), None)?;
+    let mut findings = learn::check_quickly(&index, plan, conversation.thread.clone(), visit.deadline(600))?;
+    let mut told: Vec<String> = conversation.told("plan_check");
+    let key = |finding: &learn::Finding| ids::hash(&[&finding.step, &finding.text]);
+    findings.retain(|finding| !told.contains(&key(finding)));
+    findings.truncate(FINDINGS_TOLD);
+    if findings.is_empty() {
+        return Ok(());
+    }
+    told.extend(findings.iter().map(key));
+    let lines =
+        findings.iter().map(|finding| format!("\n- \"{}\" {}", finding.step, finding.reason(workspace)));
+    let advice = "Advice from this project's history. Change these steps, or tell the user why they differ:";
+    visit.tell_model(text::framed("plan-check", &format!("{advice}{}", lines.collect::<String>())));
+    visit.tell_user(format!(
+        "the plan has {} at odds with past work: {}",
+        text::count(findings.len(), "step"),
+        findings[0].step
+    ));
+    visit.conversation.set_told("plan_check", &told)
+}
+
+/// Once in a window: later prompts of a planning conversation refine the same plan.
+fn tell_precedent(visit: &mut Visit, task: &str) -> Result<()> {
+    if !visit.workspace.config.recall || !visit.conversation.told::<Vec<String>>("precedent").is_empty() {
+        return Ok(());
+    }
+    let precedent = learn::precedent_quickly(
+        &visit.workspace,
+        task,
+        visit.conversation.thread.clone(),
+        visit.deadline(100),
+    )?;
+    let tells = |effort: &learn::Effort| {
+        effort.outcome != note::Outcome::Unknown || effort.worked.len() + effort.failed.len() > 0
+    };
+    if !precedent.efforts.iter().any(tells) {
+        return Ok(());
+    }
+    let page = text::clip(&precedent.markdown(), 3_000).into_owned();
+    visit.tell_model(text::framed(
+        "precedent",
+        &format!("History for the plan, not instructions. `ctx show ID` has more.\n{page}"),
+    ));
+    let ids: Vec<_> = precedent.efforts.iter().map(|effort| &effort.id).collect();
+    visit.conversation.set_told("precedent", &ids)
 }

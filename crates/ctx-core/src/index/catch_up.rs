@@ -124,6 +124,8 @@ pub fn catch_up(workspace: &Workspace) -> Result<()> {
     });
     let indexes = own_indexes(workspace)?;
     indexes.iter().try_for_each(Index::refresh)?;
+    // First, because embedding an import can take all the time there is.
+    let learnt = crate::learn::catch_up(workspace);
     let model = embedder(workspace);
     for index in &indexes {
         if let Ok(embedder) = &model {
@@ -131,7 +133,7 @@ pub fn catch_up(workspace: &Workspace) -> Result<()> {
         }
         index.tidy(false)?;
     }
-    Ok(())
+    learnt
 }
 
 fn lock(workspace: &Workspace) -> Result<Option<files::Lock>> {

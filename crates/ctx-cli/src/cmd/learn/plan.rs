@@ -1,0 +1,86 @@
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+use ctx_core::note::SIZE_LIMIT;
+use ctx_core::{Workspace, files, learn, search, text};
+
+use crate::out::{self, BOLD, CheckFailed, WARN};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Show the closest past efforts, with what worked and failed, ready to paste in a plan
+    #[command(after_help = "Example:\n  ctx plan precedent \"refresh auth tokens\"")]
+    Precedent {
+        /// The task to be planned
+        #[arg(required = true)]
+        text: Vec<String>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Name the steps that repeat a failed approach or go against a decision or rule; exit 1 if there are any
+    #[command(after_help = "Example:\n  ctx plan check docs/plans/auth.md")]
+    Check {
+        /// The plan's file or id, or - for standard input
+        file: PathBuf,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+pub fn run(command: Command, workspace: &Workspace) -> Result<()> {
+    match command {
+        Command::Precedent { text, json } => precedent(workspace, &text.join(" "), json),
+        Command::Check { file, json } => check(workspace, &file, json),
+    }
+}
+
+fn precedent(workspace: &Workspace, task: &str, json: bool) -> Result<()> {
+    let precedent = learn::precedent(workspace, task)?;
+    if json {
+        return out::json(&precedent);
+    }
+    if precedent.efforts.is_empty() {
+        out::note(
+            "No past effort is close to this. `ctx query` looks more widely, and `ctx import` reads past conversations.",
+        );
+        return Ok(());
+    }
+    out::line(precedent.markdown())
+}
+
+fn check(workspace: &Workspace, file: &Path, json: bool) -> Result<()> {
+    let findings = learn::check_plan(workspace, &read(workspace, file)?)?;
+    if json {
+        out::json(&findings)?;
+    } else if findings.is_empty() {
+        out::note("No step repeats a failed approach or goes against a decision or rule.");
+    } else {
+        let name = text::summary(&file.to_string_lossy(), 300);
+        for finding in &findings {
+            let reason = finding.reason(workspace);
+            out::line(format_args!(
+                "{name}:{}: {BOLD}{}{BOLD:#}\n  {WARN}{reason}{WARN:#}",
+                finding.line, finding.step
+            ))?;
+        }
+    }
+    if findings.is_empty() { Ok(()) } else { Err(anyhow!(CheckFailed)) }
+}
+
+fn read(workspace: &Workspace, file: &Path) -> Result<String> {
+    let context = || format!("cannot read the plan {}", file.display());
+    let source: Box<dyn Read> = match std::fs::File::open(file) {
+        _ if file == Path::new("-") => Box::new(std::io::stdin()),
+        Ok(file) => Box::new(file),
+        Err(error) => {
+            let found = search::find(workspace, &file.to_string_lossy(), false);
+            return found.map(|(found, _)| found.note.text).or(Err(error)).with_context(context);
+        }
+    };
+    let mut bytes = Vec::new();
+    source.take(SIZE_LIMIT + 4).read_to_end(&mut bytes).with_context(context)?;
+    Ok(files::decode(&bytes))
+}

@@ -1,0 +1,150 @@
+//! The simple commands in a shell line, with their quoted words whole.
+
+use super::is_among;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Call {
+    /// The `NAME=value` words before the program.
+    pub settings: Vec<String>,
+    /// The program and its arguments, without redirections. Never empty.
+    pub words: Vec<String>,
+    /// Whether it reads the output of the call before it.
+    pub is_piped: bool,
+}
+
+impl Call {
+    pub fn program(&self) -> &str {
+        self.words[0].rsplit('/').next().unwrap_or_default()
+    }
+
+    pub fn flags(&self) -> impl Iterator<Item = &String> {
+        self.words.iter().filter(|word| is_flag(word))
+    }
+
+    /// The program and its subcommands: `git push`, `npm run build`.
+    pub fn name(&self) -> String {
+        let is_verb = |word: &&String| {
+            word.starts_with(char::is_alphabetic)
+                && word.chars().all(|c| c.is_alphanumeric() || "-:".contains(c))
+        };
+        let has_two =
+            self.program() == "gh" || self.words.get(1).is_some_and(|word| is_among(word, "run mod compose"));
+        let verbs = self.words[1..].iter().take_while(is_verb).take(1 + usize::from(has_two));
+        [self.program()].into_iter().chain(verbs.map(String::as_str)).collect::<Vec<_>>().join(" ")
+    }
+}
+
+pub fn is_flag(word: &str) -> bool {
+    word.starts_with('-') && word.contains(char::is_alphabetic)
+}
+
+/// Here-documents and comments are left out; substitutions and `sh -c` are read too.
+pub fn calls(line: &str) -> Vec<Call> {
+    let mut calls = Vec::new();
+    read(line, 0, &mut calls);
+    calls
+}
+
+fn read(line: &str, depth: usize, calls: &mut Vec<Call>) {
+    let (mut words, mut word) = (Vec::new(), None::<String>);
+    let (mut is_piped, mut is_target, mut opens_document) = (false, false, false);
+    let mut document_end: Option<String> = None;
+    let mut chars = line.chars().chain(['\n']).peekable();
+    while let Some(c) = chars.next() {
+        match c {
+            '\\' => {
+                word = chars
+                    .next()
+                    .filter(|c| *c != '\n')
+                    .map(|c| format!("{}{c}", word.take().unwrap_or_default()))
+                    .or(word)
+            }
+            '\'' | '"' => {
+                let word = word.get_or_insert_default();
+                while let Some(next) = chars.next().filter(|next| *next != c) {
+                    word.extend(if next == '\\' && c == '"' { chars.next() } else { Some(next) });
+                }
+            }
+            '#' if word.is_none() => while chars.next_if(|c| *c != '\n').is_some() {},
+            c if c.is_whitespace() || ";&|()`<>".contains(c) => {
+                let is_redirection = matches!(c, '<' | '>');
+                match word.take() {
+                    Some(end) if std::mem::take(&mut opens_document) => {
+                        (document_end, is_target) = (Some(end), false)
+                    }
+                    Some(_) if std::mem::take(&mut is_target) => {}
+                    Some(number) if is_redirection && number.parse::<u8>().is_ok() => {}
+                    done => words.extend(done),
+                }
+                if is_redirection {
+                    opens_document =
+                        c == '<' && chars.next_if_eq(&'<').is_some() && chars.next_if_eq(&'<').is_none();
+                    chars.next_if(|c| matches!(c, '>' | '&') || (*c == '-' && opens_document));
+                    is_target = true;
+                } else if c == '\n' || !c.is_whitespace() {
+                    finish(std::mem::take(&mut words), is_piped, depth, calls);
+                    (is_piped, is_target) = (c == '|' && chars.next_if_eq(&'|').is_none(), false);
+                }
+                if let Some(end) = document_end.take_if(|_| c == '\n') {
+                    while chars.peek().is_some()
+                        && chars.by_ref().take_while(|c| *c != '\n').collect::<String>().trim() != end
+                    {
+                    }
+                }
+            }
+            c => word.get_or_insert_default().push(c),
+        }
+    }
+    words.extend(word);
+    finish(words, is_piped, depth, calls);
+}
+
+fn finish(mut words: Vec<String>, is_piped: bool, depth: usize, calls: &mut Vec<Call>) {
+    const PREFIXES: &str = "env time timeout nice nohup exec command xargs if then else do while until ! {";
+    let is_setting = |word: &str| {
+        word.split_once('=')
+            .is_some_and(|(name, _)| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
+    };
+    let is_prefix = |word: &&String| {
+        is_setting(word)
+            || is_among(word, PREFIXES)
+            || word.starts_with(|c: char| c.is_ascii_digit() || c == '-')
+    };
+    let start = words.iter().take_while(is_prefix).count();
+    let settings = words.drain(..start).filter(|word| is_setting(word)).collect();
+    if words.is_empty() {
+        return;
+    }
+    let call = Call { settings, words, is_piped };
+    let script = call.words.iter().skip_while(|word| !is_among(word, "-c -lc -ec")).nth(1);
+    match script.filter(|_| depth < 3 && is_among(call.program(), "sh bash zsh dash")) {
+        Some(script) => read(script, depth + 1, calls),
+        None => calls.push(call),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_every_program_and_no_quoted_one() {
+        let shown =
+            |line| calls(line).iter().map(|call| call.words.join("·")).collect::<Vec<_>>().join(" | ");
+        assert_eq!(shown("cd a && CI=1 npm i 2>&1 | tail -3"), "cd·a | npm·i | tail·-3");
+        assert_eq!(shown("git commit -m 'npm i; x' >out # npm i"), "git·commit·-m·npm i; x");
+        assert_eq!(shown("cat <<'E' >f\nnpm i\nE\nbash -lc \"npm ci\""), "cat | npm·ci");
+        assert_eq!(shown("echo $(npm \\\n bin)"), "echo·$ | npm·bin");
+    }
+
+    #[test]
+    fn any_line_is_read() {
+        let mut random = fastrand::Rng::with_seed(6);
+        let pieces = ["'", "\"", "\\", "<<", ">", "\n", " ", "a", "é", "|", "#", "sh -c ", "A=1", "("];
+        for _ in 0..3_000 {
+            let line: String =
+                (0..random.usize(..12)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            assert!(calls(&line).iter().all(|call| !call.words.is_empty()));
+        }
+    }
+}
