@@ -7,7 +7,7 @@ use ctx_syntax::{Language, Outline};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::terms::{self, Term};
-use crate::redact::redact;
+use crate::redact::{PRIVATE, redact};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Part {
@@ -43,7 +43,9 @@ impl Analysis {
         let mut analysis = Self::default();
         analysis.add_terms(text);
         if let Some(language) = language {
-            analysis.add_outline(ctx_syntax::parse(language, text));
+            let mut outline = ctx_syntax::parse(language, text);
+            remove_secrets(&mut outline, text);
+            analysis.add_outline(&outline);
         }
         analysis
     }
@@ -68,19 +70,27 @@ impl Analysis {
         self.parts[Part::Positions as usize] = postcard::to_stdvec(&lines).unwrap_or_default();
     }
 
-    fn add_outline(&mut self, mut outline: Outline) {
-        let quoted =
-            outline.symbols.iter_mut().flat_map(|s| [Some(&mut s.signature), s.documentation.as_mut()]);
-        for text in quoted.flatten() {
-            if let Cow::Owned(redacted) = redact(text) {
-                *text = redacted;
-            }
-        }
+    fn add_outline(&mut self, outline: &Outline) {
         let defined = || outline.symbols.iter().map(|symbol| &symbol.name);
         let imported = outline.imports.iter().map(|import| &import.name);
         self.parts[Part::Definitions as usize] = name_set(defined());
         self.parts[Part::Mentions as usize] = name_set(defined().chain(imported).chain(&outline.names));
-        self.parts[Part::Outline as usize] = postcard::to_stdvec(&outline).unwrap_or_default();
+        self.parts[Part::Outline as usize] = postcard::to_stdvec(outline).unwrap_or_default();
+    }
+}
+
+/// A signature or a doc comment alone may not show that it is part of a key or a private span, so the whole file decides.
+fn remove_secrets(outline: &mut Outline, text: &str) {
+    let Cow::Owned(redacted) = redact(text) else { return };
+    let pairs: Vec<_> = text.lines().zip(redacted.lines().chain(std::iter::repeat(""))).collect();
+    for symbol in &mut outline.symbols {
+        let lines =
+            pairs.iter().take(symbol.end_line as usize).skip(symbol.start_line.saturating_sub(1) as usize);
+        if lines.into_iter().any(|(before, after)| before != after) {
+            let head = pairs.get(symbol.line as usize - 1).map(|(_, after)| *after);
+            let head = head.filter(|head| head.contains(&symbol.name)).unwrap_or(PRIVATE);
+            (symbol.signature, symbol.documentation) = (crate::text::summary(head, 200), None);
+        }
     }
 }
 
@@ -107,7 +117,8 @@ pub fn names(data: &[u8]) -> impl Iterator<Item = u64> {
 /// Each term in [`Part::Terms`] with its number of occurrences.
 pub fn counts(data: &[u8]) -> impl Iterator<Item = (Term, u32)> {
     let mut end = 0;
-    names(data).map(move |entry| ((entry >> 32) as Term, entry as u32 - std::mem::replace(&mut end, entry as u32)))
+    names(data)
+        .map(move |entry| ((entry >> 32) as Term, entry as u32 - std::mem::replace(&mut end, entry as u32)))
 }
 
 /// Where a term's lines are in [`Part::Positions`], given [`Part::Terms`].

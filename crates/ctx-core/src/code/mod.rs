@@ -9,7 +9,7 @@ mod refresh;
 mod store;
 pub mod terms;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod walk;
 
 use std::path::{Path, PathBuf};
@@ -113,7 +113,7 @@ impl CodeIndex {
                     lines: row.lines,
                     length: row.length,
                     modified: row.modified,
-row: row.id,
+                    row: row.id,
                     content: row.content,
                     purpose: OnceLock::new(),
                     unstored: row.unstored.map_or_else(OnceLock::new, OnceLock::from),

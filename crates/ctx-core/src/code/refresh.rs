@@ -68,7 +68,9 @@ impl<'a> Changes<'a> {
             Self { current: Vec::with_capacity(entries.len()), stale: Vec::new(), gone: Vec::new() };
         for row in rows {
             match unmatched.remove(row.path.as_str()) {
-                Some(entry) if entry.stamp == row.stamp && row.stamp != 0 => changes.current.push(Row { modified: entry.modified, ..row }),
+                Some(entry) if entry.stamp == row.stamp && row.stamp != 0 => {
+                    changes.current.push(Row { modified: entry.modified, ..row })
+                }
                 Some(entry) => changes.stale.push((entry, Some(row))),
                 None => changes.gone.extend(row.id),
             }
@@ -110,7 +112,8 @@ impl<'a> Changes<'a> {
 }
 
 fn examine(root: &Path, entry: &Entry, old: Option<Row>) -> Row {
-    let row = Row { path: entry.path.clone(), stamp: entry.stamp, modified: entry.modified, ..Row::default() };
+    let row =
+        Row { path: entry.path.clone(), stamp: entry.stamp, modified: entry.modified, ..Row::default() };
     let text = match read(root, entry) {
         Ok(text) => text,
         Err(reason) => return Row { skipped: Some(reason), ..row },

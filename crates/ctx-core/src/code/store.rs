@@ -16,7 +16,7 @@ use super::classify::Skip;
 
 const SCHEMA: &str = include_str!("../../schema/code.sql");
 /// Raise it whenever the same file would give other rows.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const VERSION: u32 = FORMAT << 16 | ctx_syntax::VERSION;
 const FILE_NAME: &str = "index.sqlite";
 const COMPLETE: &str = "complete";
@@ -93,7 +93,7 @@ impl Store {
                 lines: row.get(5)?,
                 length: row.get(6)?,
                 modified: None,
-unstored: None,
+                unstored: None,
             })
         })?;
         rows.collect()

@@ -3,13 +3,14 @@ use std::fs;
 use super::*;
 use crate::Env;
 
-struct Tree {
+/// A folder of files, in a throw-away home.
+pub struct Tree {
     _temp: tempfile::TempDir,
-    workspace: Workspace,
+    pub workspace: Workspace,
 }
 
 impl Tree {
-    fn new(sources: &[(&str, &str)]) -> Self {
+    pub fn new(sources: &[(&str, &str)]) -> Self {
         let temp = tempfile::tempdir().unwrap();
         let root = temp.path().join("app");
         fs::create_dir(&root).unwrap();
@@ -19,11 +20,11 @@ impl Tree {
         tree
     }
 
-    fn write(&self, path: &str, text: &str) {
+    pub fn write(&self, path: &str, text: &str) {
         files::replace_unsynced(&self.workspace.root.join(path), text).unwrap();
     }
 
-    fn open(&self) -> CodeIndex {
+    pub fn open(&self) -> CodeIndex {
         CodeIndex::open(&self.workspace).unwrap()
     }
 

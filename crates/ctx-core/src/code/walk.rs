@@ -50,7 +50,8 @@ pub fn entries(workspace: &Workspace) -> Result<Vec<Entry>> {
         found.push(Entry {
             path,
             stamp: stamp(&metadata, now),
-            bytes: metadata.len(), modified: metadata.modified().ok(),
+            bytes: metadata.len(),
+            modified: metadata.modified().ok(),
             is_link: metadata.is_symlink(),
         });
         if found.len() > MAX_FILES { WalkState::Quit } else { WalkState::Continue }

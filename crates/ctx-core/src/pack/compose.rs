@@ -30,8 +30,18 @@ const MARKUP_TOKENS: f32 = 24.0;
 /// How well a document, test or settings file must match to go with the code.
 const SUPPORT_MATCH: f32 = 0.8;
 const MANIFESTS: &[&str] = &[
-    "Cargo.toml", "package.json", "pyproject.toml", "go.mod", "pom.xml", "build.gradle", "build.gradle.kts", "Gemfile",
-    "composer.json", "tsconfig.json", "CMakeLists.txt", "Makefile",
+    "Cargo.toml",
+    "package.json",
+    "pyproject.toml",
+    "go.mod",
+    "pom.xml",
+    "build.gradle",
+    "build.gradle.kts",
+    "Gemfile",
+    "composer.json",
+    "tsconfig.json",
+    "CMakeLists.txt",
+    "Makefile",
 ];
 
 struct Composer<'a> {
@@ -62,7 +72,8 @@ pub fn compose(packer: &Packer, request: &Request, ranked: &Ranked, mut pack: Pa
     let faintest = if request.globs.is_empty() { FAINTEST } else { 0.0 };
     let pins_are_whole = composer.add_pins();
     composer.add_task();
-    composer.add_passages(faintest, composer.up_to(CORE).max(composer.draft.budget.left() * (100 - CORE) / 100));
+    composer
+        .add_passages(faintest, composer.up_to(CORE).max(composer.draft.budget.left() * (100 - CORE) / 100));
     composer.add_notes();
     let core = composer.taken.iter().map(|&(file, place)| (&ranked.candidates[file], place));
     let related = Related::find(&packer.index, ranked, core);
@@ -96,8 +107,10 @@ impl Composer<'_> {
     /// Returns whether they all fit. If not, small ones stay whole and the others share the rest evenly.
     fn add_pins(&mut self) -> bool {
         let index = &self.packer.index;
-        let lines = |&(file, lines): &(FileId, Option<Lines>)| (file, lines.unwrap_or((1, index.file(file).lines)));
-        let mut pins: Vec<_> = self.ranked.pins.iter().map(lines).filter(|(_, (_, last))| *last > 0).collect();
+        let lines =
+            |&(file, lines): &(FileId, Option<Lines>)| (file, lines.unwrap_or((1, index.file(file).lines)));
+        let mut pins: Vec<_> =
+            self.ranked.pins.iter().map(lines).filter(|(_, (_, last))| *last > 0).collect();
         // A share below this would be mostly markup.
         let most = (self.limit / 150).max(1);
         let mut total = 0;
@@ -121,9 +134,11 @@ impl Composer<'_> {
                 let mut order: Vec<_> = candidate.passages.iter().enumerate().collect();
                 order.retain(|(_, passage)| within(passage).0 <= within(passage).1);
                 if !self.ranked.query.terms.is_empty() {
-                    order.sort_by(|a, b| worth(b.1, false).total_cmp(&worth(a.1, false)));
+                    order.sort_by(|a, b| worth(b.1, 0).total_cmp(&worth(a.1, 0)));
                 }
-                let shown = order.into_iter().take_while(|(_, p)| is_whole || self.draft.show_start(file, within(p), reserve));
+                let shown = order
+                    .into_iter()
+                    .take_while(|(_, p)| is_whole || self.draft.show_start(file, within(p), reserve));
                 self.taken.extend(shown.map(|(number, _)| (place, number)));
             }
             if !(lines.0..=lines.1).all(|line| self.draft.shows(file, line)) {
@@ -137,7 +152,8 @@ impl Composer<'_> {
     fn add_task(&mut self) {
         let Some(task) = &self.ranked.assignment else { return };
         let reserve = self.up_to(TASK);
-        let mut lengths = std::iter::successors(Some(2000), |length| (*length > 40).then_some(length * 2 / 3));
+        let mut lengths =
+            std::iter::successors(Some(2000), |length| (*length > 40).then_some(length * 2 / 3));
         let entry = |length| Entry::Task(format!("{}: {}", task.id, text::summary(&task.text, length)));
         lengths.any(|length| self.draft.add(entry(length), reserve));
     }
@@ -148,14 +164,22 @@ impl Composer<'_> {
         let candidates = &self.ranked.candidates;
         let offer = |draft: &Draft, file: usize, place: usize| {
             let (id, passage) = (candidates[file].file, candidates[file].passages.get(place)?);
-            let touches = draft.shows(id, passage.start - 1) || draft.shows(id, passage.end + 1);
-            let is_open = self.ranked.allowed[id] && !(passage.start..=passage.end).all(|line| draft.shows(id, line));
+            let touches =
+                u8::from(draft.shows(id, passage.start - 1)) + u8::from(draft.shows(id, passage.end + 1));
+            let is_open =
+                self.ranked.allowed[id] && !(passage.start..=passage.end).all(|line| draft.shows(id, line));
             // The bits of positive floats sort as the floats do.
             is_open.then(|| (worth(passage, touches).to_bits(), std::cmp::Reverse((file, place))))
         };
-        let all = || candidates.iter().enumerate().flat_map(|(file, c)| (0..c.passages.len()).map(move |place| (file, place)));
-        let best = all().map(|(file, place)| worth(&candidates[file].passages[place], false)).fold(0.0, f32::max);
-        let mut offers: BinaryHeap<_> = all().filter_map(|(file, place)| offer(&self.draft, file, place)).collect();
+        let all = || {
+            candidates
+                .iter()
+                .enumerate()
+                .flat_map(|(file, c)| (0..c.passages.len()).map(move |place| (file, place)))
+        };
+        let best = all().map(|(file, place)| worth(&candidates[file].passages[place], 0)).fold(0.0, f32::max);
+        let mut offers: BinaryHeap<_> =
+            all().filter_map(|(file, place)| offer(&self.draft, file, place)).collect();
         let mut misses = 0;
         while let Some((worth, std::cmp::Reverse((file, place)))) = offers.pop() {
             if f32::from_bits(worth) < best * faintest || misses > 8 {
@@ -184,7 +208,8 @@ impl Composer<'_> {
 
     fn add_notes(&mut self) {
         let reserve = self.up_to(NOTES);
-        let paths: Vec<_> = self.standings().iter().map(|standing| &*self.packer.index.file(standing.file).path).collect();
+        let paths: Vec<_> =
+            self.standings().iter().map(|standing| &*self.packer.index.file(standing.file).path).collect();
         for note in memory::about(self.packer, &paths, self.ranked) {
             self.draft.add(Entry::Note(note), reserve);
         }
@@ -201,8 +226,12 @@ impl Composer<'_> {
         for purpose in [Purpose::Config, Purpose::Doc, Purpose::Test] {
             let supports = |candidate: &&Candidate| {
                 let file = index.file(candidate.file);
-                file.purpose() == purpose && self.ranked.allowed[file.id] && candidate.word_match() >= SUPPORT_MATCH
-                    && !["change", "history", "news", "release"].iter().any(|log| file.path.to_lowercase().contains(log))
+                file.purpose() == purpose
+                    && self.ranked.allowed[file.id]
+                    && candidate.word_match() >= SUPPORT_MATCH
+                    && !["change", "history", "news", "release"]
+                        .iter()
+                        .any(|log| file.path.to_lowercase().contains(log))
             };
             let Some(candidate) = self.ranked.candidates.iter().find(supports) else { continue };
             let best = candidate.passages.iter().max_by(|a, b| a.chance.total_cmp(&b.chance));
@@ -213,7 +242,9 @@ impl Composer<'_> {
             }
         }
         if self.ranked.method == Method::Heuristic {
-            for file in MANIFESTS.iter().filter_map(|name| index.find(name)).filter(|file| self.ranked.allowed[*file]) {
+            for file in
+                MANIFESTS.iter().filter_map(|name| index.find(name)).filter(|file| self.ranked.allowed[*file])
+            {
                 if !self.draft.shows_any_of(file) {
                     self.draft.show_start(file, (1, index.file(file).lines), reserve);
                     self.supporting.push(file);
@@ -223,7 +254,11 @@ impl Composer<'_> {
     }
 
     fn suggestions(&self) -> Vec<Suggestion> {
-        let unseen = self.ranked.candidates.iter().filter(|c| self.ranked.allowed[c.file] && !self.draft.shows_any_of(c.file));
+        let unseen = self
+            .ranked
+            .candidates
+            .iter()
+            .filter(|c| self.ranked.allowed[c.file] && !self.draft.shows_any_of(c.file));
         let suggest = |candidate: &Candidate| Suggestion {
             path: candidate.path.clone(),
             relevance_score: self.relevance(candidate),
@@ -233,10 +268,16 @@ impl Composer<'_> {
     }
 
     fn add_omissions(&mut self, pack: &Pack) {
-        let reserve = self.draft.allowing(self.reserve.max(self.limit / 20 * usize::from(!self.left_out.is_empty())), 0);
-        let mut lines: Vec<_> = self.left_out.iter().map(|file| format!("{} {}", file.path, file.reason)).collect();
+        let reserve = self
+            .draft
+            .allowing(self.reserve.max(self.limit / 20 * usize::from(!self.left_out.is_empty())), 0);
+        let mut lines: Vec<_> =
+            self.left_out.iter().map(|file| format!("{} {}", file.path, file.reason)).collect();
         lines.dedup();
-        let told = lines.iter().take_while(|line| self.draft.add(Entry::Omission((*line).clone()), reserve + 8)).count();
+        let told = lines
+            .iter()
+            .take_while(|line| self.draft.add(Entry::Omission((*line).clone()), reserve + 8))
+            .count();
         if told < lines.len() {
             self.draft.add(Entry::Omission(text::count(lines.len() - told, "more file")), 0);
         }
@@ -259,10 +300,20 @@ impl Composer<'_> {
     fn standings(&self) -> Vec<Standing> {
         let standing = |file: FileId| {
             let pin = self.ranked.pins.iter().position(|(pinned, _)| *pinned == file);
-            let candidate = self.ranked.candidates.iter().enumerate().find(|(_, candidate)| candidate.file == file);
-            let relevance = if pin.is_some() { 1.0 } else { candidate.map_or(0.0, |(_, c)| self.relevance(c)) };
+            let candidate =
+                self.ranked.candidates.iter().enumerate().find(|(_, candidate)| candidate.file == file);
+            let relevance =
+                if pin.is_some() { 1.0 } else { candidate.map_or(0.0, |(_, c)| self.relevance(c)) };
             let order = (pin.unwrap_or(usize::MAX), candidate.map_or(usize::MAX, |(place, _)| place));
-            (order, Standing { file, relevance, pinned: pin.is_some(), supports: self.supporting.contains(&file) })
+            (
+                order,
+                Standing {
+                    file,
+                    relevance,
+                    pinned: pin.is_some(),
+                    supports: self.supporting.contains(&file),
+                },
+            )
         };
         let mut standings: Vec<_> = self.draft.files().into_iter().map(standing).collect();
         standings.sort_by_key(|(order, _)| *order);
@@ -270,6 +321,8 @@ impl Composer<'_> {
     }
 }
 
-fn worth(passage: &Passage, touches_excerpt: bool) -> f32 {
-    passage.chance / (1.0 + passage.bytes as f32 / BYTES_A_TOKEN + if touches_excerpt { 0.0 } else { MARKUP_TOKENS })
+/// Its chance for each token. Between two excerpts it joins them, which saves markup.
+fn worth(passage: &Passage, excerpts_touched: u8) -> f32 {
+    let tokens = passage.bytes as f32 / BYTES_A_TOKEN + MARKUP_TOKENS * (1.0 - f32::from(excerpts_touched));
+    passage.chance / tokens.max(0.1)
 }

@@ -79,7 +79,8 @@ impl Source {
         let keeps_blanks = exact || !self.shown.contains(&false);
         let (mut excerpts, mut start) = (Vec::new(), 0);
         for run in self.shown.chunk_by(|a, b| a == b) {
-            let mut kept = (start..start + run.len()).filter(|at| run[0] && (keeps_blanks || !self.line(*at).trim().is_empty()));
+            let mut kept = (start..start + run.len())
+                .filter(|at| run[0] && (keeps_blanks || !self.line(*at).trim().is_empty()));
             if let Some(first) = kept.next() {
                 let last = kept.next_back().unwrap_or(first);
                 let content = self.text[self.lines[first].start..self.lines[last].end].to_owned();
@@ -107,13 +108,15 @@ impl<'a> Draft<'a> {
             let start = |line: &str| line.as_ptr() as usize - text.as_ptr() as usize;
             let lines: Vec<_> = text.lines().map(|line| start(line)..start(line) + line.len()).collect();
             let length = lines.len() as u32;
-            let markup = packer.count(&render::excerpt(format, &packer.index.file(file).path, (length, length), ""));
+            let markup =
+                packer.count(&render::excerpt(format, &packer.index.file(file).path, (length, length), ""));
             Source { shown: vec![false; lines.len()], text, lines, markup }
         })
     }
 
     pub fn shows(&self, file: FileId, line: u32) -> bool {
-        let shown = self.sources.get(&file).and_then(|source| source.shown.get(line.checked_sub(1)? as usize));
+        let shown =
+            self.sources.get(&file).and_then(|source| source.shown.get(line.checked_sub(1)? as usize));
         shown.is_some_and(|shown| *shown)
     }
 
@@ -137,8 +140,10 @@ impl<'a> Draft<'a> {
     pub fn cost(&mut self, file: FileId, (first, last): Lines) -> usize {
         let (packer, format) = (self.packer, self.format);
         let source = self.source(file);
-        let range = (first.max(1) as usize - 1).min(source.lines.len())..(last as usize).min(source.lines.len());
-        let new: String = range.clone().filter(|at| !source.shown[*at]).flat_map(|at| [source.line(at), "\n"]).collect();
+        let range =
+            (first.max(1) as usize - 1).min(source.lines.len())..(last as usize).min(source.lines.len());
+        let new: String =
+            range.clone().filter(|at| !source.shown[*at]).flat_map(|at| [source.line(at), "\n"]).collect();
         let around = range.start.saturating_sub(1)..(range.end + 1).min(source.lines.len());
         let joined = source.shown[around].chunk_by(|a, b| a == b).filter(|run| run[0]).count();
         let new = if format == Format::Xml { render::defused(&new) } else { new.as_str().into() };
@@ -160,7 +165,8 @@ impl<'a> Draft<'a> {
 
     /// Shows as many of the first lines as leave `reserve` tokens, and tells whether that was all.
     pub fn show_start(&mut self, file: FileId, (first, last): Lines, reserve: usize) -> bool {
-        self.show(file, (first, last), reserve) || (first..=last).all(|line| self.show(file, (line, line), reserve))
+        self.show(file, (first, last), reserve)
+            || (first..=last).all(|line| self.show(file, (line, line), reserve))
     }
 
     /// Adds an entry to its list if that leaves `reserve` tokens.
@@ -192,7 +198,11 @@ impl<'a> Draft<'a> {
                 return pack;
             }
             let is_omission = |choice: &Choice| matches!(choice, Choice::Entry(Entry::Omission(_)));
-            let last = self.choices.iter().rposition(|choice| !is_omission(choice)).unwrap_or(self.choices.len() - 1);
+            let last = self
+                .choices
+                .iter()
+                .rposition(|choice| !is_omission(choice))
+                .unwrap_or(self.choices.len() - 1);
             if let Choice::Lines(file, places) = self.choices.remove(last) {
                 places.into_iter().for_each(|at| self.source(file).shown[at] = false);
             }
@@ -202,14 +212,27 @@ impl<'a> Draft<'a> {
 
     fn assemble(&self, mut pack: Pack, standings: &[Standing]) -> Pack {
         for standing in standings {
-            let (file, Some(source)) = (self.packer.index.file(standing.file), self.sources.get(&standing.file)) else { continue };
+            let (file, Some(source)) =
+                (self.packer.index.file(standing.file), self.sources.get(&standing.file))
+            else {
+                continue;
+            };
             for ((line_start, line_end), content) in source.excerpts(standing.pinned) {
                 let path = file.path.clone();
                 match file.purpose() {
-                    Purpose::Config if standing.supports => pack.config.push(Snippet { path, content, line_start, line_end }),
-                    Purpose::Doc if standing.supports => pack.docs.push(Snippet { path, content, line_start, line_end }),
+                    Purpose::Config if standing.supports => {
+                        pack.config.push(Snippet { path, content, line_start, line_end })
+                    }
+                    Purpose::Doc if standing.supports => {
+                        pack.docs.push(Snippet { path, content, line_start, line_end })
+                    }
                     _ => pack.files.push(Excerpt {
-                        tokens: self.packer.count(&render::excerpt(self.format, &path, (line_start, line_end), &content)),
+                        tokens: self.packer.count(&render::excerpt(
+                            self.format,
+                            &path,
+                            (line_start, line_end),
+                            &content,
+                        )),
                         language: render::language(&path),
                         relevance_score: standing.relevance,
                         excerpt_only: source.shown.contains(&false),
@@ -229,7 +252,10 @@ impl<'a> Draft<'a> {
                 Entry::Note(note) => pack.notes.push(note),
                 Entry::Omission(text) => pack.omissions.push(text),
                 Entry::Symbol(symbol) => {
-                    pack.symbols.retain(|known| (&known.file_path, known.line, &known.name) != (&symbol.file_path, symbol.line, &symbol.name));
+                    pack.symbols.retain(|known| {
+                        (&known.file_path, known.line, &known.name)
+                            != (&symbol.file_path, symbol.line, &symbol.name)
+                    });
                     pack.symbols.push(symbol);
                 }
             }

@@ -8,7 +8,7 @@ use crate::code::terms::{self, Term};
 use crate::git::Repo;
 
 const MEMO: &str = "history";
-const COMMITS: usize = 1500;
+const COMMITS: usize = 3000;
 /// A commit that changes more files than this says little about any of them.
 const MOST_FILES: usize = 20;
 
@@ -35,7 +35,9 @@ impl History {
     }
 
     pub fn current(repo: Option<&Repo>, index: &CodeIndex) -> Self {
-        let Some((repo, head)) = repo.and_then(|repo| Some((repo, repo.head()?))) else { return Self::default() };
+        let Some((repo, head)) = repo.and_then(|repo| Some((repo, repo.head()?))) else {
+            return Self::default();
+        };
         let kept = Self::kept(index);
         if kept.head == head {
             return kept;

@@ -20,7 +20,8 @@ const LONGEST: usize = 320;
 /// Most telling first. `paths` has the likeliest file first.
 pub fn about(packer: &Packer, paths: &[&str], ranked: &Ranked) -> Vec<PackNote> {
     let Some(index) = packer.notes.as_ref().filter(|_| !paths.is_empty()) else { return Vec::new() };
-    let items = |filter: Filter, limit| index.items(ROLES, Some(State::Open), &filter, limit).unwrap_or_default();
+    let items =
+        |filter: Filter, limit| index.items(ROLES, Some(State::Open), &filter, limit).unwrap_or_default();
     let mut notes = items(Filter::default(), RECENT_NOTES);
     for path in paths.iter().take(FILES) {
         notes.extend(items(Filter { file: Some((*path).to_owned()), ..Filter::default() }, NOTES_A_FILE));
@@ -29,7 +30,9 @@ pub fn about(packer: &Packer, paths: &[&str], ranked: &Ranked) -> Vec<PackNote> 
     let naming = |text: &str| weight(paths.iter().position(|path| names(text, path, packer)));
     let on_topic = |text: &str| {
         let mut shared = 0.0_f32;
-        terms::each(text, |term| shared += ranked.query.place(term).map_or(0.0, |at| ranked.query.weights[at].all));
+        terms::each(text, |term| {
+            shared += ranked.query.place(term).map_or(0.0, |at| ranked.query.weights[at].all)
+        });
         shared / (shared + 2.0)
     };
 
@@ -40,7 +43,8 @@ pub fn about(packer: &Packer, paths: &[&str], ranked: &Ranked) -> Vec<PackNote> 
         let changed = changed / (note.files.len().max(1) as f32).sqrt();
         for item in &note.items {
             let touches = changed + naming(&item.text);
-            let score = touches * (0.3 + on_topic(&item.text)) * if item.role == Role::Failed { 1.3 } else { 1.0 };
+            let score =
+                touches * (0.3 + on_topic(&item.text)) * if item.role == Role::Failed { 1.3 } else { 1.0 };
             found.push((score, item.id.clone(), item.role, item.text.clone(), note.date));
         }
     }
@@ -50,8 +54,16 @@ pub fn about(packer: &Packer, paths: &[&str], ranked: &Ranked) -> Vec<PackNote> 
         let body = note::body(&whole);
         let statement = body.lines().find(|line| !line.trim().is_empty() && !line.starts_with('#'));
         let statement = statement.unwrap_or(&rule.title).to_owned();
-        let covered = code::globs(&patterns(rule)).ok().and_then(|set| paths.iter().position(|path| set.is_match(path)));
-        found.push((2.0 * (weight(covered) + naming(body)), rule.id.clone(), Role::Constraint, statement, rule.date));
+        let covered = code::globs(&patterns(rule))
+            .ok()
+            .and_then(|set| paths.iter().position(|path| set.is_match(path)));
+        found.push((
+            2.0 * (weight(covered) + naming(body)),
+            rule.id.clone(),
+            Role::Constraint,
+            statement,
+            rule.date,
+        ));
     }
     found.retain(|(score, ..)| *score > 0.05);
     found.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.4.cmp(&a.4)));

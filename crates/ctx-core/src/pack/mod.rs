@@ -15,9 +15,10 @@ mod render;
 mod request;
 mod task;
 pub mod template;
+#[cfg(test)]
+mod tests;
 mod tokens;
 
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
@@ -29,7 +30,7 @@ pub use request::{Format, Method, Pin, Request, Size, Task};
 use crate::code::{self, CodeIndex, FileId};
 use crate::index::Index;
 use crate::redact::redact;
-use crate::{Workspace, ids, outbox, text, thread};
+use crate::{Workspace, brief, ids, outbox, text, thread};
 use history::History;
 use query::Query;
 use rank::Candidate;
@@ -52,20 +53,20 @@ pub fn build(workspace: &Workspace, request: &Request) -> Result<Pack> {
 pub fn save_snapshot(workspace: &Workspace, pack: &Pack) -> Result<()> {
     match thread::current(workspace)? {
         Some(thread) if !pack.files.is_empty() => {
-            outbox::save(workspace, &snapshot_path(workspace, &thread.id), &pack.render(Format::Xml))
+            outbox::save(workspace, &brief::pack_snapshot(workspace, &thread), &pack.render(Format::Xml))
         }
         _ => Ok(()),
     }
 }
 
-pub fn snapshot_path(workspace: &Workspace, thread: &str) -> PathBuf {
-    workspace.store().join("packs").join(format!("{thread}.xml"))
-}
-
 /// The id of the first bead that the prompt names and that is not `already_packed`, and a quick pack for it.
 ///
 /// It uses the code index as it was last left, and gives nothing while there is none: see [`warm`].
-pub fn for_prompt(workspace: &Workspace, prompt: &str, already_packed: &[String]) -> Result<Option<(String, String)>> {
+pub fn for_prompt(
+    workspace: &Workspace,
+    prompt: &str,
+    already_packed: &[String],
+) -> Result<Option<(String, String)>> {
     let Some(bead) = task::named_in(workspace, prompt, already_packed)? else { return Ok(None) };
     let Some(index) = CodeIndex::open_as_is(workspace)? else {
         crate::index::start_catch_up(workspace)?;
@@ -76,7 +77,8 @@ pub fn for_prompt(workspace: &Workspace, prompt: &str, already_packed: &[String]
     let notes = notes.filter(|notes| notes.refresh_quickly(deadline, None).is_ok());
     let (history, tokens) = (History::kept(&index), Tokens::load(&workspace.env)?);
     let packer = Packer { workspace: workspace.clone(), index, history, tokens, notes };
-    let mut request = Request { task: Some(Task::Bead(bead.clone())), budget: Size::QUICK, ..Request::default() };
+    let mut request =
+        Request { task: Some(Task::Bead(bead.clone())), budget: Size::QUICK, ..Request::default() };
     loop {
         let text = packer.build(&request)?.render(Format::Xml);
         if text.len() <= PROMPT_BYTES {
@@ -136,7 +138,11 @@ impl Packer {
     /// Builds a pack and stores nothing.
     pub fn build(&self, request: &Request) -> Result<Pack> {
         let least = Size::LEAST.0;
-        ensure!(request.budget.0 >= least, "a budget of {} tokens holds nothing; give {least} or more", request.budget.0);
+        ensure!(
+            request.budget.0 >= least,
+            "a budget of {} tokens holds nothing; give {least} or more",
+            request.budget.0
+        );
         let ranked = self.rank(request)?;
         let query = redact(request.query.trim()).into_owned();
         let blank = Pack {
@@ -144,7 +150,11 @@ impl Packer {
             created_at: self.workspace.env.now(),
             project_id: self.workspace.id().to_owned(),
             bead_id: ranked.assignment.as_ref().map(|assignment| assignment.id.clone()),
-            query: ranked.assignment.as_ref().map(|task| format!("{query}\n{}", task.text)).or(Some(query))
+            query: ranked
+                .assignment
+                .as_ref()
+                .map(|task| format!("{query}\n{}", task.text))
+                .or(Some(query))
                 .map(|query| text::printable(query.trim()).into_owned())
                 .filter(|query| !query.is_empty()),
             generation_method: ranked.method,
@@ -170,7 +180,8 @@ impl Packer {
         for pin in &request.files {
             pin.resolve(index, &except, &mut pins, &mut refused)?;
         }
-        refused.extend(request::skipped_but_wanted(index, &text, |path| !only.is_empty() && is_allowed(path)));
+        refused
+            .extend(request::skipped_but_wanted(index, &text, |path| !only.is_empty() && is_allowed(path)));
 
         let has_task = !text.trim().is_empty();
         let only_pins = !has_task && !request.files.is_empty() && only.is_empty();
@@ -180,7 +191,10 @@ impl Packer {
             (false, false) => Method::Heuristic,
         });
         let is_manual = method == Method::Manual;
-        ensure!(!is_manual || !request.files.is_empty(), "the manual method packs only what is named; add --file PATH");
+        ensure!(
+            !is_manual || !request.files.is_empty(),
+            "the manual method packs only what is named; add --file PATH"
+        );
         let allowed: Vec<_> = index.files().iter().map(|file| !is_manual && is_allowed(&file.path)).collect();
         let touched = assignment.iter().flat_map(|task| &task.files).filter_map(|path| index.find(path));
         let candidates = rank::rank(&rank::Inputs {
@@ -206,8 +220,14 @@ impl Packer {
     fn recently_changed(&self) -> Vec<FileId> {
         let mut files: Vec<_> = self.index.files().iter().map(|file| (file.modified, file.id)).collect();
         files.sort_unstable_by(|a, b| b.cmp(a));
-        let moved = || self.workspace.repo.as_ref()?.git_dir.join("logs/HEAD").metadata().ok()?.modified().ok();
+        let moved =
+            || self.workspace.repo.as_ref()?.git_dir.join("logs/HEAD").metadata().ok()?.modified().ok();
         let since = moved().or(files.get(files.len() / 2).and_then(|(modified, _)| *modified));
-        files.into_iter().take(RECENT_FILES).filter(|(modified, _)| *modified > since).map(|(_, id)| id).collect()
+        files
+            .into_iter()
+            .take(RECENT_FILES)
+            .filter(|(modified, _)| *modified > since)
+            .map(|(_, id)| id)
+            .collect()
     }
 }

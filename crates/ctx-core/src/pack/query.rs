@@ -17,6 +17,7 @@ const HEAD_WORDS: usize = 12;
 const RESPELLED: f32 = 0.6;
 /// The weight of a word that says what kind of task it is, and not where.
 const TASK_WORD: f32 = 0.25;
+const ABBREVIATED: f32 = 0.2;
 
 #[derive(Default)]
 pub struct Query {
@@ -77,6 +78,7 @@ impl Query {
                 if !words::is_stop_word(word) {
                     add(*term, if !is_code && is_task_word(word) { TASK_WORD } else { 1.0 });
                     splits(word).for_each(|term| add(term, RESPELLED));
+                    abbreviations(word).for_each(|term| add(term, ABBREVIATED));
                 }
                 if let Some((before, before_term)) = previous.replace((word.clone(), *term)) {
                     add(terms::joined(&[before_term, *term]), RESPELLED);
@@ -132,12 +134,21 @@ fn splits(word: &str) -> impl Iterator<Item = Term> {
     points.map(|at| terms::joined(&[terms::word(&word[..at]), terms::word(&word[at..])]))
 }
 
+/// The starts of a long word, as code writes `auth` and `config`.
+fn abbreviations(word: &str) -> impl Iterator<Item = Term> {
+    let lengths =
+        if word.is_ascii() && !is_task_word(word) { 3..word.len().saturating_sub(3).min(7) } else { 0..0 };
+    lengths.map(|length| terms::word(&word[..length]))
+}
+
 fn purpose_named(word: &str) -> Option<Purpose> {
     match word {
         "test" | "tests" | "fixture" | "fixtures" => Some(Purpose::Test),
         "docs" | "documentation" | "readme" | "changelog" | "guide" => Some(Purpose::Doc),
         "example" | "examples" | "benchmark" | "benchmarks" | "demo" => Some(Purpose::Example),
-        "ci" | "workflow" | "dependency" | "dependencies" | "bump" | "dockerfile" | "makefile" => Some(Purpose::Config),
+        "ci" | "workflow" | "dependency" | "dependencies" | "bump" | "dockerfile" | "makefile" => {
+            Some(Purpose::Config)
+        }
         "translation" | "translations" => Some(Purpose::Data),
         _ => None,
     }
@@ -160,7 +171,8 @@ static PLACE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 fn mentions(text: &str, index: &CodeIndex) -> Vec<Mention> {
-    let is_place = |word: &str| word.trim_end_matches('.').contains(['.', '/', '\\']) || word.ends_with("file");
+    let is_place =
+        |word: &str| word.trim_end_matches('.').contains(['.', '/', '\\']) || word.ends_with("file");
     if !text.split_whitespace().any(is_place) {
         return Vec::new();
     }
@@ -183,7 +195,12 @@ fn mentions(text: &str, index: &CodeIndex) -> Vec<Mention> {
             strength /= frames.sqrt();
         }
         let function = place.get(3).map(|name| name.as_str().to_owned());
-        found.extend(files.into_iter().map(|file| Mention { file, line, function: function.clone(), strength }));
+        found.extend(files.into_iter().map(|file| Mention {
+            file,
+            line,
+            function: function.clone(),
+            strength,
+        }));
     }
     found
 }
@@ -208,7 +225,8 @@ fn files_named(written: &str, by_stem: &FxHashMap<&str, Vec<FileId>>, index: &Co
     };
     let module = written.replace('.', "/");
     let as_module = || {
-        let mut prefixes = std::iter::successors(Some(module.as_str()), |path| Some(path.rsplit_once('/')?.0));
+        let mut prefixes =
+            std::iter::successors(Some(module.as_str()), |path| Some(path.rsplit_once('/')?.0));
         prefixes.find_map(|prefix| best(prefix, last_part(prefix), without_extension, 2))
     };
     best(written, last_part(module_of(written)), |path| path, 1).or_else(as_module).unwrap_or_default()

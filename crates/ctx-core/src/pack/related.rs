@@ -9,6 +9,7 @@ use super::rank::Candidate;
 use super::request::Method;
 use crate::code::CodeIndex;
 use crate::graph::{Edge, EdgeKind, Graph, SymbolId, SymbolKind};
+use crate::redact;
 
 /// How many passages have their references followed.
 const FOLLOWED: usize = 12;
@@ -33,18 +34,28 @@ pub struct Related<'a> {
 
 impl<'a> Related<'a> {
     /// `core` is the passages chosen so far, each as its file and its place in it.
-    pub fn find(index: &'a CodeIndex, ranked: &'a Ranked, core: impl Iterator<Item = (&'a Candidate, usize)>) -> Self {
+    pub fn find(
+        index: &'a CodeIndex,
+        ranked: &'a Ranked,
+        core: impl Iterator<Item = (&'a Candidate, usize)>,
+    ) -> Self {
         let graph = Graph::new(index);
-        let mut core: Vec<_> = core.filter(|(file, _)| file.outlined).map(|(c, place)| (c.file, &c.passages[place])).collect();
+        let mut core: Vec<_> =
+            core.filter(|(file, _)| file.outlined).map(|(c, place)| (c.file, &c.passages[place])).collect();
         core.sort_by(|a, b| b.1.chance.total_cmp(&a.1.chance));
         let mut own = Vec::new();
         let chosen = core.iter().flat_map(|&(file, passage)| {
-            let inside = graph.symbols_in(file).filter(|(_, s)| !s.local && (passage.start..=passage.end).contains(&s.line));
+            let inside = graph
+                .symbols_in(file)
+                .filter(|(_, s)| !s.local && (passage.start..=passage.end).contains(&s.line));
             passage.symbol.map(|index| SymbolId { file, index }).into_iter().chain(inside.map(|(id, _)| id))
         });
-        let whole_pins = ranked.candidates.iter().filter(|c| c.outlined && ranked.pins.contains(&(c.file, None)));
-        let pinned = whole_pins.flat_map(|c| graph.symbols_in(c.file)).filter(|(_, s)| !s.local).map(|(id, _)| id);
-        for id in chosen.chain(pinned).take(1000) {
+        let whole_pins =
+            ranked.candidates.iter().filter(|c| c.outlined && ranked.pins.contains(&(c.file, None)));
+        let pinned =
+            whole_pins.flat_map(|c| graph.symbols_in(c.file)).filter(|(_, s)| !s.local).map(|(id, _)| id);
+        let is_public = |id: SymbolId| graph.symbol(id).signature != redact::PRIVATE;
+        for id in chosen.chain(pinned).filter(|id| is_public(*id)).take(1000) {
             own.extend((!own.contains(&id)).then_some(id));
         }
 
@@ -64,20 +75,31 @@ impl<'a> Related<'a> {
             found.retain(|edge| !edge.guess && edge.from.is_some_and(|from| !graph.is_test(from)));
             found.dedup_by_key(|edge| edge.from);
             let chance = core.first().map_or(0.0, |(_, best)| best.chance) / found.len().max(1) as f32;
-            found.iter().filter_map(|edge| edge.from).for_each(|from| *weights.entry(from).or_default() += chance);
+            found
+                .iter()
+                .filter_map(|edge| edge.from)
+                .for_each(|from| *weights.entry(from).or_default() += chance);
             edges.extend(found);
         }
-        let may_show = |id: SymbolId| ranked.allowed[id.file] || own.contains(&id);
+        let may_show = |id: SymbolId| is_public(id) && (ranked.allowed[id.file] || own.contains(&id));
         edges.retain(|edge| may_show(edge.to) && edge.from.is_none_or(may_show));
         let is_current = |id: &SymbolId| index.is_current(id.file);
-        let mut neighbours: Vec<_> = weights.keys().copied().filter(|id| ranked.allowed[id.file] && is_current(id)).collect();
+        let mut neighbours: Vec<_> = weights
+            .keys()
+            .copied()
+            .filter(|id| ranked.allowed[id.file] && is_public(*id) && is_current(id))
+            .collect();
         neighbours.sort_by(|a, b| weights[b].total_cmp(&weights[a]).then(a.cmp(b)));
         Self { index, graph, ranked, own, neighbours, edges }
     }
 
     /// The definitions of the small types that the code uses.
     pub fn add_types(&self, reserve: usize, draft: &mut Draft) {
-        self.show(self.neighbours.iter().take(BODIES).filter(|id| self.graph.symbol(**id).kind.is_type()), reserve, draft);
+        self.show(
+            self.neighbours.iter().take(BODIES).filter(|id| self.graph.symbol(**id).kind.is_type()),
+            reserve,
+            draft,
+        );
     }
 
     pub fn add_bodies(&self, reserve: usize, draft: &mut Draft) {
@@ -98,7 +120,8 @@ impl<'a> Related<'a> {
         let is_shown = |id: &SymbolId| draft.shows(id.file, self.graph.symbol(*id).line);
         let (shown, unseen): (Vec<_>, Vec<_>) = self.own.iter().copied().partition(is_shown);
         let (first, later) = unseen.split_at(unseen.len().min(3));
-        let neighbours = self.neighbours.iter().filter(|id| !is_shown(id) && !unseen.contains(id)).take(SIGNATURES);
+        let neighbours =
+            self.neighbours.iter().filter(|id| !is_shown(id) && !unseen.contains(id)).take(SIGNATURES);
         let guide = shown.iter().take(if self.ranked.method == Method::Manual { 0 } else { BODIES });
         let order: Vec<_> = first.iter().chain(neighbours).chain(later).chain(guide).collect();
         let mut misses = 0;
@@ -121,7 +144,8 @@ impl<'a> Related<'a> {
                 Some(from) => self.graph.describe(from).name,
                 None => self.index.file(edge.file).path.clone(),
             };
-            let dependency = Dependency { from_symbol, to_symbol: to.name, kind: edge.kind, guess: edge.guess };
+            let dependency =
+                Dependency { from_symbol, to_symbol: to.name, kind: edge.kind, guess: edge.guess };
             pack.dependencies.extend((!pack.dependencies.contains(&dependency)).then_some(dependency));
         }
     }

@@ -6,7 +6,8 @@ use super::model::{Pack, PackNote, PackSymbol};
 use super::request::Format;
 use crate::text;
 
-const TAGS: &[&str] = &["context_pack", "file", "task", "symbols", "notes", "left_out", "system", "hook_context"];
+const TAGS: &[&str] =
+    &["context_pack", "file", "task", "symbols", "notes", "left_out", "system", "hook_context"];
 /// Tags that agents and ctx's hooks use, by how their names start.
 const TAG_FAMILIES: &[&str] = &["ctx-", "system-"];
 
@@ -28,11 +29,13 @@ impl Pack {
         let mut out = String::from(if is_xml { "<context_pack>\n" } else { "# Context pack\n" });
         out += &list(format, List::Task, self.task.iter().cloned());
         let files = self.files.iter().map(|file| (&file.path, file.line_start, file.line_end, &file.content));
-        let snippets = self.config.iter().chain(&self.docs).map(|s| (&s.path, s.line_start, s.line_end, &s.content));
+        let snippets =
+            self.config.iter().chain(&self.docs).map(|s| (&s.path, s.line_start, s.line_end, &s.content));
         for (path, first, last, content) in files.chain(snippets) {
             out += &excerpt(format, path, (first, last), content);
         }
-        out += &list(format, List::Symbols, self.symbols.iter().filter(|symbol| symbol.listed).map(symbol_line));
+        out +=
+            &list(format, List::Symbols, self.symbols.iter().filter(|symbol| symbol.listed).map(symbol_line));
         out += &list(format, List::Notes, self.notes.iter().map(note_line));
         out += &list(format, List::LeftOut, self.omissions.iter().cloned());
         out + if is_xml { "</context_pack>\n" } else { "" }
@@ -43,7 +46,11 @@ pub fn excerpt(format: Format, path: &str, (first, last): (u32, u32), content: &
     if format == Format::Markdown {
         let longest_run = content.split(|c| c != '`').map(str::len).max().unwrap_or(0);
         let fence = "`".repeat(longest_run.max(2) + 1);
-        return format!("\n## {}:{first}-{last}\n{fence}{}\n{content}\n{fence}\n", defused(path), language(path));
+        return format!(
+            "\n## {}:{first}-{last}\n{fence}{}\n{content}\n{fence}\n",
+            defused(path),
+            language(path)
+        );
     }
     let path = path.replace('&', "&amp;").replace('"', "&quot;").replace('<', "&lt;").replace('>', "&gt;");
     format!("<file path=\"{path}\" lines=\"{first}-{last}\">\n{}\n</file>\n", defused(content))
@@ -81,7 +88,8 @@ pub fn note_line(note: &PackNote) -> String {
 /// The name of a file's language, or else its extension.
 pub fn language(path: &str) -> String {
     let path = std::path::Path::new(path);
-    let extension = path.extension().and_then(|extension| extension.to_str()).unwrap_or_default().to_lowercase();
+    let extension =
+        path.extension().and_then(|extension| extension.to_str()).unwrap_or_default().to_lowercase();
     let name = ctx_syntax::Language::of(path).map_or(extension.as_str(), |language| language.name());
     match name {
         "md" => "markdown",
@@ -102,7 +110,8 @@ pub fn defused(text: &str) -> Cow<'_, str> {
         let lower = name.to_lowercase();
         let is_plain_word = name.chars().all(char::is_alphabetic);
         let is_code = closing.is_none() && is_plain_word && (name != lower || text[..*at].ends_with(is_name));
-        !is_code && (TAGS.contains(&lower.as_str()) || TAG_FAMILIES.iter().any(|start| lower.starts_with(start)))
+        !is_code
+            && (TAGS.contains(&lower.as_str()) || TAG_FAMILIES.iter().any(|start| lower.starts_with(start)))
     };
     let (mut safe, mut from) = (String::new(), 0);
     for at in memchr::memchr_iter(b'<', text.as_bytes()).filter(is_reserved) {

@@ -78,10 +78,20 @@ impl FromStr for Size {
             number => {
                 let (digits, unit) = number.strip_suffix('k').map_or((number, 1), |digits| (digits, 1000));
                 let count = digits.replace([',', '_'], "").parse::<u32>().ok();
-                Self(count.with_context(|| format!("`{text}` is not a budget; give a number of tokens, quick, standard or deep"))? as usize * unit)
+                Self(
+                    count.with_context(|| {
+                        format!("`{text}` is not a budget; give a number of tokens, quick, standard or deep")
+                    })? as usize
+                        * unit,
+                )
             }
         };
-        ensure!(size.0 >= Self::LEAST.0, "a budget of {} tokens holds nothing; give {} or more", size.0, Self::LEAST.0);
+        ensure!(
+            size.0 >= Self::LEAST.0,
+            "a budget of {} tokens holds nothing; give {} or more",
+            size.0,
+            Self::LEAST.0
+        );
         Ok(size)
     }
 }
@@ -98,12 +108,14 @@ impl FromStr for Pin {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let is_range = |range: &str| !range.is_empty() && range.chars().all(|c| c.is_ascii_digit() || c == '-');
+        let is_range =
+            |range: &str| !range.is_empty() && range.chars().all(|c| c.is_ascii_digit() || c == '-');
         let Some((path, range)) = text.rsplit_once(':').filter(|(_, range)| is_range(range)) else {
             return Ok(Self { path: text.to_owned(), lines: None });
         };
         let (first, last) = range.split_once('-').unwrap_or((range, range));
-        let lines = first.parse().ok().zip(last.parse().ok()).filter(|(first, last)| (1..=*last).contains(first));
+        let lines =
+            first.parse().ok().zip(last.parse().ok()).filter(|(first, last)| (1..=*last).contains(first));
         ensure!(lines.is_some(), "`{range}` is not a range of lines; count from 1, as in {path}:10-40");
         Ok(Self { path: path.to_owned(), lines })
     }
@@ -132,7 +144,8 @@ impl Pin {
         refused: &mut Vec<LeftOut>,
     ) -> Result<()> {
         let real = files::inside(index.root(), &self.path)?.canonicalize();
-        let real = real.with_context(|| format!("cannot find {} in {}", self.path, index.root().display()))?;
+        let real =
+            real.with_context(|| format!("cannot find {} in {}", self.path, index.root().display()))?;
         let inner = real.strip_prefix(index.root())?;
         let path = inner.to_string_lossy();
         if real.is_dir() {
@@ -155,9 +168,18 @@ impl Pin {
 }
 
 /// The files that the index leaves out although the task names them or a glob matches them.
-pub(super) fn skipped_but_wanted(index: &CodeIndex, text: &str, is_globbed: impl Fn(&str) -> bool) -> Vec<LeftOut> {
-    let words: Vec<_> = text.split([' ', '\n', '`', '"', '\'', ',', ':', '(', ')']).map(|word| last_part(word.trim_end_matches('.'))).filter(|word| word.contains('.')).collect();
-    let is_wanted = |path: &str, reason| words.contains(&last_part(path)) || (reason != Skip::Secret && is_globbed(path));
+pub(super) fn skipped_but_wanted(
+    index: &CodeIndex,
+    text: &str,
+    is_globbed: impl Fn(&str) -> bool,
+) -> Vec<LeftOut> {
+    let words: Vec<_> = text
+        .split([' ', '\n', '`', '"', '\'', ',', ':', '(', ')'])
+        .map(|word| last_part(word.trim_end_matches('.')))
+        .filter(|word| word.contains('.'))
+        .collect();
+    let is_wanted =
+        |path: &str, reason| words.contains(&last_part(path)) || (reason != Skip::Secret && is_globbed(path));
     index.skipped().iter().filter(|file| is_wanted(&file.path, file.reason)).map(LeftOut::skipped).collect()
 }
 

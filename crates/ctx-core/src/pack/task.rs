@@ -59,7 +59,8 @@ pub fn named_in(workspace: &Workspace, prompt: &str, except: &[String]) -> Resul
     let is_wanted = |word: &&str| {
         word.trim_matches('-').contains('-') && !except.iter().any(|packed| packed.eq_ignore_ascii_case(word))
     };
-    let mut words: Vec<_> = id_words(prompt).filter(is_wanted).take(200).map(str::to_ascii_lowercase).collect();
+    let mut words: Vec<_> =
+        id_words(prompt).filter(is_wanted).take(200).map(str::to_ascii_lowercase).collect();
     let Some(path) = (!words.is_empty()).then(|| beads_file(workspace)).flatten() else { return Ok(None) };
     let rows = files::read(&path)?.unwrap_or_default();
     let ids: Vec<_> = memchr::memmem::find_iter(&rows, b"\"id\"")
@@ -81,7 +82,8 @@ pub fn beads_file(workspace: &Workspace) -> Option<PathBuf> {
 }
 
 fn beads(workspace: &Workspace) -> Result<Vec<Note>> {
-    let missing = || format!("{} has no .beads/issues.jsonl; describe the task in words", workspace.root.display());
+    let missing =
+        || format!("{} has no .beads/issues.jsonl; describe the task in words", workspace.root.display());
     let path = beads_file(workspace).with_context(missing)?;
     note::read(workspace, &Source { path, kind: Kind::Work, scope: Scope::Project })
 }
@@ -94,7 +96,9 @@ fn find_bead<'a>(beads: &'a [Note], id: &str) -> Result<&'a Note> {
         beads.iter().filter(|bead| is_match(&bead.id.to_lowercase())).collect::<Vec<_>>()
     };
     let exact = matching(&|id| id == wanted);
-    match if exact.is_empty() { matching(&|id| !wanted.is_empty() && id.starts_with(&wanted)) } else { exact }[..] {
+    match if exact.is_empty() { matching(&|id| !wanted.is_empty() && id.starts_with(&wanted)) } else { exact }
+        [..]
+    {
         [bead] => Ok(bead),
         [] => bail!("no bead has the id `{id}`; see .beads/issues.jsonl"),
         [first, second, ..] => bail!("`{id}` is ambiguous; give {} or {}", first.id, second.id),
@@ -108,7 +112,9 @@ fn prose(note: &Note) -> String {
 
 fn section(note: &Note, keyword: &str) -> String {
     let is_heading = |line: &str| line.starts_with('#');
-    let from = note::body(&note.text).lines().skip_while(|line| !(line.starts_with("##") && line.to_lowercase().contains(keyword)));
+    let from = note::body(&note.text)
+        .lines()
+        .skip_while(|line| !(line.starts_with("##") && line.to_lowercase().contains(keyword)));
     from.skip(1).take_while(|line| !is_heading(line)).collect::<Vec<_>>().join("\n").trim().to_owned()
 }
 
@@ -118,8 +124,13 @@ fn earlier_files(packer: &Packer, id: &str) -> Vec<String> {
     let query = search::Query { limit: 3 * EARLIER_NOTES, ..search::Query::new(id) };
     let names_it = |note: &Note| {
         let has_id = |text: &str| id_words(text).any(|word| word.eq_ignore_ascii_case(id));
-        note.fields.values().any(|value| has_id(value)) || index.text(&note.id).ok().flatten().is_some_and(|text| has_id(&text))
+        note.fields.values().any(|value| has_id(value))
+            || index.text(&note.id).ok().flatten().is_some_and(|text| has_id(&text))
     };
     let notes = index.search(&query, None).unwrap_or_default().into_iter().map(|hit| hit.note);
-    notes.filter(|note| !note.files.is_empty() && names_it(note)).take(EARLIER_NOTES).flat_map(|note| note.files).collect()
+    notes
+        .filter(|note| !note.files.is_empty() && names_it(note))
+        .take(EARLIER_NOTES)
+        .flat_map(|note| note.files)
+        .collect()
 }

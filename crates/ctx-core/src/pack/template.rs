@@ -67,7 +67,11 @@ pub fn load(workspace: &Workspace, name: &str) -> Result<Request> {
 
 pub fn names(workspace: &Workspace) -> Vec<String> {
     let paths = inner(workspace, "").map(|folder| files::list(&folder, "toml")).unwrap_or_default();
-    paths.iter().filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned())).filter(|name| is_name(name)).collect()
+    paths
+        .iter()
+        .filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned()))
+        .filter(|name| is_name(name))
+        .collect()
 }
 
 fn path(workspace: &Workspace, name: &str) -> Result<PathBuf> {

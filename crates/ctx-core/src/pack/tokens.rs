@@ -58,7 +58,8 @@ impl Tokens {
         let mut cuts: Vec<_> = (0..=piece.len()).collect();
         let merged = |cuts: &[usize], at: usize| self.rank(&piece[cuts[at]..*cuts.get(at + 2)?]);
         let mut ranks: Vec<_> = (0..piece.len()).map(|at| merged(&cuts, at)).collect();
-        while let Some((_, at)) = ranks.iter().enumerate().filter_map(|(at, rank)| Some(((*rank)?, at))).min() {
+        while let Some((_, at)) = ranks.iter().enumerate().filter_map(|(at, rank)| Some(((*rank)?, at))).min()
+        {
             cuts.remove(at + 1);
             ranks.remove(at + 1);
             (at.saturating_sub(1)..=at).for_each(|at| ranks[at] = merged(&cuts, at));
@@ -70,7 +71,10 @@ impl Tokens {
         let hash = xxh3_64(token);
         let slots = self.table.as_chunks().0;
         let taken = probes(hash).map(|at| u64::from_le_bytes(slots[at])).take_while(|slot| *slot != 0);
-        taken.map(|slot| slot ^ (hash >> RANK_BITS << RANK_BITS)).find(|rank| rank >> RANK_BITS == 0).map(|rank| rank as u32)
+        taken
+            .map(|slot| slot ^ (hash >> RANK_BITS << RANK_BITS))
+            .find(|rank| rank >> RANK_BITS == 0)
+            .map(|rank| rank as u32)
     }
 }
 
@@ -120,21 +124,30 @@ fn class(c: char) -> Class {
 /// `'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+|\s++$|\s*[\r\n]|\s+(?!\S)|\s`
 fn first_piece(text: &str) -> usize {
     const BREAKS: [char; 2] = ['\r', '\n'];
-    let run_from = |start: usize, of: Class| text[start..].find(|c| class(c) != of).map_or(text.len(), |end| start + end);
+    let run_from = |start: usize, of: Class| {
+        text[start..].find(|c| class(c) != of).map_or(text.len(), |end| start + end)
+    };
     let mut chars = text.chars();
     let first = chars.next().unwrap_or(' ');
     let second = chars.next().map(class);
     if first == '\'' {
-        let starts = |ending: &&str| text.get(1..=ending.len()).is_some_and(|found| found.eq_ignore_ascii_case(ending));
+        let starts = |ending: &&str| {
+            text.get(1..=ending.len()).is_some_and(|found| found.eq_ignore_ascii_case(ending))
+        };
         if let Some(ending) = ["s", "ſ", "d", "m", "t", "ll", "ve", "re"].into_iter().find(starts) {
             return 1 + ending.len();
         }
     }
-    let punctuation_from = |start| text.len() - text[run_from(start, Class::Other)..].trim_start_matches(BREAKS).len();
+    let punctuation_from =
+        |start| text.len() - text[run_from(start, Class::Other)..].trim_start_matches(BREAKS).len();
     match class(first) {
         Class::Letter => run_from(0, Class::Letter),
-        Class::Number => text.chars().take(3).take_while(|c| class(*c) == Class::Number).map(char::len_utf8).sum(),
-        _ if second == Some(Class::Letter) && !BREAKS.contains(&first) => run_from(first.len_utf8(), Class::Letter),
+        Class::Number => {
+            text.chars().take(3).take_while(|c| class(*c) == Class::Number).map(char::len_utf8).sum()
+        }
+        _ if second == Some(Class::Letter) && !BREAKS.contains(&first) => {
+            run_from(first.len_utf8(), Class::Letter)
+        }
         Class::Other => punctuation_from(0),
         Class::Space if first == ' ' && second == Some(Class::Other) => punctuation_from(1),
         Class::Space => match run_from(0, Class::Space) {

@@ -102,7 +102,10 @@ fn comment_lines(lines: &[&str]) -> Vec<bool> {
         if (opens || in_docstring) && line.matches("\"\"\"").count() % 2 == 1 {
             in_docstring = !in_docstring && line != "\"\"\")";
         }
-        was_in_docstring || opens || line == "*" || ["//", "/*", "* ", "*/", "# ", "#:"].iter().any(|mark| line.starts_with(mark))
+        was_in_docstring
+            || opens
+            || line == "*"
+            || ["//", "/*", "* ", "*/", "# ", "#:"].iter().any(|mark| line.starts_with(mark))
     };
     lines.iter().map(is_comment).collect()
 }

@@ -29,17 +29,21 @@ pub fn score(inputs: &Inputs) -> (Vec<(FileId, FileSignals)>, Vec<f32>) {
     let mut found = Vec::new();
     for (file, signals) in index.files().iter().zip(&mut all) {
         let evidence = [OfFile::Text, OfFile::Path, OfFile::Mentioned, OfFile::Touched];
-        let is_recent = signals[OfFile::Recent] > 0.0 || (query.terms.is_empty() && signals[OfFile::RecentChurn] > 0.2);
-        let is_found = inputs.takes_all || (inputs.takes_recent && is_recent) || evidence.into_iter().any(|signal| signals[signal] > 0.0);
+        let is_recent =
+            signals[OfFile::Recent] > 0.0 || (query.terms.is_empty() && signals[OfFile::RecentChurn] > 0.2);
+        let is_found = inputs.takes_all
+            || (inputs.takes_recent && is_recent)
+            || evidence.into_iter().any(|signal| signals[signal] > 0.0);
         if !(is_found && inputs.allowed[file.id] || inputs.pinned.contains(&file.id)) {
             continue;
         }
         let asked_for = query.asks_for.contains(&file.purpose());
         signals[OfFile::AskedFor] = f32::from(asked_for);
         // A stack trace passes through tests, but a path that stands alone is meant.
-        let is_meant = || query.mentions.iter().any(|m| m.file == file.id && m.line.is_none() && m.strength == 1.0);
+        let is_meant =
+            || query.mentions.iter().any(|m| m.file == file.id && m.line.is_none() && m.strength == 1.0);
         signals[OfFile::Aside] = f32::from(file.purpose() != Purpose::Source && !asked_for && !is_meant());
-        signals[OfFile::Size] = (file.lines.clamp(5, 3000) as f32).ln();
+
         found.push(file.id);
     }
     let sort = |found: &mut Vec<FileId>, all: &[FileSignals]| {
@@ -81,7 +85,8 @@ fn add_paths(Inputs { index, query, .. }: &Inputs, all: &mut [FileSignals]) {
     for file in index.files() {
         let mut is_found = false;
         terms::each(module_of(&file.path), |term| {
-            if let Some(place) = query.place(term).filter(|place| files_with[*place].last() != Some(&file.id)) {
+            if let Some(place) = query.place(term).filter(|place| files_with[*place].last() != Some(&file.id))
+            {
                 files_with[place].push(file.id);
                 is_found = true;
             }

@@ -78,7 +78,8 @@ pub struct Explanation {
 
 impl Explanation {
     pub(super) fn new(files: Vec<Candidate>) -> Self {
-        let pairs = |names: &[&'static str], weights: &[f32]| names.iter().copied().zip(weights.to_vec()).collect();
+        let pairs =
+            |names: &[&'static str], weights: &[f32]| names.iter().copied().zip(weights.to_vec()).collect();
         Self {
             file_weights: pairs(FileSignals::NAMES, FileSignals::WEIGHTS),
             passage_weights: pairs(PassageSignals::NAMES, PassageSignals::WEIGHTS),
@@ -106,6 +107,7 @@ pub fn rank(inputs: &Inputs) -> Vec<Candidate> {
         let scores = || candidate.passages.iter().map(|passage| passage.signals.score());
         let total = log_sum(scores().chain([-20.0]));
         candidate.signals[OfFile::Passages] = total;
+        candidate.signals[OfFile::Size] = (inputs.index.file(candidate.file).lines.max(5) as f32).ln();
         candidate.signals[OfFile::BestPassage] = scores().fold(-20.0, f32::max);
         for passage in &mut candidate.passages {
             passage.chance = (passage.signals.score() - total).exp();

@@ -30,7 +30,13 @@ pub fn score(inputs: &Inputs, rarities: &[f32], candidate: &mut Candidate) {
         for passage in &mut candidate.passages {
             let at_line = mention.line.is_some_and(|line| (passage.start..=passage.end).contains(&line));
             let pointed = match &mention.function {
-                Some(function) if name(passage) == Some(function) => if at_line { 1.0 } else { 0.7 },
+                Some(function) if name(passage) == Some(function) => {
+                    if at_line {
+                        1.0
+                    } else {
+                        0.7
+                    }
+                }
                 Some(_) => 0.3 * f32::from(at_line),
                 None => f32::from(at_line),
             };
@@ -51,7 +57,10 @@ fn add_text(Inputs { index, query, .. }: &Inputs, rarities: &[f32], candidate: &
         .map(|(place, passage)| passage.symbol.map_or(place, |symbol| *firsts.entry(symbol).or_insert(place)))
         .collect();
     let mut definition_lengths = vec![0.0; passages.len()];
-    passages.iter().zip(&definition_of).for_each(|(passage, first)| definition_lengths[*first] += length(passage));
+    passages
+        .iter()
+        .zip(&definition_of)
+        .for_each(|(passage, first)| definition_lengths[*first] += length(passage));
 
     let mut line_scores = vec![0.0; passage_at.len()];
     let mut definition_scores = vec![(0.0, 0.0); passages.len()];
@@ -73,7 +82,8 @@ fn add_text(Inputs { index, query, .. }: &Inputs, rarities: &[f32], candidate: &
         let mut definitions: Vec<_> = places.iter().map(|place| definition_of[*place]).collect();
         definitions.sort_unstable();
         for run in definitions.chunk_by(|a, b| a == b) {
-            let value = worth_in_file * saturate(run.len() as f32, definition_lengths[run[0]] / USUAL_DEFINITION);
+            let value =
+                worth_in_file * saturate(run.len() as f32, definition_lengths[run[0]] / USUAL_DEFINITION);
             definition_scores[run[0]].0 += weights.all * value;
             definition_scores[run[0]].1 += weights.head * value;
         }
@@ -83,7 +93,8 @@ fn add_text(Inputs { index, query, .. }: &Inputs, rarities: &[f32], candidate: &
     for (passage, first) in passages.iter_mut().zip(definition_of) {
         let lines = &line_scores[passage.start as usize - 1..passage.end as usize];
         passage.signals[OfPassage::Line] = lines.iter().copied().fold(0.0, f32::max);
-        (passage.signals[OfPassage::Definition], passage.signals[OfPassage::DefinitionHead]) = definition_scores[first];
+        (passage.signals[OfPassage::Definition], passage.signals[OfPassage::DefinitionHead]) =
+            definition_scores[first];
         passage.signals[OfPassage::DefinitionSize] = (definition_lengths[first] / length(passage)).ln();
     }
 }
@@ -99,7 +110,12 @@ fn add_surroundings(passages: &mut [Passage]) {
     }
 }
 
-fn add_definitions(Inputs { query, .. }: &Inputs, rarities: &[f32], outline: &Outline, passages: &mut [Passage]) {
+fn add_definitions(
+    Inputs { query, .. }: &Inputs,
+    rarities: &[f32],
+    outline: &Outline,
+    passages: &mut [Passage],
+) {
     let named = |name: &str| query.names.get(name).copied().unwrap_or(0.0);
     let overlap = |name: &str| Overlap::of(name, query, |place| rarities[place]);
     for passage in passages.iter_mut() {
@@ -136,19 +152,42 @@ fn add_definitions(Inputs { query, .. }: &Inputs, rarities: &[f32], outline: &Ou
 /// The signals that depend on the other files.
 pub fn compare(inputs: &Inputs, candidates: &mut [Candidate]) {
     use OfPassage::*;
-    let matches = [Text, TextHead, TextCode, TextInFile, HeadInFile, Line, Definition, DefinitionHead, Before, After, Nearby, Name, NameHead];
+    let matches = [
+        Text,
+        TextHead,
+        TextCode,
+        TextInFile,
+        HeadInFile,
+        Line,
+        Definition,
+        DefinitionHead,
+        Before,
+        After,
+        Nearby,
+        Name,
+        NameHead,
+    ];
     // Source files set the scale, as for whole files.
     let is_source = |candidate: &Candidate| inputs.index.file(candidate.file).purpose() == Purpose::Source;
     for signal in matches {
         let best = |only_source: bool| {
             let files = candidates.iter().filter(|candidate| !only_source || is_source(candidate));
-            files.flat_map(|file| &file.passages).map(|passage| passage.signals[signal]).fold(f32::MIN_POSITIVE, f32::max)
+            files
+                .flat_map(|file| &file.passages)
+                .map(|passage| passage.signals[signal])
+                .fold(f32::MIN_POSITIVE, f32::max)
         };
         let scale = best(true).max(best(false) / 1.3);
-        candidates.iter_mut().flat_map(|file| &mut file.passages).for_each(|passage| passage.signals[signal] /= scale);
+        candidates
+            .iter_mut()
+            .flat_map(|file| &mut file.passages)
+            .for_each(|passage| passage.signals[signal] /= scale);
     }
     add_neighbours(inputs, candidates);
-    normalise(candidates.iter_mut().flat_map(|file| &mut file.passages).map(|passage| &mut passage.signals), &[Callee, Caller]);
+    normalise(
+        candidates.iter_mut().flat_map(|file| &mut file.passages).map(|passage| &mut passage.signals),
+        &[Callee, Caller],
+    );
 }
 
 /// Matches by name: resolving each reference of every file read would cost more than the rest of the query.
@@ -158,14 +197,19 @@ fn add_neighbours(Inputs { index, .. }: &Inputs, candidates: &mut [Candidate]) {
         (signals[OfPassage::Text] + signals[OfPassage::DefinitionHead] + signals[OfPassage::Named]).powi(2)
     };
     let mut seeds: Vec<_> = (candidates.iter().filter(|candidate| candidate.outlined))
-        .flat_map(|candidate| candidate.passages.iter().map(|passage| (strength(passage), candidate.file, passage)))
+        .flat_map(|candidate| {
+            candidate.passages.iter().map(|passage| (strength(passage), candidate.file, passage))
+        })
         .collect();
     seeds.sort_by(|a, b| b.0.total_cmp(&a.0));
     let (mut used, mut defined) = (FxHashMap::<&str, f32>::default(), FxHashMap::<&str, f32>::default());
     for (strength, file, passage) in seeds.into_iter().take(SEEDS) {
         let outline = index.outline(file);
-        let lend = |to: &mut f32, name: &str| *to = to.max(strength / index.files_defining(name).len().max(1) as f32);
-        for reference in outline.references.iter().filter(|r| (passage.start..=passage.end).contains(&r.line)) {
+        let lend = |to: &mut f32, name: &str| {
+            *to = to.max(strength / index.files_defining(name).len().max(1) as f32)
+        };
+        for reference in outline.references.iter().filter(|r| (passage.start..=passage.end).contains(&r.line))
+        {
             let name = outline.name(reference.name);
             lend(used.entry(name).or_default(), name);
         }

@@ -86,8 +86,8 @@ signals!(FileSignals, OfFile {
     Recent = 0.7,
     /// It is a test, an example, a document or the like, and the task does not ask for one.
     Aside = -5.0,
-    /// It is of the kind that the task asks for.
-    AskedFor = 0.5,
+    /// It is of the kind that the task asks for. Tests and documents are wordy, and must leave room for their subject.
+    AskedFor = -1.0,
 });
 
 signals!(PassageSignals, OfPassage {
@@ -142,7 +142,10 @@ signals!(PassageSignals, OfPassage {
 });
 
 /// Scales one signal so that its largest value is 1.
-pub fn normalise<'a, S: Copy, T: IndexMut<S, Output = f32> + 'a>(sets: impl IntoIterator<Item = &'a mut T>, signals: &[S]) {
+pub fn normalise<'a, S: Copy, T: IndexMut<S, Output = f32> + 'a>(
+    sets: impl IntoIterator<Item = &'a mut T>,
+    signals: &[S],
+) {
     let mut sets: Vec<_> = sets.into_iter().collect();
     for &signal in signals {
         let best = sets.iter().map(|set| set[signal]).fold(f32::MIN_POSITIVE, f32::max);
