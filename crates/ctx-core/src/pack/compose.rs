@@ -54,6 +54,8 @@ struct Composer<'a> {
     /// The passages taken, as places in the candidates and in their passages.
     taken: Vec<(usize, usize)>,
     supporting: Vec<FileId>,
+    /// The ids of the notes taken.
+    noted: Vec<String>,
     left_out: Vec<LeftOut>,
 }
 
@@ -67,6 +69,7 @@ pub fn compose(packer: &Packer, request: &Request, ranked: &Ranked, mut pack: Pa
         reserve: (limit / 4).min(45 + limit / 200),
         taken: Vec::new(),
         supporting: Vec::new(),
+        noted: Vec::new(),
         left_out: ranked.refused.clone(),
     };
     let faintest = if request.globs.is_empty() { FAINTEST } else { 0.0 };
@@ -74,15 +77,20 @@ pub fn compose(packer: &Packer, request: &Request, ranked: &Ranked, mut pack: Pa
     composer.add_task();
     composer
         .add_passages(faintest, composer.up_to(CORE).max(composer.draft.budget.left() * (100 - CORE) / 100));
-    composer.add_notes();
+
     let core = composer.taken.iter().map(|&(file, place)| (&ranked.candidates[file], place));
     let related = Related::find(&packer.index, ranked, core);
     related.add_types(composer.up_to(TYPES), &mut composer.draft);
+    composer.add_notes();
+    let noted_files = composer.draft.files().len();
     composer.add_support();
     let signatures = if pins_are_whole { limit * SIGNATURES / 100 } else { limit };
     let passages_are_whole = composer.add_passages(faintest, composer.reserve + signatures);
     if passages_are_whole {
         related.add_bodies(composer.reserve + signatures, &mut composer.draft);
+    }
+    if composer.draft.files().len() > noted_files {
+        composer.add_notes();
     }
     pack.truncated = !pins_are_whole || !passages_are_whole;
     pack.suggested = composer.suggestions();
@@ -125,11 +133,12 @@ impl Composer<'_> {
         pins[..sharing].sort_by_cached_key(|(file, lines)| self.draft.cost(*file, *lines));
         for (number, &(file, lines)) in pins.iter().enumerate() {
             let room = self.draft.budget.left().saturating_sub(reserve);
-            let share = if all_fit { room } else { room / sharing.saturating_sub(number).max(1) };
+            let share =
+                if all_fit { room } else { room.checked_div(sharing.saturating_sub(number)).unwrap_or(0) };
             let reserve = self.draft.allowing(share, reserve);
             let is_whole = share > 0 && self.draft.show(file, lines, reserve);
             let candidate = place(file).map(|place| (place, &self.ranked.candidates[place]));
-            if let Some((place, candidate)) = candidate {
+            if let Some((place, candidate)) = candidate.filter(|_| share > 0) {
                 let within = |passage: &Passage| (passage.start.max(lines.0), passage.end.min(lines.1));
                 let mut order: Vec<_> = candidate.passages.iter().enumerate().collect();
                 order.retain(|(_, passage)| within(passage).0 <= within(passage).1);
@@ -211,7 +220,9 @@ impl Composer<'_> {
         let paths: Vec<_> =
             self.standings().iter().map(|standing| &*self.packer.index.file(standing.file).path).collect();
         for note in memory::about(self.packer, &paths, self.ranked) {
-            self.draft.add(Entry::Note(note), reserve);
+            if !self.noted.contains(&note.id) && self.draft.add(Entry::Note(note.clone()), reserve) {
+                self.noted.push(note.id);
+            }
         }
     }
 

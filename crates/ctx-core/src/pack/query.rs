@@ -62,6 +62,12 @@ impl Query {
         let mut previous: Option<(String, Term)> = None;
         for (number, identifier) in terms::identifiers(text).enumerate() {
             let start = identifier.as_ptr() as usize - text.as_ptr() as usize;
+            // A line or column number is a place, not a word to look for.
+            if identifier.parse::<u32>().is_ok()
+                && [":", "line "].iter().any(|mark| text[..start].ends_with(mark))
+            {
+                continue;
+            }
             let in_head = start < first_line && number < HEAD_WORDS;
             let mut parts = Vec::new();
             words::split(identifier, |word| parts.push((word.to_owned(), terms::word(word))));

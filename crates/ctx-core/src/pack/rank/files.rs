@@ -1,11 +1,14 @@
 //! Scores every file without reading any.
 
-use rustc_hash::FxHashMap;
-
 use super::Inputs;
-use super::signals::{FileSignals, OfFile, normalise, rarity, saturate};
+use super::signals::{FileSignals, OfFile, rarity, saturate};
 use crate::code::{FileId, Purpose, terms};
 use crate::pack::query::{Query, last_part, module_of};
+
+/// With nothing else to go on, what is being edited outranks what was committed.
+const RECENT_WITHOUT_TASK: f32 = 8.0;
+/// How many commits count as recent.
+const RECENT_COMMITS: usize = 5;
 
 /// The files with any evidence, best first, and the rarity of each of the query's terms.
 pub fn score(inputs: &Inputs) -> (Vec<(FileId, FileSignals)>, Vec<f32>) {
@@ -18,19 +21,22 @@ pub fn score(inputs: &Inputs) -> (Vec<(FileId, FileSignals)>, Vec<f32>) {
         *mentioned = mentioned.max(mention.strength);
     }
     inputs.touched.iter().for_each(|file| all[*file][OfFile::Touched] = 1.0);
-    inputs.recent.iter().for_each(|file| all[*file][OfFile::Recent] = 1.0);
+    let recent = if query.terms.is_empty() { RECENT_WITHOUT_TASK } else { 1.0 };
+    inputs.recent.iter().for_each(|file| all[*file][OfFile::Recent] = recent);
     if inputs.by_symbols {
         add_definitions(inputs, &mut all);
     }
-    add_tests(inputs, &mut all);
+
     let commits = commits(inputs);
     add_history(inputs, &commits, &mut all);
+    for (age, files) in commits.iter().take(RECENT_COMMITS).enumerate().filter(|_| query.terms.is_empty()) {
+        files.iter().for_each(|file| all[*file][OfFile::Recent] += 3.0 / (age + 1) as f32);
+    }
 
     let mut found = Vec::new();
     for (file, signals) in index.files().iter().zip(&mut all) {
         let evidence = [OfFile::Text, OfFile::Path, OfFile::Mentioned, OfFile::Touched];
-        let is_recent =
-            signals[OfFile::Recent] > 0.0 || (query.terms.is_empty() && signals[OfFile::RecentChurn] > 0.2);
+        let is_recent = signals[OfFile::Recent] > 0.0;
         let is_found = inputs.takes_all
             || (inputs.takes_recent && is_recent)
             || evidence.into_iter().any(|signal| signals[signal] > 0.0);
@@ -93,7 +99,7 @@ fn add_paths(Inputs { index, query, .. }: &Inputs, all: &mut [FileSignals]) {
         });
         if is_found {
             let name = Overlap::of(last_part(module_of(&file.path)), query, |_| 1.0);
-            (all[file.id][OfFile::Name], all[file.id][OfFile::NameHead]) = (name.cover, name.cover_head);
+            all[file.id][OfFile::NameHead] = name.cover_head;
         }
     }
     for (files, weights) in files_with.iter().zip(&query.weights) {
@@ -113,8 +119,7 @@ fn add_paths(Inputs { index, query, .. }: &Inputs, all: &mut [FileSignals]) {
 /// What a name has in common with the query.
 #[derive(Clone, Copy, Default)]
 pub struct Overlap {
-    /// The worth of the shared terms.
-    pub all: f32,
+    /// The worth of the terms that it shares with the query's first words.
     pub head: f32,
     /// The share of the name's terms that the query has.
     pub cover: f32,
@@ -128,7 +133,7 @@ impl Overlap {
             count += 1.0;
             if let Some(place) = query.place(term) {
                 let weights = query.weights[place];
-                overlap.all += weights.all * worth(place);
+
                 overlap.head += weights.head * worth(place);
                 overlap.cover += weights.all.min(1.0);
                 overlap.cover_head += weights.head.min(1.0);
@@ -146,24 +151,6 @@ fn add_definitions(Inputs { index, query, .. }: &Inputs, all: &mut [FileSignals]
         files.iter().for_each(|file| all[*file][OfFile::Defines] += sureness * sureness / files.len() as f32);
     }
     all.iter_mut().for_each(|signals| signals[OfFile::Defines] = signals[OfFile::Defines].ln_1p());
-}
-
-/// A test speaks of behaviour in the words that a task uses, and is named after the code that it tests.
-fn add_tests(Inputs { index, .. }: &Inputs, all: &mut [FileSignals]) {
-    let subject = |path: &str| {
-        let name = last_part(module_of(path)).to_ascii_lowercase();
-        let name = name.trim_start_matches("test_").trim_end_matches("tests").trim_end_matches("test");
-        module_of(name.trim_end_matches("spec")).trim_matches(['_', '.', '-']).to_owned()
-    };
-    let mut best: FxHashMap<String, f32> = FxHashMap::default();
-    for test in index.files().iter().filter(|file| all[file.id][OfFile::Text] > 0.2 && file.is_test()) {
-        let known = best.entry(subject(&test.path)).or_default();
-        *known = known.max(all[test.id][OfFile::Text]);
-    }
-    for file in index.files().iter().filter(|file| file.purpose() == Purpose::Source) {
-        all[file.id][OfFile::ItsTest] = best.get(&subject(&file.path)).map_or(0.0, |best| best * best);
-    }
-    normalise(all, &[OfFile::ItsTest]);
 }
 
 /// For each commit, the files that are still there.
@@ -185,20 +172,13 @@ fn add_history(Inputs { query, history, .. }: &Inputs, commits: &[Vec<FileId>], 
         let length = history.commits[age].terms.len() as f32 / 7.0;
         let similarity = shared(age).map(worth).sum::<f32>() * saturate(1.0, length);
         let share = 1.0 / (files.len() as f32).sqrt();
-        for &file in files {
-            let signals = &mut all[file];
-            signals[OfFile::SimilarCommits] += similarity.powi(3) * share;
-            signals[OfFile::BestCommit] = signals[OfFile::BestCommit].max(similarity * share.sqrt());
-            signals[OfFile::Churn] += share * (-(age as f32) / 600.0).exp();
-            signals[OfFile::RecentChurn] += share * (-(age as f32) / 40.0).exp();
-        }
+        // Cubes let one close match outweigh many loose ones.
+        files.iter().for_each(|file| all[*file][OfFile::SimilarCommits] += similarity.powi(3) * share);
     }
-    for signals in &mut *all {
-        signals[OfFile::SimilarCommits] = signals[OfFile::SimilarCommits].cbrt();
-        signals[OfFile::Churn] = signals[OfFile::Churn].ln_1p();
-        signals[OfFile::RecentChurn] = signals[OfFile::RecentChurn].ln_1p();
+    let best = all.iter().map(|signals| signals[OfFile::SimilarCommits]).fold(f32::MIN_POSITIVE, f32::max);
+    for signals in all {
+        signals[OfFile::SimilarCommits] = (signals[OfFile::SimilarCommits] / best).cbrt();
     }
-    normalise(all, &[OfFile::SimilarCommits, OfFile::BestCommit]);
 }
 
 fn add_companions(best: &[FileId], commits: &[Vec<FileId>], all: &mut [FileSignals]) {

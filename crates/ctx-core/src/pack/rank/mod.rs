@@ -18,7 +18,7 @@ use signals::{FileSignals, OfFile, PassageSignals, log_sum};
 
 /// How many files are read.
 const SHORTLIST: usize = 24;
-/// How many more are read of each kind that ranks low, as tests and documents lead to code and may go with it.
+/// How many more are read of each kind that ranks low, as a test, a document or a settings file may go with the code.
 const OF_EACH_KIND: usize = 2;
 
 /// A pinned folder may hold more files than any budget.
@@ -104,11 +104,12 @@ pub fn rank(inputs: &Inputs) -> Vec<Candidate> {
     passages::compare(inputs, &mut candidates);
 
     for candidate in &mut candidates {
-        let scores = || candidate.passages.iter().map(|passage| passage.signals.score());
-        let total = log_sum(scores().chain([-20.0]));
+        let scores = candidate.passages.iter().map(|passage| passage.signals.score());
+        // An empty file has no passages.
+        let total = log_sum(scores.chain([-20.0]));
         candidate.signals[OfFile::Passages] = total;
         candidate.signals[OfFile::Size] = (inputs.index.file(candidate.file).lines.max(5) as f32).ln();
-        candidate.signals[OfFile::BestPassage] = scores().fold(-20.0, f32::max);
+
         for passage in &mut candidate.passages {
             passage.chance = (passage.signals.score() - total).exp();
         }

@@ -1,18 +1,16 @@
 //! Scores the passages of the files that were read.
 
-use ctx_syntax::{Outline, SymbolKind};
+use ctx_syntax::Outline;
 use rustc_hash::FxHashMap;
 
 use super::files::Overlap;
-use super::signals::{OfPassage, normalise, rarity, saturate};
+use super::signals::{OfPassage, rarity, saturate};
 use super::{Candidate, Inputs, Passage};
 use crate::code::Purpose;
 
 /// The usual lines in a passage, and in a definition.
 const USUAL_PASSAGE: f32 = 10.0;
 const USUAL_DEFINITION: f32 = 30.0;
-/// How many of the best passages lend their score to their callers and callees.
-const SEEDS: usize = 10;
 
 /// The signals that one file gives by itself.
 pub fn score(inputs: &Inputs, rarities: &[f32], candidate: &mut Candidate) {
@@ -62,7 +60,6 @@ fn add_text(Inputs { index, query, .. }: &Inputs, rarities: &[f32], candidate: &
         .zip(&definition_of)
         .for_each(|(passage, first)| definition_lengths[*first] += length(passage));
 
-    let mut line_scores = vec![0.0; passage_at.len()];
     let mut definition_scores = vec![(0.0, 0.0); passages.len()];
     for (term, mut lines) in index.term_lines(candidate.file, &query.terms).into_iter().enumerate() {
         lines.retain(|line| *line as usize <= passage_at.len());
@@ -74,8 +71,7 @@ fn add_text(Inputs { index, query, .. }: &Inputs, rarities: &[f32], candidate: &
             let passage = &mut passages[run[0]];
             let value = saturate(run.len() as f32, 0.5 + 0.5 * length(passage) / USUAL_PASSAGE);
             passage.signals[OfPassage::Text] += weights.all * worth * value;
-            passage.signals[OfPassage::TextHead] += weights.head * worth * value;
-            passage.signals[OfPassage::TextCode] += weights.code * worth * value;
+
             passage.signals[OfPassage::TextInFile] += weights.all * worth_in_file * value;
             passage.signals[OfPassage::HeadInFile] += weights.head * worth_in_file * value;
         }
@@ -87,15 +83,10 @@ fn add_text(Inputs { index, query, .. }: &Inputs, rarities: &[f32], candidate: &
             definition_scores[run[0]].0 += weights.all * value;
             definition_scores[run[0]].1 += weights.head * value;
         }
-        lines.dedup();
-        lines.iter().for_each(|line| line_scores[*line as usize - 1] += weights.all * worth_in_file);
     }
     for (passage, first) in passages.iter_mut().zip(definition_of) {
-        let lines = &line_scores[passage.start as usize - 1..passage.end as usize];
-        passage.signals[OfPassage::Line] = lines.iter().copied().fold(0.0, f32::max);
         (passage.signals[OfPassage::Definition], passage.signals[OfPassage::DefinitionHead]) =
             definition_scores[first];
-        passage.signals[OfPassage::DefinitionSize] = (definition_lengths[first] / length(passage)).ln();
     }
 }
 
@@ -127,7 +118,7 @@ fn add_definitions(
             continue;
         };
         let name = overlap(&symbol.name);
-        (signals[OfPassage::Name], signals[OfPassage::NameHead]) = (name.all, name.head);
+        signals[OfPassage::NameHead] = name.head;
         signals[OfPassage::NameCover] = name.cover;
         signals[OfPassage::Named] = named(&symbol.name);
         let parent = symbol.parent.map(|parent| &outline.symbols[parent as usize].name);
@@ -135,10 +126,9 @@ fn add_definitions(
             signals[OfPassage::Container] = overlap(container).cover;
             signals[OfPassage::ContainerNamed] = named(container);
         }
-        signals[OfPassage::Function] = f32::from(symbol.kind == SymbolKind::Function);
-        signals[OfPassage::Type] = f32::from(symbol.kind.is_type());
+
         signals[OfPassage::Opens] = f32::from(lines.contains(&symbol.line));
-        signals[OfPassage::Closes] = f32::from(lines.contains(&symbol.end_line));
+
         signals[OfPassage::Test] = f32::from(symbol.test && !query.asks_for.contains(&Purpose::Test));
     }
     // A definition too short for a passage of its own.
@@ -149,24 +139,10 @@ fn add_definitions(
     }
 }
 
-/// The signals that depend on the other files.
+/// Turns the scores of matches into shares of the best in any file.
 pub fn compare(inputs: &Inputs, candidates: &mut [Candidate]) {
     use OfPassage::*;
-    let matches = [
-        Text,
-        TextHead,
-        TextCode,
-        TextInFile,
-        HeadInFile,
-        Line,
-        Definition,
-        DefinitionHead,
-        Before,
-        After,
-        Nearby,
-        Name,
-        NameHead,
-    ];
+    let matches = [Text, TextInFile, HeadInFile, Definition, DefinitionHead, Before, After, Nearby, NameHead];
     // Source files set the scale, as for whole files.
     let is_source = |candidate: &Candidate| inputs.index.file(candidate.file).purpose() == Purpose::Source;
     for signal in matches {
@@ -182,54 +158,6 @@ pub fn compare(inputs: &Inputs, candidates: &mut [Candidate]) {
             .iter_mut()
             .flat_map(|file| &mut file.passages)
             .for_each(|passage| passage.signals[signal] /= scale);
-    }
-    add_neighbours(inputs, candidates);
-    normalise(
-        candidates.iter_mut().flat_map(|file| &mut file.passages).map(|passage| &mut passage.signals),
-        &[Callee, Caller],
-    );
-}
-
-/// Matches by name: resolving each reference of every file read would cost more than the rest of the query.
-fn add_neighbours(Inputs { index, .. }: &Inputs, candidates: &mut [Candidate]) {
-    let strength = |passage: &Passage| {
-        let signals = &passage.signals;
-        (signals[OfPassage::Text] + signals[OfPassage::DefinitionHead] + signals[OfPassage::Named]).powi(2)
-    };
-    let mut seeds: Vec<_> = (candidates.iter().filter(|candidate| candidate.outlined))
-        .flat_map(|candidate| {
-            candidate.passages.iter().map(|passage| (strength(passage), candidate.file, passage))
-        })
-        .collect();
-    seeds.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let (mut used, mut defined) = (FxHashMap::<&str, f32>::default(), FxHashMap::<&str, f32>::default());
-    for (strength, file, passage) in seeds.into_iter().take(SEEDS) {
-        let outline = index.outline(file);
-        let lend = |to: &mut f32, name: &str| {
-            *to = to.max(strength / index.files_defining(name).len().max(1) as f32)
-        };
-        for reference in outline.references.iter().filter(|r| (passage.start..=passage.end).contains(&r.line))
-        {
-            let name = outline.name(reference.name);
-            lend(used.entry(name).or_default(), name);
-        }
-        if let Some(name) = passage.symbol.map(|symbol| &outline.symbols[symbol as usize].name) {
-            lend(defined.entry(name).or_default(), name);
-        }
-    }
-    for candidate in candidates.iter_mut().filter(|candidate| candidate.outlined) {
-        let (outline, passages) = (index.outline(candidate.file), &mut candidate.passages);
-        for passage in passages.iter_mut() {
-            let name = passage.symbol.map(|symbol| outline.symbols[symbol as usize].name.as_str());
-            passage.signals[OfPassage::Callee] = name.and_then(|name| used.get(name)).copied().unwrap_or(0.0);
-        }
-        let lent: Vec<_> = outline.names.iter().map(|name| defined.get(name.as_str())).collect();
-        for reference in &outline.references {
-            let Some(strength) = lent[reference.name as usize] else { continue };
-            if let Some(passage) = at_line(passages, reference.line) {
-                passage.signals[OfPassage::Caller] = passage.signals[OfPassage::Caller].max(*strength);
-            }
-        }
     }
 }
 

@@ -49,40 +49,33 @@ macro_rules! signals {
 
 signals!(FileSignals, OfFile {
     /// BM25 of its text, as a share of the best.
-    Text = 1.21,
+    Text = 1.17,
     /// The same for the task's first words.
-    TextHead = 1.13,
+    TextHead = 1.21,
     /// The same for what the task writes as code.
-    TextCode = 0.43,
+    TextCode = 0.36,
     /// The task's terms in its path.
-    Path = 0.25,
-    PathHead = 1.08,
-    /// How much of its name the task's words cover.
-    Name = 0.04,
-    NameHead = 0.53,
+    Path = 0.43,
+    /// Its first words in the path.
+    PathHead = 1.24,
+    /// How much of the file's name those words cover.
+    NameHead = 0.35,
     /// It defines a symbol that the task names.
-    Defines = 1.17,
+    Defines = 1.15,
     /// Commits with a similar subject changed it.
-    SimilarCommits = 2.25,
-    BestCommit = -0.08,
-    /// How often it changed, with recent commits counting most.
-    Churn = -0.32,
-    RecentChurn = 0.20,
-    /// The test of the same name matches the task.
-    ItsTest = 0.19,
+    SimilarCommits = 2.06,
     /// The logarithm of its length.
-    Size = -0.59,
+    Size = -0.61,
     /// It changes together with the best files.
-    ChangesWithBest = 1.65,
+    ChangesWithBest = 0.77,
     /// The summed odds of its passages, as a logarithm.
-    Passages = 0.76,
-    BestPassage = -0.03,
+    Passages = 0.71,
     // Set by hand.
     /// The task gives its path, its module or a stack frame in it.
     Mentioned = 4.0,
     /// Earlier work on the task changed it.
     Touched = 3.0,
-    /// It was written since the last commit.
+    /// It was written since the last commit. With no task, this counts for more and so do the last commits.
     Recent = 0.7,
     /// It is a test, an example, a document or the like, and the task does not ask for one.
     Aside = -5.0,
@@ -92,66 +85,47 @@ signals!(FileSignals, OfFile {
 
 signals!(PassageSignals, OfPassage {
     /// BM25 of its text, as a share of the best.
-    Text = 0.62,
-    TextHead = -0.36,
-    TextCode = 0.09,
+    Text = 0.29,
     /// BM25 with terms weighed by their rarity in this file.
-    TextInFile = 1.79,
-    HeadInFile = 0.46,
-    /// Its best single line.
-    Line = 0.01,
+    TextInFile = 2.11,
+    /// The same for the task's first words.
+    HeadInFile = 0.20,
     /// BM25 of the whole definition that it is part of.
     Definition = 0.28,
-    DefinitionHead = 0.59,
-    /// The text before it and after it.
-    Before = 0.64,
-    After = 0.56,
-    Nearby = 1.73,
-    /// The task's terms in the name of its definition.
-    Name = 0.08,
-    NameHead = 0.39,
-    /// How much of that name they cover.
-    NameCover = 0.39,
+    /// The same for the task's first words.
+    DefinitionHead = 0.45,
+    /// The match of the passage before it.
+    Before = 0.68,
+    /// Of the passage after it.
+    After = 0.58,
+    /// Of the best passage around it, fading with distance.
+    Nearby = 1.70,
+    /// The task's first words in the name of its definition.
+    NameHead = 0.60,
+    /// How much of that name the whole task covers.
+    NameCover = 0.36,
     /// The task names its definition.
-    Named = 0.85,
-    /// The task's terms in the name of its type.
-    Container = 0.76,
-    ContainerNamed = 0.50,
-    /// The best passages use its definition.
-    Callee = 0.37,
-    /// It uses the definition of one of the best passages.
-    Caller = -0.20,
+    Named = 0.90,
+    /// How much of its type's name the task covers.
+    Container = 0.81,
+    /// The task names its type.
+    ContainerNamed = 0.56,
     /// The logarithm of its lines that are not blank.
-    Size = 0.68,
-    DefinitionSize = -0.07,
+    Size = 0.67,
     /// The share of its lines that are comments.
-    Comment = -1.23,
-    Function = 0.17,
-    Type = -0.11,
-    Imports = 0.56,
+    Comment = -1.24,
+    /// It holds imports.
+    Imports = 0.51,
     /// It holds the head of its definition.
-    Opens = -0.50,
-    /// It is the end of its definition.
-    Closes = 0.01,
+    Opens = -0.44,
     /// It is the comment at the top of the file.
-    Preamble = -0.62,
-    Test = -2.0,
+    Preamble = -0.60,
     // Set by hand.
+    /// It is a test, and the task does not ask for one.
+    Test = -2.0,
     /// A stack frame or a line number points at it.
-    Pointed = 4.0,
+    Pointed = 6.0,
 });
-
-/// Scales one signal so that its largest value is 1.
-pub fn normalise<'a, S: Copy, T: IndexMut<S, Output = f32> + 'a>(
-    sets: impl IntoIterator<Item = &'a mut T>,
-    signals: &[S],
-) {
-    let mut sets: Vec<_> = sets.into_iter().collect();
-    for &signal in signals {
-        let best = sets.iter().map(|set| set[signal]).fold(f32::MIN_POSITIVE, f32::max);
-        sets.iter_mut().for_each(|set| set[signal] /= best);
-    }
-}
 
 /// How rare a term is that `found` of `total` texts have.
 pub fn rarity(found: usize, total: usize) -> f32 {
