@@ -1,15 +1,42 @@
-//! What the hooks bring up unasked.
+//! What the hooks bring up unasked, and their upkeep of the index.
 
 use anyhow::Result;
 
 use super::visit::Visit;
+use crate::index;
+use crate::recall::{self, Reader, Sources, Told, elsewhere};
+use crate::topic::review;
+
+/// The milliseconds into a hook after which the rest of the indexing is left to the catch-up process.
+const START_INDEXING: u64 = 150;
+const PROMPT_INDEXING: u64 = 100;
 
 /// The window is empty: a new conversation, a clear or a compaction.
-pub fn at_start(_visit: &mut Visit) -> Result<()> {
+pub fn at_start(visit: &mut Visit) -> Result<()> {
+    recall::memories(&visit.workspace).into_iter().for_each(|memories| visit.tell_model(memories));
+    let (workspace, deadline) = (&visit.workspace, visit.deadline(START_INDEXING));
+    let sources = Sources::quick(workspace, Reader::of(&visit.conversation), deadline)?;
+    if visit.conversation.requests == 0 {
+        review::daily_summary(sources.index())?.into_iter().for_each(|summary| visit.tell_user(summary));
+    }
+    if workspace.config.recall {
+        elsewhere::catch_up(workspace, deadline)?;
+    }
+    if workspace.config.catch_up && (sources.is_behind() || sources.lacks_vectors()?) {
+        index::start_catch_up(workspace)?;
+    }
     Ok(())
 }
 
 /// `prompt` is the user's own words, redacted and already in the journal.
-pub fn on_prompt(_visit: &mut Visit, _prompt: &str) -> Result<()> {
+pub fn on_prompt(visit: &mut Visit, prompt: &str) -> Result<()> {
+    let (mut told, deadline) = (Told::of(&visit.conversation), visit.deadline(PROMPT_INDEXING));
+    let recalled = recall::on_prompt(&visit.workspace, &visit.conversation, &mut told, prompt, deadline)?;
+    told.save(&mut visit.conversation)?;
+    recalled.for_model.into_iter().for_each(|text| visit.tell_model(text));
+    recalled.for_user.into_iter().for_each(|notice| visit.tell_user(notice));
+    if recalled.is_behind {
+        index::start_catch_up(&visit.workspace)?;
+    }
     Ok(())
 }

@@ -38,6 +38,12 @@ pub struct Reader {
     pub thread: Option<String>,
 }
 
+impl Reader {
+    pub fn of(conversation: &thread::Conversation) -> Self {
+        Self { conversation: conversation.id.clone(), thread: conversation.thread.clone() }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Related {
     pub hit: Hit,

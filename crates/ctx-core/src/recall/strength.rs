@@ -12,6 +12,19 @@ pub const OPENING: f32 = 0.6;
 /// Enough to interrupt work under way.
 pub const INTERRUPTING: f32 = 0.68;
 
+/// Enough for an earlier decision to be put beside one that is being weighed.
+pub const DECIDED: f32 = 0.6;
+/// A note this much weaker than the best is on a neighbouring subject.
+pub const NEAR: f32 = 0.1;
+
+/// Whether the same words were said in several threads, as a saved prompt is. They then tell nothing of any one.
+pub fn is_routine(related: &[super::Related]) -> bool {
+    let is_echo = |hit: &&Hit| hit.note.kind == Kind::Session && hit.evidence.share >= 0.9;
+    let echoes: Vec<_> = related.iter().map(|found| &found.hit).filter(is_echo).collect();
+    let is_copy = |hit: &&&Hit| hit.passage == echoes[0].passage && hit.note.thread != echoes[0].note.thread;
+    echoes.iter().filter(is_copy).count() >= 2
+}
+
 pub struct Subject {
     terms: Terms,
     branch: Option<String>,

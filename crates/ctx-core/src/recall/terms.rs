@@ -1,12 +1,10 @@
 //! What a text is about, as a set of hashes. It can be kept where `forget` does not look, because it holds no words.
 
-use serde::{Deserialize, Serialize};
-
 use crate::digest::prose;
 use crate::index::passage::{self, Term};
 
 /// Sorted, without repeats.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Terms(Vec<Term>);
 
 impl Terms {
@@ -32,8 +30,12 @@ impl Terms {
         self.0.iter().copied()
     }
 
+    pub fn has(&self, term: Term) -> bool {
+        self.0.binary_search(&term).is_ok()
+    }
+
     pub fn shared(&self, other: &Self) -> usize {
-        self.iter().filter(|term| other.0.binary_search(term).is_ok()).count()
+        self.iter().filter(|term| other.has(*term)).count()
     }
 
     /// The share of these terms that the other has; 0 if there are none.

@@ -9,8 +9,6 @@ use crate::note::{Kind, Note};
 use crate::recall::{Related, Sources, Terms, strength};
 use crate::{Workspace, text, words};
 
-/// Notes this much weaker than the best are on a neighbouring subject.
-const NEAR: f32 = 0.12;
 const STREAM_NOTES: usize = 8;
 
 /// The topic of that name or, failing that, one made of the notes that are about it.
@@ -50,8 +48,9 @@ pub fn around(sources: &Sources, related: &[Related], declared: Option<Declared>
     let Some(first) = related.first() else {
         return Ok(Topic::new(workspace, declared.unwrap_or_default(), []));
     };
-    let is_near =
-        |other: &&Related| other.strength >= first.strength - NEAR && other.hit.origin == first.hit.origin;
+    let is_near = |other: &&Related| {
+        other.strength >= first.strength - strength::NEAR && other.hit.origin == first.hit.origin
+    };
     let mut notes: Vec<Note> = related.iter().filter(is_near).map(|found| found.hit.note.clone()).collect();
     let (best, is_own) = (&first.hit.note, first.hit.origin == workspace.name());
     let name = catalog::labels(best).next().unwrap_or_default();

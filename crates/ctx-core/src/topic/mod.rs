@@ -24,10 +24,10 @@ pub(crate) use lookup::{around, find, named_in};
 pub(crate) use re_entry::brief as re_entry_brief;
 pub use resolve::{Resolved, resolve};
 pub use state::{Point, Source, Stage, Topic};
-pub(crate) use threads::latest as latest_threads;
+pub use threads::latest as latest_threads;
 pub use threads::{DORMANT_DAYS, DYING_DAYS, OpenThread, threads};
 
-use crate::recall::Sources;
+use crate::recall::{RE_ENTRY_TOKENS, Sources};
 use crate::{Workspace, text};
 
 /// Every topic of the workspace, the last visited first.
@@ -49,5 +49,5 @@ pub fn show(workspace: &Workspace, name: &str) -> Result<Topic> {
 /// The re-entry brief of the topic that `name` stands for.
 pub fn re_entry(workspace: &Workspace, name: &str) -> Result<Option<String>> {
     let Some(topic) = find(&Sources::current(workspace)?, name)? else { return Ok(None) };
-    Ok(Some(text::framed("brief", &re_entry_brief(workspace, &topic, re_entry::TOKENS)?)))
+    Ok(Some(text::framed("brief", &re_entry_brief(workspace, &topic, RE_ENTRY_TOKENS - 20)?)))
 }

@@ -8,8 +8,6 @@ use crate::note::{Kind, Role, State};
 use crate::thread::{Standing, Thread};
 use crate::{Workspace, brief};
 
-pub const TOKENS: usize = 1_180;
-
 /// At most `tokens`, not yet framed.
 pub fn brief(workspace: &Workspace, topic: &Topic, tokens: usize) -> Result<String> {
     let (latest, resume) = latest_brief(workspace, topic, tokens)?;
