@@ -1,1 +1,181 @@
+//! Topics, threads, decisions, reviews and status.
 
+use serde_json::Value;
+
+use crate::agent::{Agent, check};
+use crate::recall::{handoff, project};
+use crate::sandbox::Sandbox;
+
+fn each(list: &Value, key: &str) -> Vec<String> {
+    list.as_array().unwrap().iter().map(|entry| entry[key].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn topics_emerge_from_streams_tags_branches_paths_and_common_subjects() {
+    let sandbox = project();
+    sandbox.write(
+        "docs/solutions/pool.md",
+        "---\ntags: [pooling]\n---\n# The OAuth login hangs\n\nClose the pool.\n",
+    );
+    sandbox.git(&["checkout", "-q", "-b", "feat/dark-mode"]);
+    for request in ["Write the CSV columns", "Quote the commas"] {
+        let (mut agent, _) = Agent::start(&sandbox);
+        agent.prompt(request);
+        agent.write("src/export/csv.rs", request);
+    }
+    let names = each(&sandbox.json(&["topic", "list"]), "name");
+    for name in ["limits", "invoices", "pooling", "dark-mode", "export", "authentication"] {
+        assert!(names.iter().any(|known| known == name), "{name} in {names:?}");
+    }
+    assert_eq!(sandbox.json(&["topic", "show", "export"])["stage"], "executing");
+    assert_eq!(sandbox.json(&["topic", "show", "invocies"])["name"], "invoices");
+    let missing = sandbox.try_ctx(&["topic", "show", "zebra"]);
+    assert_eq!(missing.code, 1);
+    check(&missing.stderr, &["zebra", "ctx topic list"]);
+}
+
+#[test]
+fn a_stage_follows_the_evidence_unless_it_is_set() {
+    let sandbox = Sandbox::new();
+    let steps = [
+        (("question", "Which queue should carry webhooks?"), "exploring"),
+        (("decision", "Payloads are signed"), "crystallizing"),
+        (("decision", "The SQS queue will carry webhooks"), "refining"),
+        (("done", "Wrote the consumer"), "executing"),
+    ];
+    for (days_ago, (line, stage)) in (1..5).rev().zip(steps) {
+        handoff(&sandbox, days_ago, "hooks", &[("goal", "Deliver events"), line]);
+        assert_eq!(sandbox.json(&["topic", "show", "hooks"])["stage"], stage);
+    }
+    sandbox.ctx(&["topic", "add", "Hooks", "--stage", "refining", "--keyword", "callback,fanout"]);
+    sandbox.ctx(&["topic", "add", "hooks", "--alias", "events"]);
+    let topic = sandbox.json(&["topic", "show", "fanout"]);
+    assert_eq!((&topic["stage"], &topic["aliases"][0]), (&"refining".into(), &"events".into()));
+    sandbox.ctx(&["topic", "add", "hooks", "--replace"]);
+    assert_eq!(sandbox.json(&["topic", "show", "hooks"])["stage"], "executing");
+    assert_eq!(sandbox.try_ctx(&["topic", "add", "../"]).code, 1);
+}
+
+#[test]
+fn resolving_keeps_the_counts_true_and_outlives_the_index() {
+    let sandbox = project();
+    let topic = sandbox.json(&["topic", "show", "limits"]);
+    assert_eq!(topic["days_since_visit"], 3);
+    assert_eq!(each(&topic["decisions"], "text"), ["Use Postgres for the limiter counters"]);
+    let (questions, decisions) = (each(&topic["open_questions"], "id"), each(&topic["decisions"], "id"));
+    assert_eq!(questions.len(), 2);
+
+    check(&sandbox.ctx(&["resolve", &questions[0], "--answer", "Yes, ten times"]), &["is now closed"]);
+    check(&sandbox.ctx(&["resolve", &questions[0]]), &["was already closed"]);
+    check(&sandbox.ctx(&["resolve", &decisions[0]]), &["is now superseded"]);
+    std::fs::remove_dir_all(sandbox.store.join("cache")).unwrap();
+    check(&sandbox.ctx(&["topic", "show", "limits"]), &["1 open question, 0 decisions", "refill", "!quota"]);
+    check(&sandbox.ctx(&["decisions", "admin quota"]), &["higher quota? → Yes, ten times"]);
+    check(
+        &sandbox.try_ctx(&["resolve", &each(&topic["notes"], "id")[0]]).stderr,
+        &["is a whole", "ctx show"],
+    );
+}
+
+#[test]
+fn decisions_come_latest_first_and_a_recap_oldest_first() {
+    let sandbox = project();
+    let found = sandbox.json(&["decisions", "limiter counters"]);
+    assert_eq!(each(&found["decisions"], "state"), ["open", "superseded"]);
+    assert_eq!(found["decisions"][1]["settled_by"], found["decisions"][0]["id"]);
+    assert_eq!(sandbox.ctx(&["decisions", "zebra"]), "");
+    let dates = each(&sandbox.json(&["topic", "recap", "limits"])["line"], "date");
+    assert!(dates.len() == 5 && dates.is_sorted(), "{dates:?}");
+}
+
+#[test]
+fn the_cost_of_a_switch_uses_the_whole_range() {
+    let sandbox = project();
+    let open =
+        ["Paint hat", "Paint boots", "Paint scarf", "Paint gloves", "Paint belt"].map(|step| ("next", step));
+    handoff(&sandbox, 0, "mascot", &[&[("goal", "Draw a mascot"), ("done", "Outline")], &open[..]].concat());
+    handoff(&sandbox, 0, "sketches", &[("goal", "Look at how others draw a mascot")]);
+    handoff(&sandbox, 30, "archive", &[("goal", "Archive old orders")]);
+    let cost = |from, to| sandbox.json(&["topic", "switch", to, "--from", from])["cost"].as_f64().unwrap();
+    assert_eq!(cost("mascot", "archive"), 1.0);
+    assert_eq!(cost("limits", "limits"), 0.0);
+    assert!(cost("sketches", "mascot") < 0.1);
+    assert!((0.3..0.7).contains(&cost("limits", "invoices")));
+    check(
+        &sandbox.ctx(&["topic", "switch", "archive", "--from", "mascot"]),
+        &["costs 1.00 (high)", "Paint belt"],
+    );
+}
+
+#[test]
+fn threads_go_dormant_and_then_die_in_the_reviews() {
+    let sandbox = Sandbox::new();
+    for (day, request) in
+        [("01", "Archive old orders"), ("10", "Draw a mascot"), ("19", "Translate the checkout")]
+    {
+        let shell = sandbox.at(&format!("2027-03-{day}T09:00:00Z"));
+        Agent::start(&shell).0.turn(request, "Begun.\n\nNext steps:\n- Finish the second half");
+    }
+    let today = sandbox.at("2027-03-20T09:00:00Z");
+    today.ctx(&["work", "add", "Renew the certificate", "--due", "2027-03-18"]);
+    assert_eq!(
+        each(&today.json(&["threads"]), "title"),
+        ["Translate the checkout", "Draw a mascot", "Archive old orders"]
+    );
+    assert_eq!(each(&today.json(&["threads", "--dormant", "14"]), "title"), ["Archive old orders"]);
+    check(
+        &today.ctx(&["review"]),
+        &["Renew the certificate", "Open threads", "Dormant", "Finish the second half", "!Dying"],
+    );
+
+    check(
+        &Agent::start(&today).1.user,
+        &["1 open thread, 2 dormant threads, 1 work item due (Renew", "ctx review"],
+    );
+    check(&Agent::start(&today).1.user, &["!ctx review"]);
+    check(&Agent::start(&today.at("2027-03-21T09:00:00Z")).1.user, &["ctx review"]);
+
+    for query in ["mascot colours", "Mascot colour", "orders"] {
+        today.ctx(&["query", query]);
+    }
+    handoff(&sandbox, 0, "limits", &[("goal", "Limit bursts"), ("outcome", "FAILED")]);
+    let weekly = today.json(&["review", "--weekly"]);
+    assert_eq!(each(&weekly["dying"], "title"), ["Archive old orders"]);
+    assert_eq!(each(&weekly["repeated_queries"], "text"), ["Mascot colour"]);
+    let that_week = sandbox.at("2027-03-11T09:00:00Z").ctx(&["review", "--weekly"]);
+    check(&that_week, &["FAILED: 1", "limits: ", "1 setback"]);
+    check(&today.folder("").ctx(&["review", "--all-projects"]), &["Review of app", "Archive old orders"]);
+}
+
+#[test]
+fn a_handoff_from_a_clone_is_an_open_thread() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("docs/handoffs/2027-03-01-export.md", "# CSV export\n\n## Next steps\n- Quote the commas\n");
+    assert_eq!(each(&sandbox.json(&["threads"]), "next_step"), ["Quote the commas"]);
+}
+
+#[test]
+fn status_tells_what_is_saved_and_whether_capture_works() {
+    let sandbox = Sandbox::new().at("2027-03-10T09:00:00Z");
+    check(&sandbox.ctx(&["status"]), &["not installed", "ctx init", "nothing yet"]);
+    check(&sandbox.ctx(&[]), &["app on main", "ctx init", "ctx --help"]);
+    check(&sandbox.try_ctx(&["why"]).stderr, &["No prompt"]);
+
+    let (mut agent, _) = Agent::start(&sandbox);
+    agent.turn("Draw a mascot", "Drawn.");
+    let later = sandbox.at("2027-03-10T09:05:00Z");
+    check(
+        &later.ctx(&["status"]),
+        &["working", "1 conversation", "5 minutes ago", "Draw a mascot", "CONTINUITY-"],
+    );
+    check(&later.ctx(&[]), &["Latest threads", "Draw a mascot"]);
+
+    let unseen = std::fs::File::create(agent.transcript().with_file_name("unseen.jsonl")).unwrap();
+    unseen.set_modified(std::time::SystemTime::now() + std::time::Duration::from_secs(7200)).unwrap();
+    check(&later.ctx(&["status"]), &["failing", "since its last hook"]);
+    crate::sandbox::run(&mut later.command("ctx-stop"), b"not json");
+    check(&later.ctx(&["status"]), &["failing", "ctx-stop failed"]);
+    later.ctx(&["off"]);
+    assert_eq!(later.json(&["status"])["capture"]["state"], "off");
+}
