@@ -21,8 +21,8 @@ pub const HARMLESS: &[&str] = &[
 #[rustfmt::skip]
 pub const ASKED: &[&str] = &[
     "learnings accept", "learnings reject", "rules retire", "share", "work move", "project add", "project rename",
-    "project link", "project forget", "forget", "import", "config set", "config unset", "on", "off", "init",
-    "uninstall",
+    "project link", "project unlink", "project forget", "forget", "import", "config set", "config unset", "on", "off",
+    "init", "uninstall", "mcp",
 ];
 
 /// These take a harmless command beyond its project.
