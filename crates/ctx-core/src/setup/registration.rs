@@ -104,8 +104,6 @@ pub fn executable(handler: &Value) -> Option<PathBuf> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
-
     #[test]
     fn the_plugin_registers_what_init_does() {
         let plugin = include_str!("../../hooks/hooks.json")
