@@ -182,7 +182,7 @@ fn other_languages_match_by_name_and_say_when_that_is_a_guess() {
             "class Cart { Tax tax; void own() {} void total() {
             own(); // => Cart.own@a/Cart.java
             tax.rate(); // => Tax.rate@a/Tax.java
-            tax.twice(); // => Tax.twice@a/Tax.java?
+            Library.make().twice(); // => Tax.twice@a/Tax.java? Fee.twice@b/Fee.java?
         } }",
         ),
         ("util.h", "int clamp(int a);\n"),
@@ -410,6 +410,15 @@ fn rename_refuses_what_would_break() {
         ("fmt", "show", "trait outside"),
     ] {
         assert!(refusal(&app, &[old, new]).contains(cause), "{old}");
+    }
+}
+
+#[test]
+fn private_spans_hide_even_the_names_in_them() {
+    let app = project(&[("a.py", "def pay(): ...\n# <private>\ndef pay_the_merger():\n  pay()\n# </private>\n")]);
+    for args in [&["symbols", "pay"][..], &["impact", "pay"], &["edges", "a.py"], &["rename", "pay", "settle"]] {
+        let printed = app.json(args).to_string();
+        assert!(printed.contains("pay") && !printed.contains("merger"), "{printed}");
     }
 }
 

@@ -9,8 +9,8 @@
 (label (identifier) @ignore)
 (attribute . (identifier) @ignore)
 [(line_comment) (block_comment)] @comment
-[(string_literal) (raw_string_literal)] @string @literal
-[(integer_literal) (float_literal) (char_literal) (boolean_literal) (primitive_type) (range_expression)] @literal
+[(string_literal) (raw_string_literal) (char_literal)] @string @literal
+[(integer_literal) (float_literal) (boolean_literal) (primitive_type) (range_expression)] @literal
 (token_tree) @tokens
 (attribute_item) @attribute
 (attribute_item

@@ -15,7 +15,6 @@ mod extract;
 mod language;
 mod outline;
 mod query;
-mod script;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -25,7 +24,7 @@ pub use language::Language;
 pub use outline::*;
 
 /// Changes whenever the same source would give another outline. Caches of outlines are keyed by it.
-pub const VERSION: u32 = 4;
+pub const VERSION: u32 = 5;
 
 /// Outlines one file. Broken source gives a [partial](Outline::partial) outline, never an error.
 pub fn parse(language: Language, source: &str) -> Outline {

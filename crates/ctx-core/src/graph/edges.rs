@@ -1,12 +1,10 @@
 //! From references to edges, in either direction.
 
-use ctx_syntax::{Reference, Term, TermIndex};
+use ctx_syntax::{Reference, Term};
 
 use super::evaluate::{Space, Value};
-use super::foreign::is_standard_macro;
-use super::guess::Receiver;
-use super::names::is_macro;
-use super::{Definition, EdgeKind, Family, Graph, SymbolId, shown};
+use super::meaning::Meaning;
+use super::{Definition, EdgeKind, Family, Graph, SymbolId, SymbolKind, shown};
 use crate::code::FileId;
 
 /// A reference at one place, and the symbol that it means.
@@ -45,15 +43,6 @@ pub struct Link {
     pub to_file_path: String,
     pub to_line: u32,
     pub guess: bool,
-}
-
-/// What a reference means.
-pub(super) enum Meaning {
-    Sure(SymbolId),
-    /// It may be any symbol of its name, and these are the likeliest.
-    Unsure(Vec<SymbolId>),
-    /// A module, a field or something outside the repository.
-    Other,
 }
 
 impl<'a> Graph<'a> {
@@ -148,7 +137,7 @@ impl<'a> Graph<'a> {
     }
 
     pub fn link(&self, edge: &Edge) -> Link {
-        let name = |id| shown(&self.symbol(id).qualified_name());
+        let name = |id| self.shown_name(id);
         Link {
             file_path: shown(self.path(edge.file)),
             line: edge.line,
@@ -169,7 +158,7 @@ impl<'a> Graph<'a> {
             column: reference.column,
             from: reference.from.map(|index| SymbolId { file, index }),
             to,
-            kind: reference.kind,
+            kind: self.relation(file, reference, to),
             guess,
         };
         match self.meaning(file, reference) {
@@ -179,89 +168,13 @@ impl<'a> Graph<'a> {
         }
     }
 
-    pub(super) fn meaning(&self, file: FileId, reference: &Reference) -> Meaning {
-        let (outline, family) = (self.outline(file), self.family(file));
-        let (name, term) = (outline.name(reference.name), outline.term(reference.term));
-        let space = match reference.kind {
-            _ if reference.is_type => Space::Type,
-            EdgeKind::Extends | EdgeKind::Implements => Space::Type,
-            EdgeKind::Calls => Space::Callee,
-            EdgeKind::Imports | EdgeKind::Uses => Space::Value,
-        };
-        let value = match term {
-            Term::Symbol(index) if reference.is_macro != is_macro(&outline.symbols[index as usize]) => {
-                Value::Opaque
-            }
-            Term::Name(..) if reference.is_macro => self.rust_macro(file, name).unwrap_or_else(|| {
-                let mut imports = outline.imports.iter().filter(|import| import.name == name);
-                let imported = imports.find_map(|import| self.macro_at(file, import.target, name));
-                imported.unwrap_or(if is_standard_macro(name) { Value::Opaque } else { Value::Unlikely })
-            }),
-            Term::Path(..) if reference.is_macro => {
-                self.macro_at(file, reference.term, name).unwrap_or(Value::Opaque)
-            }
-            Term::Name(..) | Term::Within(..) => self.bare_name(file, term, space).unwrap_or(match family {
-                // Scripts without imports share their globals.
-                Family::Script if outline.imports.is_empty() && self.path(file).ends_with(".js") => {
-                    Value::Unknown
-                }
-                Family::ByName(_) => Value::Unknown,
-                _ => Value::Unlikely,
-            }),
-            _ => self.evaluate(file, reference.term, space),
-        };
-        // `use a::b` also names a module, when there is no value `b`.
-        let is_module = || matches!(self.evaluate(file, reference.term, Space::Type), Value::Module(..));
-        let is_member = matches!(term, Term::Member(..)) && reference.kind != EdgeKind::Imports;
-        match value {
-            Value::Symbol(id)
-                if matches!(family, Family::ByName(_))
-                    && id.file != file
-                    && self.definers(name, file).len() > 1 =>
-            {
-                Meaning::Unsure(vec![id])
-            }
-            Value::Symbol(id) => Meaning::Sure(id),
-            Value::Among(ids)
-                if ids.len() > 1
-                    && matches!(family, Family::ByName(Some(ctx_syntax::Language::C)))
-                    && ids.iter().all(|id| self.are_twins(ids[0], *id))
-                    && ids.len() == 2 =>
-            {
-                Meaning::Sure(ids[0])
-            }
-            Value::Among(ids) => Meaning::Unsure(ids.iter().copied().take(3).collect()),
-            Value::Module(module, _) if reference.kind == EdgeKind::Calls => {
-                match self.default_export(module) {
-                    Some(Value::Symbol(id)) => Meaning::Sure(id),
-                    _ => Meaning::Other,
-                }
-            }
-            Value::Unknown | Value::Unlikely
-                if family == Family::Rust && (is_module() || (is_member && space == Space::Value)) =>
-            {
-                Meaning::Other
-            }
-            // A member that is only read is far more often a field than a method.
-            Value::Unknown if is_member && space == Space::Value => Meaning::Unsure(Vec::new()),
-            Value::Unknown => Meaning::Unsure(self.guess(
-                file,
-                name,
-                match reference.receiver {
-                    _ if !is_member => Receiver::None,
-                    Some(receiver) => Receiver::Named(outline.name(receiver)),
-                    None => Receiver::Expression,
-                },
-            )),
-            Value::Unlikely => Meaning::Unsure(Vec::new()),
-            _ => Meaning::Other,
-        }
-    }
-
-    /// The macro at the end of a path, which is in the crate that the path leads into.
-    fn macro_at(&self, file: FileId, path: TermIndex, name: &str) -> Option<Value<'a>> {
-        let Term::Path(module, _) = self.outline(file).term(path) else { return None };
-        let Value::Module(home, _) = self.type_of(file, module) else { return None };
-        self.rust_macro(home, name)
+    /// C# and Swift list a base class and interfaces alike.
+    fn relation(&self, file: FileId, reference: &Reference, to: SymbolId) -> EdgeKind {
+        let is_from_class = || reference.from.is_some_and(|index| self.symbol(SymbolId { file, index }).kind == SymbolKind::Class);
+        let implements = reference.kind == EdgeKind::Extends
+            && matches!(self.family(file), Family::ByName(_))
+            && self.symbol(to).kind == SymbolKind::Interface
+            && is_from_class();
+        if implements { EdgeKind::Implements } else { reference.kind }
     }
 }

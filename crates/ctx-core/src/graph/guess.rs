@@ -8,7 +8,7 @@ use crate::code::FileId;
 use crate::words;
 
 /// With more equally likely candidates than this, an edge to each would mislead more than it helps.
-const MAX_CANDIDATES: usize = 3;
+pub(super) const MAX_CANDIDATES: usize = 3;
 /// Bounds the outlines that are read for one name.
 const MAX_FILES: usize = 16;
 

@@ -8,6 +8,7 @@ mod evaluate;
 mod foreign;
 mod guess;
 pub mod impact;
+mod meaning;
 mod members;
 mod modules;
 mod names;
@@ -90,8 +91,8 @@ impl<'a> Graph<'a> {
     pub fn describe(&self, id: SymbolId) -> Definition {
         let symbol = self.symbol(id);
         Definition {
-            name: shown(&symbol.name),
-            container: symbol.container.as_deref().map(shown),
+            name: shown(if self.is_private(id) { redact::PRIVATE } else { &symbol.name }),
+            container: symbol.container.as_deref().filter(|_| !self.is_private(id)).map(shown),
             kind: symbol.kind,
             file_path: shown(self.path(id.file)),
             line: symbol.line,
@@ -127,6 +128,15 @@ impl<'a> Graph<'a> {
         }
         found.sort_by_key(|id| (self.is_test(*id), self.symbol(*id).local));
         found
+    }
+
+    /// Whether the definition is inside a `<private>` span, so that not even its name may be shown.
+    pub fn is_private(&self, id: SymbolId) -> bool {
+        self.symbol(id).signature == redact::PRIVATE
+    }
+
+    fn shown_name(&self, id: SymbolId) -> String {
+        if self.is_private(id) { redact::PRIVATE.to_owned() } else { shown(&self.symbol(id).qualified_name()) }
     }
 
     /// Whether the symbol is a test or supports one.

@@ -6,6 +6,7 @@ mod presentation;
 mod references;
 mod scopes;
 mod terms;
+mod tokens;
 
 pub(crate) use occurrences::words;
 pub use occurrences::{Occurrence, Setting};

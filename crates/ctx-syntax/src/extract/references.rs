@@ -1,7 +1,6 @@
 //! The uses of names.
 
 use super::Extractor;
-use super::terms::UNKNOWN;
 use crate::query::{Mark, Part, Shape};
 use crate::tree::{NodeId, ROOT};
 use crate::{Base, Language, Reference, ReferenceKind, SymbolIndex, Term, is_identifier};
@@ -87,47 +86,6 @@ impl Extractor<'_> {
         if let super::Scope::Type(symbol) = self.scope(self.scope_of(node)) {
             let base = Base { child: self.intern(Term::Symbol(symbol)), parent: self.term(node) };
             self.outline.bases.push(base);
-        }
-    }
-
-    /// Macro arguments are not parsed, but most read like expressions: follows `a.b(…)?.c` and `a::b` through them.
-    fn read_tokens(&mut self, list: NodeId) {
-        let tokens: Vec<NodeId> = self.tree.children(list).collect();
-        let mut chain = UNKNOWN;
-        for (index, &token) in tokens.iter().enumerate() {
-            let text = self.tree.text(token);
-            let before = index.checked_sub(1).map_or("", |index| self.tree.text(tokens[index]));
-            let after = tokens.get(index + 1).map_or("", |next| self.tree.text(*next));
-            let is_member = matches!(before, "." | "::");
-            if after.starts_with('(') || after == "!" {
-                self.mark(token, Mark::Called);
-            } else if after == "::" && self.tree[token].named {
-                self.mark(token, if self.is_identifier(token) { Mark::TypeName } else { Mark::Root });
-            }
-            chain = match text {
-                "." | "::" => chain,
-                "?" => self.wrap(Term::Unwrap, chain),
-                _ if text.starts_with('(') => self.wrap(Term::Call, chain),
-                _ if text.starts_with('[') => self.wrap(Term::Element, chain),
-                _ if is_member && is_identifier(text) => {
-                    let name = self.name(text);
-                    let term = self.intern(if before == "." {
-                        Term::Member(chain, name)
-                    } else {
-                        Term::Path(chain, name)
-                    });
-                    self.notes[token as usize].term = Some(term);
-                    self.mark(token, Mark::Claimed);
-                    self.mark(token, Mark::Referenced);
-                    term
-                }
-                // A field, a named argument or a declaration that the macro makes.
-                _ if matches!(after, ":" | "=") || matches!(before, "fn" | "let" | "|") => {
-                    self.mark(token, Mark::Ignore);
-                    UNKNOWN
-                }
-                _ => self.term(token),
-            };
         }
     }
 

@@ -1,10 +1,11 @@
 //! A syntax tree as one array in source order, where parents, siblings and subtrees cost nothing to reach.
 
+mod blank;
 mod build;
 
 use std::ops::{Index, Range};
 
-use crate::{Language, script};
+use crate::Language;
 use build::Builder;
 
 pub(crate) type NodeId = u32;
@@ -39,9 +40,9 @@ pub(crate) struct Tree<'a> {
 
 impl<'a> Tree<'a> {
     pub fn parse(language: Language, source: &'a str, named_kinds: &[bool]) -> Self {
-        let scripts = language.is_component().then(|| script::scripts_only(source));
+        let code = blank::parsable(language, source);
         let mut tree = Self::unparsed(source);
-        let builder = Builder::new(language, scripts.as_deref().unwrap_or(source.as_bytes()), named_kinds);
+        let builder = Builder::new(language, &code, named_kinds);
         tree.partial = !builder.build(&mut tree.nodes);
         tree
     }

@@ -9,7 +9,7 @@ use similar::{DiffTag, TextDiff};
 
 use super::{Item, Step, whole_file};
 use crate::code::{FileId, MAX_FILE_BYTES};
-use crate::graph::edges::Meaning;
+use crate::graph::meaning::Meaning;
 use crate::graph::{Graph, SymbolId, SymbolKind, shown};
 use crate::{Workspace, files, redact};
 
@@ -61,6 +61,7 @@ pub(super) fn since(graph: &Graph, workspace: &Workspace, revision: &str) -> Res
             continue;
         };
         let old_outline = ctx_syntax::parse(language, &old);
+        let public = redact::redact(&old);
         if let Some(file) = file {
             items.extend(edited(graph, file, &old, &old_outline)?);
         }
@@ -69,7 +70,7 @@ pub(super) fn since(graph: &Graph, workspace: &Workspace, revision: &str) -> Res
         };
         let gone =
             old_outline.symbols.iter().filter(|symbol| !symbol.local && !survives(&symbol.qualified_name()));
-        items.extend(gone.map(|symbol| {
+        items.extend(gone.filter(|symbol| public.contains(&symbol.name)).map(|symbol| {
             Item::Removed(Removed {
                 name: symbol.name.clone(),
                 is_member: symbol.owner.is_some(),

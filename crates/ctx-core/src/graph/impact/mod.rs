@@ -243,7 +243,7 @@ fn node(graph: &Graph, item: &Item) -> Node {
         Item::Symbol(id) => {
             let symbol = graph.symbol(*id);
             (
-                Some(symbol.qualified_name()),
+                Some(graph.shown_name(*id)),
                 Some(symbol.kind),
                 graph.path(id.file),
                 symbol.line,

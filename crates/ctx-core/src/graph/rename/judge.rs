@@ -2,10 +2,10 @@
 
 use std::cell::OnceCell;
 
-use ctx_syntax::{Occurrence, Reference, Setting, Term};
+use ctx_syntax::{Occurrence, Reference, Setting, Term, TermIndex};
 
 use crate::code::FileId;
-use crate::graph::edges::Meaning;
+use crate::graph::meaning::Meaning;
 use crate::graph::evaluate::{Space, Value};
 use crate::graph::foreign::{is_common_method, lists};
 use crate::graph::paths::{folder_of, name_of, stem_of};
@@ -51,7 +51,7 @@ impl<'g, 'a> Judge<'g, 'a> {
     }
 
     pub fn verdict(&self, file: FileId, source: &str, occurrence: &Occurrence) -> Verdict {
-        if self.symbol.local && !self.is_member() && file != self.home {
+        if !self.is_visible_in(file) {
             return Verdict::Unrelated;
         }
         let (before, after) =
@@ -83,11 +83,34 @@ impl<'g, 'a> Judge<'g, 'a> {
             Setting::Other => self.other_code(file, source),
             Setting::String => self.string(file, occurrence.line, before, after),
             Setting::Comment => Verdict::Mention,
+            Setting::Unparsed if self.family == Family::Rust && is_named_argument(before, after) => Verdict::Unrelated,
             Setting::Unparsed if self.is_member() || self.can_see(file, source) => {
                 Verdict::Doubtful("in markup, in a macro's own syntax or beside a syntax error")
             }
             Setting::Unparsed => Verdict::Unrelated,
         }
+    }
+
+    /// False where the language's own rules keep the definition out of a file's reach.
+    fn is_visible_in(&self, file: FileId) -> bool {
+        let (path, home) = (self.graph.path(file), self.graph.path(self.home));
+        let signature = &self.symbol.signature;
+        match self.family {
+            _ if self.targets.iter().any(|target| target.file == file) => true,
+            _ if self.symbol.local && !self.is_member() => false,
+            Family::Go => self.symbol.name.starts_with(char::is_uppercase) || folder_of(path) == folder_of(home),
+            Family::Script => !self.symbol.name.starts_with('#'),
+            Family::Rust if self.is_inherent_method() && !signature.starts_with("pub ") => {
+                path.starts_with(folder_of(home).rsplit_once("/src").map_or("", |(package, _)| package))
+                    && (signature.starts_with("pub(") || path.starts_with(home.trim_end_matches(".rs")) || matches!(stem_of(home), "mod" | "lib" | "main"))
+            }
+            _ => true,
+        }
+    }
+
+    fn is_inherent_method(&self) -> bool {
+        let is_trait = |owner| self.graph.symbol(owner).kind == SymbolKind::Interface;
+        self.is_member() && self.symbol.contract.is_none() && !self.graph.owner(self.targets[0]).is_some_and(is_trait)
     }
 
     fn definition(&self, id: SymbolId) -> Verdict {
@@ -118,7 +141,8 @@ impl<'g, 'a> Judge<'g, 'a> {
         let Some(owner) = graph.owner(id) else { return false };
         let is_called =
             || self.targets.iter().any(|target| graph.edges_to(*target).iter().any(|edge| !edge.guess));
-        let is_interface = |id| graph.symbol(id).kind == SymbolKind::Interface;
+        // An interface that names none of the repository's types can be met by a library's.
+        let fits_library_type = |id| graph.symbol(id).kind == SymbolKind::Interface && graph.edges_from(id).is_empty();
         let has_foreign_base = || {
             let mut bases = graph.lineage(owner).into_iter().flat_map(|class| graph.bases(class));
             bases.any(|base| matches!(base, Value::Foreign(base) if !lists("object ABC Generic Protocol", base.name)))
@@ -128,7 +152,7 @@ impl<'g, 'a> Judge<'g, 'a> {
             Family::Go if !symbol.name.starts_with(char::is_uppercase) => false,
             Family::Go => {
                 lists(GO_LIBRARY_METHODS, &symbol.name)
-                    || self.targets.iter().all(|target| graph.owner(*target).is_some_and(is_interface))
+                    || self.targets.iter().filter_map(|target| graph.owner(*target)).any(fits_library_type)
                     || !is_called()
             }
             _ if lists(&symbol.signature, "override") => graph.overridden_by(id).is_empty(),
@@ -182,6 +206,7 @@ impl<'g, 'a> Judge<'g, 'a> {
     fn could_mean(&self, file: FileId, term: Term, source: &str) -> bool {
         match (term, self.family) {
             (_, Family::ByName(_)) | (Term::Path(..), _) => true,
+            (Term::Member(..), Family::Rust) => self.is_member() && self.symbol.signature.contains("self"),
             (Term::Member(..), _) if self.is_member() => true,
             // A module can be kept in a variable.
             (Term::Member(..), Family::Python | Family::Script) => {
@@ -189,6 +214,8 @@ impl<'g, 'a> Judge<'g, 'a> {
             }
             (Term::Member(..), _) => false,
             (_, Family::Go) => false,
+            // A macro can make a method call of a bare name.
+            (_, Family::Rust) => true,
             _ => !self.is_member(),
         }
     }
@@ -196,11 +223,18 @@ impl<'g, 'a> Judge<'g, 'a> {
     /// `request.user.name()` is taken for a library's method, unless hardly any library has one of that name.
     fn came_through_library(&self, file: FileId, term: Term) -> bool {
         let Term::Member(object, _) = term else { return false };
-        let is_derived =
-            matches!(self.graph.outline(file).term(object), Term::Member(..) | Term::Call(_) | Term::Nth(..));
-        is_derived
+        let outline = self.graph.outline(file);
+        let is_foreign = |term| matches!(self.graph.settle(self.graph.evaluate(file, term, Space::Value)), Value::Foreign(_));
+        let step = |term: &TermIndex| match outline.term(*term) {
+            Term::Call(inner) | Term::Nth(inner, _) => Some(inner),
+            _ => None,
+        };
+        let origin = std::iter::successors(Some(object), step).last().map(|term| outline.term(term));
+        // Rust's values are only taken for foreign where their written types say so.
+        self.family != Family::Rust
             && !is_common_method(&self.symbol.name)
-            && matches!(self.graph.evaluate(file, object, Space::Value), Value::Foreign(_))
+            && is_foreign(object)
+            && matches!(origin, Some(Term::Member(holder, _)) if is_foreign(holder))
     }
 
     fn other_code(&self, file: FileId, source: &str) -> Verdict {
@@ -236,7 +270,7 @@ impl<'g, 'a> Judge<'g, 'a> {
             // An attribute such as serde's takes a path in a string, and `format!` captures a constant.
             Family::Rust => {
                 ((is_whole || ends_path)
-                    && (line_start.starts_with("#[") || line_start.ends_with("= \""))
+                    && (line_start.starts_with("#[") || line_start.ends_with(" = \""))
                     && !line_start.starts_with("let "))
                     || (self.symbol.kind == SymbolKind::Constant
                         && before.ends_with('{')
@@ -289,6 +323,11 @@ impl<'g, 'a> Judge<'g, 'a> {
             && file == self.home
             && (source.contains("module.exports") || source.contains("exports."))
     }
+}
+
+/// `name = value` or `name: value`, in a macro's list of arguments or fields.
+fn is_named_argument(before: &str, after: &str) -> bool {
+    before.trim_end().ends_with([',', '{', '(']) && (after.starts_with(" = ") || after.starts_with(": "))
 }
 
 /// Whether the text ends inside `module.exports = {`, where a key is the name that other files import.
