@@ -48,7 +48,9 @@ def main() -> None:
 
 def run_ctx(ctx: Path, home: str, root: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
     environment = {"HOME": home, "CTX_OFFLINE": "1", "PATH": "/usr/bin:/bin"}
-    return subprocess.run([ctx, *arguments], cwd=root, env=environment, capture_output=True, text=True, check=False)
+    return subprocess.run(
+        [ctx, *arguments], cwd=root, env=environment, capture_output=True, text=True, check=False
+    )
 
 
 def score(root: Path, verdicts: list[Verdict], edges: list[dict[str, Any]], show: bool) -> None:
@@ -66,19 +68,30 @@ def score(root: Path, verdicts: list[Verdict], edges: list[dict[str, Any]], show
     counts: dict[tuple[bool, str], int] = defaultdict(int)
     found: dict[bool, set[Site]] = {False: set(), True: set()}
     for edge in (edge for edge in edges if edge["file_path"] in judged_files):
-        site, target = (edge["file_path"], edge["line"], edge["column"]), (edge["to_file_path"], edge["to_line"])
+        site, target = (
+            (edge["file_path"], edge["line"], edge["column"]),
+            (edge["to_file_path"], edge["to_line"]),
+        )
         outcome = "unjudged" if site not in truth else "right" if target in truth[site] else "wrong"
         counts[edge["guess"], outcome] += 1
         if outcome == "right":
             found[edge["guess"]].add(site)
         elif outcome == "wrong" and show:
-            print("wrong", "guess" if edge["guess"] else "sure", quote(root, site), target, sorted(truth[site])[:2])
+            print(
+                "wrong",
+                "guess" if edge["guess"] else "sure",
+                quote(root, site),
+                target,
+                sorted(truth[site])[:2],
+            )
     if show:
         for site in sorted(wanted - found[False]):
             print("guessed" if site in found[True] else "missing", quote(root, site), sorted(truth[site])[:1])
 
     for label, kinds in [("unguessed", [False]), ("with guesses", [False, True])]:
-        right, wrong, unjudged = (sum(counts[kind, key] for kind in kinds) for key in ("right", "wrong", "unjudged"))
+        right, wrong, unjudged = (
+            sum(counts[kind, key] for kind in kinds) for key in ("right", "wrong", "unjudged")
+        )
         recalled = len(wanted & set().union(*(found[kind] for kind in kinds)))
         print(
             f"{root.name} {label}: precision {right / (right + wrong):.3f} of {right + wrong}, "
@@ -113,12 +126,20 @@ def ask_jedi(root: Path) -> Iterator[Verdict]:
         source = path.read_text()
         script, lines = jedi.Script(source, path=path, project=project), source.split("\n")
         for call in (node.func for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call)):
-            if not isinstance(call, ast.Name | ast.Attribute) or not call.end_lineno or not call.end_col_offset:
+            if (
+                not isinstance(call, ast.Name | ast.Attribute)
+                or not call.end_lineno
+                or not call.end_col_offset
+            ):
                 continue
             line = call.end_lineno
-            offset = call.end_col_offset - len((call.id if isinstance(call, ast.Name) else call.attr).encode())
+            offset = call.end_col_offset - len(
+                (call.id if isinstance(call, ast.Name) else call.attr).encode()
+            )
             names = script.goto(line, len(lines[line - 1].encode()[:offset].decode()), follow_imports=True)
-            targets = [[str(name.module_path), name.line, name.type in ("function", "class")] for name in names]
+            targets = [
+                [str(name.module_path), name.line, name.type in ("function", "class")] for name in names
+            ]
             if targets:
                 yield {"site": [str(path), line, offset + 1], "targets": targets}
 
@@ -142,7 +163,9 @@ def ask_rust_analyzer(root: Path) -> Iterator[Verdict]:
                 places[span] = (path, line + 1, lines[line][:start], lines[line][start:])
     for span, (path, line, before, rest) in places.items():
         if re.match(r"\w+(\(|::<.*>\(|!)", rest) and not re.search(r"\b(fn|struct) $", before):
-            results = [result for step in links["next", span] for result in links["textDocument/definition", step]]
+            results = [
+                result for step in links["next", span] for result in links["textDocument/definition", step]
+            ]
             definitions = [places.get(found) for result in results for found in links["item", result]]
             targets = [[str(found[0]), found[1], found[2].endswith("fn ")] for found in definitions if found]
             if results:

@@ -21,7 +21,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("repository", type=Path)
     parser.add_argument("--ctx", type=Path, required=True)
-    parser.add_argument("--check", required=True, help="a shell command that compiles the project and its tests")
+    parser.add_argument(
+        "--check", required=True, help="a shell command that compiles the project and its tests"
+    )
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--edges", default="calls", help="rename the ends of these edges: calls, uses, ...")
@@ -35,7 +37,9 @@ def main() -> None:
     try:
         with tempfile.TemporaryDirectory() as home:
             edges = json.loads(run_ctx(ctx, home, root, "edges", ".", "--json").stdout)
-            ends = {(e["to_file_path"], e["to_line"], e["to_symbol"]) for e in edges if e["type"] in args.edges}
+            ends = {
+                (e["to_file_path"], e["to_line"], e["to_symbol"]) for e in edges if e["type"] in args.edges
+            }
             for path, line, name in random.Random(args.seed).sample(sorted(ends), min(args.count, len(ends))):
                 new = f"{name.split('.')[-1]}{counts.total()}"
                 ran = run_ctx(ctx, home, root, "rename", f"{path}:{line}", new, "--apply", "--json")
@@ -43,7 +47,11 @@ def main() -> None:
                 counts["applied" if ran.returncode == 0 else "doubtful" if report else "refused"] += 1
                 counts["sites"] += len(report["sites"]) if ran.returncode == 0 else 0
                 if ran.returncode and args.show:
-                    print(name, len(report.get("doubtful", [])), report.get("doubtful", [])[:1] or ran.stderr.strip())
+                    print(
+                        name,
+                        len(report.get("doubtful", [])),
+                        report.get("doubtful", [])[:1] or ran.stderr.strip(),
+                    )
         compiles = subprocess.run(args.check, shell=True, cwd=root, check=False).returncode == 0
     finally:
         subprocess.run(["git", "checkout", "-q", "."], cwd=root, check=True)

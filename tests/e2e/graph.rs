@@ -401,12 +401,17 @@ fn rename_refuses_what_would_break() {
             "package a\nfunc Open() {}\ntype Base struct{}\ntype Log interface{ Print() }\nfunc f(l Log) { l.Print() }\n",
         ),
         ("b.go", "package m\nimport \"m/a\"\ntype T struct{ a.Base }\nvar t = T{Base: a.Open()}\n"),
+        (
+            "d.rs",
+            "struct D;\nimpl D { fn spin(&self) {} }\nmacro_rules! m { () => { let d = D; d.spin(); } }\n",
+        ),
         ("c.rs", "struct C;\nimpl std::fmt::Display for C { fn fmt(&self) {} }\n"),
     ]);
     for (old, new, cause) in [
         ("Open", "open", "capital letter"),
         ("Base", "Root", "b.go:4:11"),
         ("Print", "Say", "a library may"),
+        ("spin", "turn", "d.rs:3:39"),
         ("fmt", "show", "trait outside"),
     ] {
         assert!(refusal(&app, &[old, new]).contains(cause), "{old}");
@@ -415,8 +420,11 @@ fn rename_refuses_what_would_break() {
 
 #[test]
 fn private_spans_hide_even_the_names_in_them() {
-    let app = project(&[("a.py", "def pay(): ...\n# <private>\ndef pay_the_merger():\n  pay()\n# </private>\n")]);
-    for args in [&["symbols", "pay"][..], &["impact", "pay"], &["edges", "a.py"], &["rename", "pay", "settle"]] {
+    let app =
+        project(&[("a.py", "def pay(): ...\n# <private>\ndef pay_the_merger():\n  pay()\n# </private>\n")]);
+    for args in
+        [&["symbols", "pay"][..], &["impact", "pay"], &["edges", "a.py"], &["rename", "pay", "settle"]]
+    {
         let printed = app.json(args).to_string();
         assert!(printed.contains("pay") && !printed.contains("merger"), "{printed}");
     }

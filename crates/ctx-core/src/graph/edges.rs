@@ -170,7 +170,11 @@ impl<'a> Graph<'a> {
 
     /// C# and Swift list a base class and interfaces alike.
     fn relation(&self, file: FileId, reference: &Reference, to: SymbolId) -> EdgeKind {
-        let is_from_class = || reference.from.is_some_and(|index| self.symbol(SymbolId { file, index }).kind == SymbolKind::Class);
+        let is_from_class = || {
+            reference
+                .from
+                .is_some_and(|index| self.symbol(SymbolId { file, index }).kind == SymbolKind::Class)
+        };
         let implements = reference.kind == EdgeKind::Extends
             && matches!(self.family(file), Family::ByName(_))
             && self.symbol(to).kind == SymbolKind::Interface

@@ -89,6 +89,7 @@ impl<'a> Graph<'a> {
                 self.bare_name(file, bare, space).unwrap_or_else(|| {
                     match (self.family(file), outline.name(name)) {
                         // More likely a variable whose declaration was not found than a library's name.
+                        (Family::Rust, _) if space != Space::Type => Value::Unknown,
                         (Family::ByName(_), name)
                             if space != Space::Type && !name.starts_with(char::is_uppercase) =>
                         {

@@ -19,6 +19,8 @@ const RUST_POINTERS: &str = "Box Rc Arc Cow Pin Ref RefMut MutexGuard LazyLock L
 const TRANSPARENT: &str = "Optional Type type ClassVar Final Annotated Awaitable \
                            Promise Awaited Readonly Partial Required NonNullable Omit Pick \
                            Task unique_ptr shared_ptr";
+const CONTAINERS: &str =
+    "array cell deque dict iterable iterator list lock map mutex option result sequence set tuple vec";
 /// Methods whose result holds what their receiver holds.
 const KEEPS: &str = "iter iter_mut into_iter as_ref as_mut as_deref as_deref_mut as_slice to_vec cloned copied rev \
                      filter skip take chain peekable by_ref drain values values_mut ok ok_or ok_or_else map_err or \
@@ -78,6 +80,13 @@ impl<'a> Foreign<'a> {
 
     pub fn element(&self) -> Value<'a> {
         self.holds.as_deref().cloned().unwrap_or(Value::Opaque)
+    }
+
+    /// What it holds, unless it is a collection or an option, which have methods of their own.
+    pub fn wrapped(&self) -> Option<Value<'a>> {
+        let name = self.name.to_lowercase();
+        let is_container = name.is_empty() || CONTAINERS.split(' ').any(|ending| name.ends_with(ending));
+        (!is_container).then(|| self.element())
     }
 
     /// A library's function may hand back one of the repository's values. Its constructor does not, and in Go

@@ -3,7 +3,7 @@
 use ctx_syntax::SymbolKind;
 
 use super::evaluate::{Space, Value};
-use super::foreign::Foreign;
+use super::foreign::{Foreign, is_common_method};
 use super::paths::{folder_of, stem_of};
 use super::{Family, Graph, SymbolId};
 use crate::code::FileId;
@@ -55,7 +55,14 @@ impl<'a> Graph<'a> {
     }
 
     fn foreign_member(&self, from: FileId, foreign: &Foreign<'a>, name: &'a str, space: Space) -> Value<'a> {
+        // A library's wrapper may pass calls on to what it holds.
+        if let Some(Value::Object(held)) = foreign.wrapped()
+            && let Some(Value::Symbol(member)) = self.type_member(held, name, space)
+        {
+            return Value::Among([member].into());
+        }
         match self.family(from) {
+            Family::Rust if space == Space::Value => Value::Opaque,
             Family::Rust if space == Space::Callee => {
                 match self.blanket_member(from, Some(foreign.name), name) {
                     Value::Unlikely => Foreign::named(name),
@@ -87,7 +94,7 @@ impl<'a> Graph<'a> {
                     let reaches_out = bases.any(|base| {
                         self.type_of(id.file, base.parent) == Value::Object(owner) && !is_ours(base.child)
                     });
-                    candidates.extend(reaches_out.then_some(id));
+                    candidates.extend((reaches_out && !is_common_method(name)).then_some(id));
                 }
                 _ => {}
             }

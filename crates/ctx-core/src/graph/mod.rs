@@ -136,7 +136,11 @@ impl<'a> Graph<'a> {
     }
 
     fn shown_name(&self, id: SymbolId) -> String {
-        if self.is_private(id) { redact::PRIVATE.to_owned() } else { shown(&self.symbol(id).qualified_name()) }
+        if self.is_private(id) {
+            redact::PRIVATE.to_owned()
+        } else {
+            shown(&self.symbol(id).qualified_name())
+        }
     }
 
     /// Whether the symbol is a test or supports one.

@@ -48,7 +48,9 @@ pub fn search(graph: &Graph, query: &Query, embedder: impl FnOnce() -> Option<Em
     let text = query.text.trim();
     ensure!(!text.is_empty(), "there is nothing to look for; give a name or a description");
     ensure!(text.len() <= MAX_TEXT_BYTES, "the text is longer than {MAX_TEXT_BYTES} bytes; shorten it");
-    let is_wanted = |id: &SymbolId| !graph.is_private(*id) && (query.kinds.is_empty() || query.kinds.contains(&graph.symbol(*id).kind));
+    let is_wanted = |id: &SymbolId| {
+        !graph.is_private(*id) && (query.kinds.is_empty() || query.kinds.contains(&graph.symbol(*id).kind))
+    };
     let is_name = !text.contains(char::is_whitespace);
 
     let mut exact: Vec<_> =

@@ -54,7 +54,9 @@ impl Extractor<'_> {
         let mut depth = 0_usize;
         for token in self.tree.children(list) {
             match self.tree.text(token) {
-                "<" if depth > 0 || tokens.pop_if(|last| self.tree.text(*last) == "::").is_some() => depth += 1,
+                "<" if depth > 0 || tokens.pop_if(|last| self.tree.text(*last) == "::").is_some() => {
+                    depth += 1
+                }
                 closing @ (">" | ">>") if depth > 0 => depth = depth.saturating_sub(closing.len()),
                 _ if depth > 0 => {}
                 _ => tokens.push(token),

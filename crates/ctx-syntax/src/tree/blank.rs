@@ -17,7 +17,10 @@ fn without_export_macros(source: &str) -> Vec<u8> {
     let mut code = source.as_bytes().to_vec();
     for (offset, keyword) in source.match_indices("class ").chain(source.match_indices("struct ")) {
         let start = offset + keyword.len();
-        let length = source[start..].bytes().take_while(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_')).count();
+        let length = source[start..]
+            .bytes()
+            .take_while(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
+            .count();
         let Some(rest) = source[start + length..].strip_prefix(' ') else { continue };
         let after_name = rest.trim_start_matches(crate::is_word_character);
         let name = &rest[..rest.len() - after_name.len()];

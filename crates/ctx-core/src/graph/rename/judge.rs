@@ -5,9 +5,9 @@ use std::cell::OnceCell;
 use ctx_syntax::{Occurrence, Reference, Setting, Term, TermIndex};
 
 use crate::code::FileId;
-use crate::graph::meaning::Meaning;
 use crate::graph::evaluate::{Space, Value};
 use crate::graph::foreign::{is_common_method, lists};
+use crate::graph::meaning::Meaning;
 use crate::graph::paths::{folder_of, name_of, stem_of};
 use crate::graph::{EdgeKind, Family, Graph, Symbol, SymbolId, SymbolKind};
 
@@ -83,7 +83,9 @@ impl<'g, 'a> Judge<'g, 'a> {
             Setting::Other => self.other_code(file, source),
             Setting::String => self.string(file, occurrence.line, before, after),
             Setting::Comment => Verdict::Mention,
-            Setting::Unparsed if self.family == Family::Rust && is_named_argument(before, after) => Verdict::Unrelated,
+            Setting::Unparsed if self.family == Family::Rust && is_named_argument(before, after) => {
+                Verdict::Unrelated
+            }
             Setting::Unparsed if self.is_member() || self.can_see(file, source) => {
                 Verdict::Doubtful("in markup, in a macro's own syntax or beside a syntax error")
             }
@@ -98,11 +100,15 @@ impl<'g, 'a> Judge<'g, 'a> {
         match self.family {
             _ if self.targets.iter().any(|target| target.file == file) => true,
             _ if self.symbol.local && !self.is_member() => false,
-            Family::Go => self.symbol.name.starts_with(char::is_uppercase) || folder_of(path) == folder_of(home),
+            Family::Go => {
+                self.symbol.name.starts_with(char::is_uppercase) || folder_of(path) == folder_of(home)
+            }
             Family::Script => !self.symbol.name.starts_with('#'),
             Family::Rust if self.is_inherent_method() && !signature.starts_with("pub ") => {
                 path.starts_with(folder_of(home).rsplit_once("/src").map_or("", |(package, _)| package))
-                    && (signature.starts_with("pub(") || path.starts_with(home.trim_end_matches(".rs")) || matches!(stem_of(home), "mod" | "lib" | "main"))
+                    && (signature.starts_with("pub(")
+                        || path.starts_with(home.trim_end_matches(".rs"))
+                        || matches!(stem_of(home), "mod" | "lib" | "main"))
             }
             _ => true,
         }
@@ -110,7 +116,9 @@ impl<'g, 'a> Judge<'g, 'a> {
 
     fn is_inherent_method(&self) -> bool {
         let is_trait = |owner| self.graph.symbol(owner).kind == SymbolKind::Interface;
-        self.is_member() && self.symbol.contract.is_none() && !self.graph.owner(self.targets[0]).is_some_and(is_trait)
+        self.is_member()
+            && self.symbol.contract.is_none()
+            && !self.graph.owner(self.targets[0]).is_some_and(is_trait)
     }
 
     fn definition(&self, id: SymbolId) -> Verdict {
@@ -142,7 +150,8 @@ impl<'g, 'a> Judge<'g, 'a> {
         let is_called =
             || self.targets.iter().any(|target| graph.edges_to(*target).iter().any(|edge| !edge.guess));
         // An interface that names none of the repository's types can be met by a library's.
-        let fits_library_type = |id| graph.symbol(id).kind == SymbolKind::Interface && graph.edges_from(id).is_empty();
+        let fits_library_type =
+            |id| graph.symbol(id).kind == SymbolKind::Interface && graph.edges_from(id).is_empty();
         let has_foreign_base = || {
             let mut bases = graph.lineage(owner).into_iter().flat_map(|class| graph.bases(class));
             bases.any(|base| matches!(base, Value::Foreign(base) if !lists("object ABC Generic Protocol", base.name)))
@@ -224,7 +233,9 @@ impl<'g, 'a> Judge<'g, 'a> {
     fn came_through_library(&self, file: FileId, term: Term) -> bool {
         let Term::Member(object, _) = term else { return false };
         let outline = self.graph.outline(file);
-        let is_foreign = |term| matches!(self.graph.settle(self.graph.evaluate(file, term, Space::Value)), Value::Foreign(_));
+        let is_foreign = |term| {
+            matches!(self.graph.settle(self.graph.evaluate(file, term, Space::Value)), Value::Foreign(_))
+        };
         let step = |term: &TermIndex| match outline.term(*term) {
             Term::Call(inner) | Term::Nth(inner, _) => Some(inner),
             _ => None,
