@@ -2,11 +2,12 @@
 
     edges.py --ctx target/release/ctx --truth flask.jsonl python ~/src/flask
 
-The judges are jedi (importable), the TypeScript compiler (on NODE_PATH), go/types and rust-analyzer (on PATH).
-Their verdicts are kept in the --truth file, and read from there when it exists.
+The judges are jedi (importable), the TypeScript compiler (on NODE_PATH), go/types and rust-analyzer (on
+PATH). Their verdicts are kept in the --truth file, and read from there when it exists.
 
-An edge is right if it ends on the line where the judge says that the called name is defined. Edges at calls that the
-judge cannot resolve are counted apart. Recall is over the calls of a function, method or class of the repository.
+An edge is right if it ends on the line where the judge says that the called name is defined. Edges at calls
+that the judge cannot resolve are counted apart. Recall is over the calls of a function, method or class of
+the repository.
 """
 
 import argparse

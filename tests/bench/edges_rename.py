@@ -2,8 +2,9 @@
 
     edges_rename.py --ctx target/release/ctx --check "go vet ./..." ~/scratch/chi
 
-The renames are applied one after another to the repository, which must be clean and is restored afterwards. Those
-that ctx refuses are counted and left out. The check runs once at the end, so one broken rename fails it.
+The renames are applied one after another to the repository, which must be clean and is restored afterwards.
+Those that ctx refuses are counted and left out. The check runs once at the end, so one broken rename fails
+it.
 """
 
 import argparse
