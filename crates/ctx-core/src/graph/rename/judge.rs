@@ -100,6 +100,7 @@ impl<'g, 'a> Judge<'g, 'a> {
         match self.family {
             _ if self.targets.iter().any(|target| target.file == file) => true,
             _ if self.symbol.local && !self.is_member() => false,
+            _ if self.graph.is_private(self.targets[0]) => true,
             Family::Go => {
                 self.symbol.name.starts_with(char::is_uppercase) || folder_of(path) == folder_of(home)
             }
@@ -215,7 +216,11 @@ impl<'g, 'a> Judge<'g, 'a> {
     fn could_mean(&self, file: FileId, term: Term, source: &str) -> bool {
         match (term, self.family) {
             (_, Family::ByName(_)) | (Term::Path(..), _) => true,
-            (Term::Member(..), Family::Rust) => self.is_member() && self.symbol.signature.contains("self"),
+            (Term::Member(..), Family::Rust) => {
+                // A signature may be cut short.
+                let signature = &self.symbol.signature;
+                self.is_member() && (signature.contains("self") || !signature.contains(')'))
+            }
             (Term::Member(..), _) if self.is_member() => true,
             // A module can be kept in a variable.
             (Term::Member(..), Family::Python | Family::Script) => {
