@@ -7,16 +7,15 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use ctx_embed::{Embedder, Vector, cosine};
+use ctx_embed::Embedder;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::draft::FAILED_BEFORE;
-use super::guard::{self, Guard};
+use super::judge::{Judge, Taboo};
 use super::lesson::{self, LessonKind, instructs};
-use super::likeness::Rarity;
 use super::stance::{self, Part};
-use super::{instructions, mined, shell, steps};
+use super::{instructions, mined, steps};
 use crate::digest::prose::{self, Wording};
 use crate::index::passage::Term;
 use crate::index::{self, Index};
@@ -56,26 +55,15 @@ impl Finding {
     }
 }
 
-/// What a step must not say.
-struct Taboo {
-    part: Part,
-    /// What else the source names in the same breath, which tells whether a step is about the same matter.
-    context: Vec<Term>,
-    guard: Option<Guard>,
-    /// Its index among the sources.
-    source: usize,
-}
-
-/// The score at which a step counts as saying what a source shuns.
-const FLAGGED: f32 = 0.70;
-const CANDIDATES: usize = 3;
+const LEADING_PARTS: usize = 4;
 
 /// The steps that are at odds with what this workspace knows, in the plan's order.
 pub fn check_plan(workspace: &Workspace, plan: &str) -> Result<Vec<Finding>> {
     ensure!(plan.len() as u64 <= SIZE_LIMIT, "the plan is over the limit of 8 MB for a note");
     let thread = crate::thread::link::caller(workspace).and_then(|caller| caller.thread);
-    let sources = sources(&Index::current(workspace)?, &mined::all(workspace), thread)?;
-    Ok(findings(plan, sources, index::embedder(workspace).ok(), None))
+    let index = Index::current(workspace)?;
+    let sources = sources(&index, &mined::all(workspace), thread)?;
+    findings(&index, plan, sources, index::embedder(workspace).ok(), None)
 }
 
 /// For hooks: gives what it has found by the deadline.
@@ -91,7 +79,7 @@ pub fn check_quickly(
         .meaning
         .then(|| Embedder::open_prepared(&env.model_dir(), &env.model_cache()))
         .flatten();
-    Ok(findings(plan, sources(index, &mined::cached(workspace), thread)?, model, Some(deadline)))
+    findings(index, plan, sources(index, &mined::cached(workspace), thread)?, model, Some(deadline))
 }
 
 pub(super) fn stance_of_instruction(text: &str) -> Vec<Part> {
@@ -110,9 +98,8 @@ fn sources(
     let workspace = index.workspace();
     let mut sources = Vec::new();
     let mut add = |kind, words: &str, source, path, date, mut parts: Vec<Part>| {
-        // A step can go against what a source asks for only if the source gives an order.
-        let orders = kind == Against::Failure || instructs(words);
-        parts.retain(|part| orders || !part.affirmed);
+        // What comes late in a long text holds only in the case that its start describes.
+        parts.iter_mut().skip(LEADING_PARTS).for_each(|part| part.is_firm = false);
         let finding = Finding {
             line: 0,
             step: String::new(),
@@ -168,27 +155,23 @@ fn sources(
 }
 
 fn findings(
+    index: &Index,
     plan: &str,
     sources: Vec<(Finding, Vec<Part>)>,
     model: Option<Embedder>,
     deadline: Option<Instant>,
-) -> Vec<Finding> {
+) -> Result<Vec<Finding>> {
     let steps = steps::of_plan(&redact(&text::printable(plan)));
-    let source_terms: Vec<_> = sources.iter().map(|(source, _)| stance::terms(&source.text)).collect();
-    let step_terms: Vec<_> = steps.iter().map(|step| stance::terms(&step.text)).collect();
-    let rarity = Rarity::of(source_terms.iter().chain(&step_terms).map(Vec::as_slice));
+    let step_terms: Vec<_> = steps.iter().map(|step| stance::whole_terms(&step.text)).collect();
     let mut taboos = Vec::new();
     let mut postings: FxHashMap<Term, Vec<usize>> = FxHashMap::default();
-    for (source, (_, parts)) in sources.iter().enumerate() {
-        for part in parts {
+    for (source, (finding, parts)) in sources.iter().enumerate() {
+        for part in parts.iter().filter(|part| part.is_firm) {
             part.terms.iter().for_each(|term| postings.entry(*term).or_default().push(taboos.len()));
-            let context =
-                source_terms[source].iter().filter(|term| !part.terms.contains(term)).copied().collect();
-            let guard = (!part.affirmed).then(|| Guard::named_in(part)).flatten();
-            taboos.push(Taboo { part: part.clone().reversed(), context, guard, source });
+            taboos.push(Taboo::new(part, finding, source));
         }
     }
-    let mut judge = Judge { rarity, model, vectors: FxHashMap::default() };
+    let mut judge = Judge::new(index, &step_terms, &taboos, model)?;
     let mut findings = Vec::new();
     for (step, terms) in steps.iter().zip(&step_terms) {
         if deadline.is_some_and(|deadline| Instant::now() > deadline) {
@@ -197,7 +180,7 @@ fn findings(
         let sentences = prose::sentences(&step.text).into_iter().filter(|sentence| !sentence.ends_with('?'));
         let parts: Vec<_> = sentences.flat_map(stance::parts).collect();
         let mut best: Option<(f32, usize)> = None;
-        for part in &parts {
+        for part in parts.iter().filter(|part| part.affirmed || part.is_firm) {
             let mut candidates: Vec<_> =
                 part.terms.iter().filter_map(|term| postings.get(term)).flatten().copied().collect();
             candidates.sort_unstable();
@@ -206,16 +189,11 @@ fn findings(
                 .into_iter()
                 .map(|at| &taboos[at])
                 .filter(|taboo| taboo.part.affirmed == part.affirmed);
-            let mut covered: Vec<_> =
-                alike.map(|taboo| (judge.cover(&taboo.part.terms, &part.terms), taboo)).collect();
-            covered.retain(|(cover, taboo)| {
-                *cover >= 0.25 && !heeds(&parts, part, &taboo.part, &sources[taboo.source].1)
-            });
-            covered.sort_by(|a, b| b.0.total_cmp(&a.0));
-            for (cover, taboo) in covered.into_iter().take(CANDIDATES) {
-                let score = judge.score(part, terms, taboo, cover);
-                if score >= FLAGGED && best.is_none_or(|(best, _)| score > best + 0.02) {
-                    best = Some((score, taboo.source));
+            let unheeded = alike.filter(|taboo| !heeds(&parts, part, &taboo.part, &sources[taboo.source].1));
+            for (score, source) in judge.breaches(part, terms, unheeded) {
+                // Sources come in the order of their standing, which a hair's breadth does not outweigh.
+                if best.is_none_or(|(best, _)| score > best + 0.02) {
+                    best = Some((score, source));
                 }
             }
         }
@@ -226,61 +204,14 @@ fn findings(
             ..sources[source].0.clone()
         }));
     }
-    findings
+    Ok(findings)
 }
 
 /// Whether the step shuns the same thing elsewhere, or this part of it is rather what the source asks for.
 fn heeds(step: &[Part], part: &Part, taboo: &Part, source: &[Part]) -> bool {
     let here = taboo.share_in(&part.terms);
+    let is_asked =
+        |asked: &Part| asked.affirmed == part.affirmed && here < 1.0 && asked.share_in(&part.terms) >= here;
     step.iter().any(|other| other.affirmed != taboo.affirmed && taboo.share_in(&other.terms) >= here)
-        || source
-            .iter()
-            .any(|asked| asked.affirmed == part.affirmed && here < 1.0 && asked.share_in(&part.terms) >= here)
-}
-
-struct Judge {
-    rarity: Rarity,
-    model: Option<Embedder>,
-    vectors: FxHashMap<String, Vector>,
-}
-
-impl Judge {
-    fn weight(&self, terms: &[Term], among: Option<&[Term]>) -> f32 {
-        let present = terms.iter().filter(|term| among.is_none_or(|among| among.binary_search(term).is_ok()));
-        present.map(|term| self.rarity.weight(*term)).sum()
-    }
-
-    /// The share of the terms' weight that is among the others.
-    fn cover(&self, terms: &[Term], among: &[Term]) -> f32 {
-        self.weight(terms, Some(among)) / self.weight(terms, None).max(f32::MIN_POSITIVE)
-    }
-
-    fn cosine(&mut self, first: &str, second: &str) -> Option<f32> {
-        let model = self.model.as_ref()?;
-        let mut vector = |text: &str| {
-            *self.vectors.entry(text.to_owned()).or_insert_with(|| model.embed_limited(text, 48))
-        };
-        Some(cosine(&vector(first), &vector(second)))
-    }
-
-    fn score(&mut self, part: &Part, step: &[Term], taboo: &Taboo, cover: f32) -> f32 {
-        // A command is told from its neighbours by a flag, which neither words nor meaning weigh enough.
-        if let Some(guard @ Guard::Command(_)) =
-            taboo.guard.as_ref().filter(|guard| guard.is_narrow() || cover >= 1.0)
-        {
-            let calls: Vec<_> = guard::code_spans(&part.text)
-                .filter(|span| guard::is_command(span))
-                .flat_map(shell::calls)
-                .collect();
-            if !calls.is_empty() {
-                return f32::from(guard.stops_command(&calls));
-            }
-        }
-        let focus = self.cover(&part.terms, &taboo.part.terms);
-        let meaning = self.cosine(&part.text, &taboo.part.text).unwrap_or(0.45 * (cover + focus));
-        let context = (self.weight(&taboo.context, Some(step)) / 10.0).min(1.0);
-        // Leaving something out is said in many ways that mean no harm.
-        let caution = if part.affirmed { 0.0 } else { 0.1 };
-        0.5 * cover + 0.5 * meaning + 0.1 * context - caution
-    }
+        || source.iter().any(is_asked)
 }

@@ -72,7 +72,7 @@ impl Field {
         let mut home: Vec<_> = (0..count).collect();
         let mut groups: FxHashMap<usize, Box<Group>> = FxHashMap::default();
         let alone = |at: usize| {
-            let setbacks = usize::from(self.lessons[at].is_setback());
+            let setbacks = usize::from(self.lessons[at].is_setback() && fixes[at].is_none());
             Box::new(Group { members: vec![at], sum: self.points[at].clone(), fix: fixes[at], setbacks })
         };
         for (_, first, second) in pairs {

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::cluster::{ALIKE, Field};
 use super::guard::Guard;
 use super::instructions::{self, Instruction};
-use super::lesson::{self, Lesson, instructs};
+use super::lesson::{self, Lesson};
 use super::likeness::{self, Point};
 use super::upkeep::{self, Report};
 use super::{ProposalKind, draft, mined, news, rules, stance};
@@ -190,17 +190,9 @@ fn field(workspace: &Workspace, embedder: Option<&Embedder>) -> Result<(Field, u
 /// The two camps of a cluster in which one thread asks for what another shuns.
 fn sides(field: &Field, members: &[usize]) -> Option<[Vec<usize>; 2]> {
     const COMPARED: usize = 40;
-    let takes_side = |at: &&usize| {
-        let lesson = &field.lessons[**at];
-        lesson.kind != lesson::LessonKind::Learning || instructs(&lesson.text)
-    };
-    let stances: Vec<_> = members
-        .iter()
-        .rev()
-        .filter(takes_side)
-        .take(COMPARED)
-        .map(|at| (*at, field.lessons[*at].stance()))
-        .collect();
+
+    let stances: Vec<_> =
+        members.iter().rev().take(COMPARED).map(|at| (*at, field.lessons[*at].position())).collect();
     stances.iter().find_map(|(at, own)| {
         let opposed: Vec<_> =
             stances.iter().filter(|(_, other)| stance::oppose(own, other)).map(|(at, _)| *at).collect();
@@ -248,7 +240,7 @@ impl Said {
             let closest = members.iter().map(|at| field.points[*at].likeness(&point)).fold(0.0, f32::max);
             let parts = super::check::stance_of_instruction(&said.text);
             (field.sum(members).likeness(&point) >= ALIKE || closest >= ALIKE + 0.1)
-                && !members.iter().any(|at| stance::oppose(&parts, &field.lessons[*at].stance()))
+                && !members.iter().any(|at| stance::oppose(&parts, &field.lessons[*at].position()))
         })
     }
 }

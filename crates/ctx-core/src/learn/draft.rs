@@ -39,7 +39,12 @@ pub fn draft(field: &Field, members: &[usize], own: &[usize], root: &Path) -> Op
     let merit = |at: &usize| {
         let lesson = &field.lessons[*at];
         let fits = if is_skill { is_procedure(lesson) } else { instructs(&lesson.text) };
-        let excess = lesson.text.len().saturating_sub(240) as f32 / 1_000.0;
+        // Numbers and asides tie an account to the day on which it was written.
+        let anecdotal = lesson.fix.is_none()
+            && (lesson.text.split(' ').any(|word| word.starts_with(|c: char| c.is_ascii_digit()))
+                || Wording::of(&lesson.text).has(&["thats fine", "this file", "let me", "update the"]));
+        let excess =
+            0.15 * f32::from(anecdotal && !is_skill) + lesson.text.len().saturating_sub(160) as f32 / 1_000.0;
         field.points[*at].likeness(&sum) + 0.15 * f32::from(fits) + 0.1 * f32::from(advises(lesson)) - excess
     };
     let best =
@@ -60,7 +65,7 @@ fn wording(lesson: &Lesson) -> String {
     let mut rest = text.as_str();
     while let Some((word, after)) = rest.split_once(' ') {
         let filler = word.trim_end_matches([',', '.', '!', ':']).to_lowercase();
-        let is_filler = is_among(&filler, "ok okay please also and but again actually nope")
+        let is_filler = is_among(&filler, "ok okay please also and but again actually nope note")
             || (filler.len() < word.len() && is_among(&filler, "no wrong"));
         if !is_filler {
             break;
@@ -68,7 +73,9 @@ fn wording(lesson: &Lesson) -> String {
         rest = after;
     }
     let end = if rest.ends_with(['.', '!', '…', '。']) { "" } else { "." };
-    let is_order = Wording::of(rest).opens_with(&["never", "dont", "do not", "avoid", "always", "use"]);
+    let wording = Wording::of(rest);
+    let is_order = wording.opens_with(&["never", "dont", "do not", "avoid", "always", "use"])
+        || wording.has(&["cant use", "cannot use"]);
     match lesson.kind {
         LessonKind::Failed if !is_order => format!("{FAILED_BEFORE}{rest}{end}"),
         LessonKind::Worked if !is_order => format!("Do what has worked here before: {rest}{end}"),

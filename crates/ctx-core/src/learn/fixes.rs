@@ -62,7 +62,16 @@ impl Watcher {
 /// The calls that do something.
 fn acts(run: &Run) -> Vec<Call> {
     let mut calls = shell::calls(&run.command);
-    calls.retain(|call| !call.is_piped && !commands::only_looks(&call.words.join(" ")));
+    calls.retain(|call| {
+        let looks = call
+            .words
+            .iter()
+            .take(3)
+            .any(|word| is_among(word, "--help --version version doc view list branch remote"));
+        !call.is_piped
+            && !looks
+            && !commands::only_looks(&call.words.join(" ").replace(['<', '>', '|', ';', '&'], ""))
+    });
     calls
 }
 
@@ -166,7 +175,7 @@ mod tests {
         assert_eq!(lessons(&["!npm install", "pnpm install"]), "npm install > pnpm install");
         assert_eq!(lessons(&["!pytest -q", "uv run pytest -q"]), "pytest > uv run pytest");
         assert_eq!(lessons(&["!go test ./...", "TZ=UTC go test ./... | tail"]), "go test + TZ");
-        assert_eq!(lessons(&["!gh pr diff 1 --stat", "gh pr diff 1"]), "gh pr diff - --stat");
+        assert_eq!(lessons(&["!make report --stat", "make report"]), "make report - --stat");
         assert_eq!(lessons(&["!git push", "git pull --rebase", "git push"]), "git push < git pull");
     }
 

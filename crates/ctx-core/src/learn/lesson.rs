@@ -71,6 +71,21 @@ impl Lesson {
         }
     }
 
+    /// The one thing that it plainly asks for or warns against, and perhaps the alternative: no asides, no facts.
+    pub(super) fn position(&self) -> Vec<Part> {
+        let orders = |text: &str| {
+            Wording::of(text).opens_with(&["use", "always", "never", "do not", "dont", "avoid", "prefer"])
+        };
+        let unlabelled = self.text.split_once(": ").map(|(_, rest)| rest).filter(|rest| orders(rest));
+        let mut parts = match self.kind {
+            LessonKind::Failed | LessonKind::Correction | LessonKind::Fix => self.stance(),
+            LessonKind::Learning if unlabelled.is_none() && !orders(&self.text) => Vec::new(),
+            _ => stance::parts(unlabelled.or(self.text.split([':', '—']).next()).unwrap_or_default()),
+        };
+        parts.truncate(2);
+        parts
+    }
+
     /// The command or edit that it warns against.
     pub(super) fn guard(&self) -> Option<Guard> {
         match &self.fix {
@@ -89,8 +104,6 @@ impl Lesson {
 pub fn instructs(text: &str) -> bool {
     const ANYWHERE: &[&str] = &[
         "must",
-        "never",
-        "always",
         "do not",
         "dont",
         "avoid",
@@ -108,7 +121,18 @@ pub fn instructs(text: &str) -> bool {
     const OPENINGS: &[&str] =
         &["use", "run", "keep", "only", "make sure", "ensure", "check", "verify", "ignore", "trust"];
     let wording = Wording::of(text);
-    wording.has(ANYWHERE) || wording.opens_with(OPENINGS)
+    // "It always emits" and "it never ran" are facts.
+    let words: Vec<_> = text.split_whitespace().collect();
+    let orders = |pair: &[&str]| {
+        let is_fact = pair[1].ends_with("ed")
+            || pair[1] == "ran"
+            || (pair[1].ends_with('s') && !pair[1].ends_with("ss"));
+        ["always", "never"].iter().any(|cue| pair[0].eq_ignore_ascii_case(cue)) && !is_fact
+    };
+    wording.has(ANYWHERE)
+        || wording.opens_with(OPENINGS)
+        || wording.opens_with(&["never", "always"])
+        || words.windows(2).any(orders)
 }
 
 /// Outside a project, only what happened in this very folder counts.
@@ -153,6 +177,9 @@ pub fn of_index(index: &Index, mined: &Journals) -> Result<Vec<Lesson>> {
             for said in mined.corrections.iter().filter(|said| is_new(&said.text)) {
                 add(LessonKind::Correction, &said.text, Some(said.at), None);
             }
+            for said in mined.failures.iter().filter(|said| is_new(&said.text)) {
+                add(LessonKind::Failed, &said.text, Some(said.at), None);
+            }
             mined.fixes.iter().for_each(|fix| add(LessonKind::Fix, &fix.text, Some(fix.at), Some(fix)));
         }
     }
@@ -162,17 +189,116 @@ pub fn of_index(index: &Index, mined: &Journals) -> Result<Vec<Lesson>> {
 fn kind_of(note: &Note, item: &Item) -> Option<LessonKind> {
     let is_session = note.kind == Kind::Session;
     match item.role {
+        Role::Failed if is_session => tells_of_failure(&item.text).then_some(LessonKind::Failed),
         Role::Failed if !is_no_failure(&item.text) => Some(LessonKind::Failed),
         Role::Worked => Some(LessonKind::Worked),
         Role::Learning => Some(LessonKind::Learning),
         // What an agent calls a decision in passing is mostly a description of its edit.
         Role::Decision if !is_session => Some(LessonKind::Decision),
-        Role::Constraint if is_session && !is_passing(&item.text) => Some(LessonKind::Correction),
+        Role::Constraint if is_session && is_order(&item.text) && !is_passing(&item.text) => {
+            Some(LessonKind::Correction)
+        }
         _ => None,
     }
 }
 
-pub fn is_withdrawn(note: &Note) -> bool {
+/// An agent also says "reverted" and "won't work" of the program that it is writing, which is no failure of its own.
+pub fn tells_of_failure(sentence: &str) -> bool {
+    const OWN: &[&str] = &[
+        "didnt work",
+        "did not work",
+        "doesnt work",
+        "does not work",
+        "didnt help",
+        "did not help",
+        "didnt fix",
+        "did not fix",
+        "dead end",
+        "gave up on",
+        "i tried",
+        "we tried",
+        "made it worse",
+        "cant use",
+        "cannot use",
+        "i reverted",
+        "we reverted",
+        "ive reverted",
+        "i have reverted",
+        "i abandoned",
+        "we abandoned",
+        "i rolled back",
+        "we rolled back",
+        "backed out",
+        "reverted it",
+        "reverted that",
+        "行不通",
+        "不起作用",
+    ];
+    let wording = Wording::of(sentence);
+    let opening = sentence.split(' ').next().unwrap_or_default();
+    (wording.has(OWN)
+        || (opening.ends_with("ing") && !wording.has(&["abandoned"]))
+        || wording.opens_with(&["reverted", "rolled back"]))
+        && !wording.opens_with(&["let me", "if", "when", "now let me"])
+}
+
+/// The digest keeps whatever sounds like a constraint, also from pasted reviews. A lesson is an order to the agent.
+fn is_order(sentence: &str) -> bool {
+    const OPENINGS: &[&str] = &[
+        "never",
+        "always",
+        "dont",
+        "do not",
+        "use",
+        "avoid",
+        "prefer",
+        "stop",
+        "only",
+        "make sure",
+        "be sure",
+        "remember",
+        "keep",
+        "stick",
+        "leave",
+        "whenever",
+        "every time",
+        "you must",
+        "you should",
+        "we must",
+        "more",
+    ];
+    const ANYWHERE: &[&str] = &[
+        "from now on",
+        "going forward",
+        "in future",
+        "in the future",
+        "we should always",
+        "we should never",
+        "we always",
+        "we never",
+        "i prefer",
+        "id prefer",
+        "id rather",
+        "we dont want",
+        "i dont want",
+        "we should not",
+        "we shouldnt",
+        "please dont",
+        "please do not",
+        "but never",
+        "and never",
+        "and always",
+        "off limits",
+        "不要",
+        "必须",
+        "禁止",
+        "务必",
+    ];
+    let wording = Wording::of(sentence);
+    wording.opens_with(OPENINGS) || wording.has(ANYWHERE)
+}
+
+fn is_withdrawn(note: &Note) -> bool {
     let status = note.fields.get("status").map(|status| Wording::of(status));
     status.is_some_and(|status| status.opens_with(&["superseded", "deprecated", "retired", "rejected"]))
 }
@@ -195,8 +321,12 @@ fn is_passing(text: &str) -> bool {
         "for the moment",
         "just let me know",
         "just tell me",
+        "this branch",
+        "this pr",
+        "this in",
+        "anything",
     ];
-    Wording::of(text).has(PASSING) || stance::terms(text).is_empty()
+    Wording::of(text).has(PASSING) || text.ends_with(':') || stance::terms(text).is_empty()
 }
 
 /// The line of work of each note: its thread, the handoffs that it continues, and in other tools' files its stream.

@@ -34,7 +34,18 @@ impl Rarity {
         rarity
     }
 
-    pub fn count(&self, term: Term) -> u32 {
+    /// Adds so many texts, and how many of them hold each term.
+    pub fn add(&mut self, texts: u32, counts: impl IntoIterator<Item = (Term, u32)>) {
+        self.texts += texts;
+        counts.into_iter().for_each(|(term, count)| *self.counts.entry(term).or_default() += count);
+    }
+
+    /// The weight, from 0 for a term that every text holds to 1 for one that none does.
+    pub fn share(&self, term: Term) -> f32 {
+        self.weight(term) / ((self.texts + 200) as f32 / 2.0).ln()
+    }
+
+    fn count(&self, term: Term) -> u32 {
         self.counts.get(&term).copied().unwrap_or(0)
     }
 
@@ -101,7 +112,9 @@ pub fn meanings(index: &Index, embedder: Option<&Embedder>, texts: &[&str]) -> R
     let bytes = files::read(&cache(index)).ok().flatten().unwrap_or_default();
     let entries = bytes.as_chunks::<ENTRY>().0.iter().filter_map(|entry| entry.split_first_chunk());
     let mut known: FxHashMap<u64, Vector> = entries
-        .map(|(key, vector)| (u64::from_le_bytes(*key), std::array::from_fn(|at| f32::from_ne_bytes(vector.as_chunks().0[at]))))
+        .map(|(key, vector)| {
+            (u64::from_le_bytes(*key), std::array::from_fn(|at| f32::from_ne_bytes(vector.as_chunks().0[at])))
+        })
         .collect();
     let missing: Vec<_> = lacking.iter().copied().filter(|at| !known.contains_key(&key(*at))).collect();
     let embed =

@@ -23,6 +23,8 @@ pub struct Mined {
     stamp: (u64, u64),
     pub fixes: Vec<Fix>,
     pub corrections: Vec<Said>,
+    /// Accounts of a failed approach that the digest has no cue for.
+    pub failures: Vec<Said>,
     /// The last time that work was thrown away.
     pub reverted: Option<Time>,
 }
@@ -80,6 +82,10 @@ pub fn mine(path: &Path) -> Mined {
             let corrections = prose::sentences(&text).into_iter().filter(|sentence| is_correction(sentence));
             mined.corrections.extend(corrections.map(|text| Said { at: event.at, text: text.to_owned() }));
         }
+        What::Reply { text } | What::Remark { text } => {
+            let failures = prose::sentences(&text).into_iter().filter(|sentence| is_failure(sentence));
+            mined.failures.extend(failures.map(|text| Said { at: event.at, text: text.replace("**", "") }));
+        }
         _ => {}
     });
     Mined { fixes: watcher.fixes, ..mined }
@@ -93,6 +99,22 @@ fn is_revert(command: &str) -> bool {
         _ => false,
     };
     command.contains("git") && shell::calls(command).iter().any(undoes)
+}
+
+/// "Mocking the database hid the bug", "the polling approach failed".
+fn is_failure(sentence: &str) -> bool {
+    const VERDICTS: &[&str] =
+        &["failed", "broke", "hid", "masked", "caused", "crashed", "deadlocked", "corrupted", "backfired"];
+    let opening = sentence.split(' ').next().unwrap_or_default();
+    let is_deed = opening.ends_with("ing")
+        && !super::is_among(
+            opening,
+            "Running Checking Looking Nothing Something Everything Existing Missing Interesting Remaining",
+        );
+    (20..400).contains(&sentence.len())
+        && !sentence.ends_with(['?', ':'])
+        && (sentence.contains("approach failed")
+            || (is_deed && Wording::of(&sentence[..sentence.floor_char_boundary(100)]).has(VERDICTS)))
 }
 
 /// A sentence that sets the agent right without the wording of an instruction: "no, we use pnpm here".

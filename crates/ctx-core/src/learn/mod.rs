@@ -13,6 +13,7 @@ mod fixes;
 mod guard;
 mod install;
 mod instructions;
+mod judge;
 mod lesson;
 mod likeness;
 mod mined;

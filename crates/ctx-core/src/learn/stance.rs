@@ -12,14 +12,16 @@ pub struct Part {
     /// Sorted, without repeats.
     pub terms: Vec<Term>,
     pub affirmed: bool,
+    /// Whether its stance is an order or a choice ("never X", "Y instead of X"), and no mere fact ("it has no X").
+    pub is_firm: bool,
 }
 
 impl Part {
-    fn new(words: &[Word], affirmed: bool) -> Option<Self> {
+    fn new(words: &[Word], affirmed: bool, is_firm: bool) -> Option<Self> {
         let text = words.iter().map(|word| word.raw).collect::<Vec<_>>().join(" ");
         let text = text.trim_matches([',', ';', ':', '.', '!', ' ']).to_owned();
-        let terms = terms(&text);
-        (!terms.is_empty()).then_some(Self { text, terms, affirmed })
+        let terms = whole_terms(&text);
+        (!terms.is_empty()).then_some(Self { text, terms, affirmed, is_firm })
     }
 
     pub fn reversed(self) -> Self {
@@ -63,7 +65,7 @@ pub fn terms(text: &str) -> Vec<Term> {
             "use try approach attempt always must need needed no not never don dont doesn didn instead rather again make \
              sure ensure via work now new all every each one only before after still more other up out off over get thing \
              way first next step like want really ok okay yes actually longer anymore ever through own same e g etc allowed \
-             required either both going go keep remember won isn anything everything something rely",
+             required either both going go keep remember won isn anything everything something rely run",
         );
         light.sort_unstable();
         light
@@ -73,6 +75,11 @@ pub fn terms(text: &str) -> Vec<Term> {
     terms.sort_unstable();
     terms.dedup();
     terms
+}
+
+/// Like [`terms`], with identifiers whole: `BackupJob` is not about backups.
+pub fn whole_terms(text: &str) -> Vec<Term> {
+    terms(&text[..text.floor_char_boundary(1_000)].to_lowercase().replace('_', ""))
 }
 
 /// What an instruction, a decision or a step of a plan does and shuns. Reasons are left out.
@@ -100,10 +107,12 @@ pub fn approach(account: &str) -> Option<Part> {
             || is_among(word, REASONS)
             || (is_past && !is_among(before, BEFORE_ADJECTIVE) && !(at == 1 && before.ends_with("ing")))
     };
-    let end = (1..words.len()).find(|at| words[at - 1].pause == Pause::Stop || is_verdict(*at));
+    let end = (1..words.len()).find(|at| {
+        words[at - 1].pause == Pause::Stop || (*at > 1 && words[*at].raw.starts_with('(')) || is_verdict(*at)
+    });
     let words = &words[..end.unwrap_or(words.len()).min(16)];
     // "X without Y" is about X; what it left out counts only when that is all that was done.
-    parts_of(words).into_iter().next()
+    parts_of(words).into_iter().next().map(|part| Part { is_firm: true, ..part })
 }
 
 /// Whether one text asks for the very thing that the other shuns.
@@ -207,6 +216,7 @@ fn parts_of(words: &[Word]) -> Vec<Part> {
     let (mut start, mut at, mut affirmed, mut in_reason) = (0, 0, true, false);
     // The words that end what a "replace" or a "switch from" leaves behind, and where the clause began.
     let (mut until, mut clause) = ("", 0);
+    let mut is_firm = false;
     while at < words.len() {
         let key = |offset: usize| words.get(at + offset).map_or("", |word| word.key.as_str());
         let opened = |cues: &str| words[clause..at].iter().any(|word| is_among(&word.key, cues));
@@ -244,8 +254,21 @@ fn parts_of(words: &[Word]) -> Vec<Part> {
                 until = "to onto";
                 Some(Turn::Against(1))
             }
-            ("over", _) if opened(PREFERENCES) => Some(Turn::Against(1)),
+            ("than", next)
+                if !next.is_empty()
+                    || words.get(at + 1).is_some_and(|word| word.raw.starts_with(['`', '-'])) =>
+            {
+                Some(Turn::Against(1))
+            }
+            ("by", next) if !affirmed && next.ends_with("ing") => Some(Turn::Anew(1)),
+            ("over", next) if opened(PREFERENCES) || (next.ends_with("ing") && next != "existing") => {
+                Some(Turn::Against(1))
+            }
             (word, _) if is_among(word, NEGATIONS) => Some(Turn::Against(1)),
+            (word, "or") if !affirmed && is_among(word, REMOVALS) => None,
+            (_, _) if at > 0 && is_among(&words[at - 1].key, "the a an") && is_among(key(0), REMOVALS) => {
+                None
+            }
             (word, _)
                 if is_among(word, REMOVALS) && (is_fresh || is_among(&words[at - 1].key, "to and then")) =>
             {
@@ -257,9 +280,10 @@ fn parts_of(words: &[Word]) -> Vec<Part> {
             }
             _ => None,
         };
+        let was_firm = is_firm || (affirmed && orders(&words[start..at]));
         let mut close = |end: usize, affirmed: bool| {
             let kept = words[start..end].iter().rposition(|word| !is_among(&word.key, AUXILIARIES));
-            let part = Part::new(&words[start..start + kept.map_or(0, |last| last + 1)], affirmed);
+            let part = Part::new(&words[start..start + kept.map_or(0, |last| last + 1)], affirmed, was_firm);
             parts.extend(part.filter(|_| !in_reason));
         };
         let last = match turn {
@@ -279,12 +303,24 @@ fn parts_of(words: &[Word]) -> Vec<Part> {
                 // "Never skip X" asks for X, while "never X without Y" asks for Y.
                 affirmed = !affirmed && (is_fresh || key(0) == "without") && !is_among(key(0), "nor not no");
                 in_reason |= looks_back;
+                let before = words[clause..at].last().map_or("", |word| &word.key);
+                is_firm = match key(0) {
+                    "instead" | "rather" | "over" | "from" | "avoid" | "shouldnt" | "mustnt" => true,
+                    "not"
+                        if words[at].raw.starts_with('(')
+                            || words[..at].last().is_some_and(|word| word.pause == Pause::Comma) =>
+                    {
+                        true
+                    }
+                    "without" | "than" | "doesnt" | "didnt" | "isnt" | "arent" | "wasnt" | "unlike" => false,
+                    _ => is_fresh || is_among(before, "must should"),
+                };
                 start = at + skip;
                 start - 1
             }
             Some(Turn::Anew(skip)) => {
                 close(at, affirmed);
-                (start, affirmed, until, clause) = (at + skip, true, "", at);
+                (start, affirmed, is_firm, until, clause) = (at + skip, true, false, "", at);
                 in_reason &= !is_among(key(0), "so but instead");
                 start - 1
             }
@@ -308,11 +344,17 @@ fn parts_of(words: &[Word]) -> Vec<Part> {
             && (is_listing || next.len() <= 3 || next[0].raw.starts_with('('))
             && next.iter().take(4).all(|word| word.key != "instead");
         if next.is_empty() || (words[last].pause != Pause::None && !goes_on) {
-            parts.extend(Part::new(&words[start..at], affirmed).filter(|_| !in_reason));
-            (start, affirmed, in_reason, until, clause) = (at, true, false, "", at);
+            let is_order = is_firm || (affirmed && orders(&words[start..at]));
+            parts.extend(Part::new(&words[start..at], affirmed, is_order).filter(|_| !in_reason));
+            (start, affirmed, is_firm, in_reason, until, clause) = (at, true, false, false, "", at);
         }
     }
     parts
+}
+
+fn orders(words: &[Word]) -> bool {
+    words.first().is_some_and(|word| is_among(&word.key, "always use"))
+        || words.iter().any(|word| is_among(&word.key, "must"))
 }
 
 /// "Switch from X" leaves X behind; "move the file from X" does not.

@@ -133,7 +133,7 @@ fn review(workspace: &Workspace, proposal: &Proposal) -> Result<bool> {
 
 /// `None` if the user left the editor without saving.
 pub fn edit(proposal: &Proposal) -> Result<Option<String>> {
-    dialoguer::Editor::new()
+    dialoguer::Editor::default()
         .extension(".md")
         .edit(&proposal.text)
         .context("cannot run your editor; set EDITOR, or use --text")

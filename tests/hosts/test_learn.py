@@ -1,0 +1,74 @@
+"""What fails in three conversations becomes a rule or a guard in the fourth."""
+
+import json
+
+from agents import Claude
+from model import Json, Reply
+from world import World, holds, lacks
+
+MOCKS = {
+    "Add an index to the orders table.": "I tried mocking the database in the tests, and it hid a broken migration.",
+    "Speed up the invoice export.": "Using a mock database for the tests didn't work: the real schema differs.",
+    "Rename the customer email column.": "Mocking the database in tests masked a constraint error.",
+}
+PUSHES = {
+    "Publish the changelog.": "No, never run `git push --force` here.",
+    "Tidy the avatar upload.": "Don't use `git push --force`, it loses commits.",
+    "Translate the settings page.": "Never `git push --force` to a shared branch.",
+}
+PLAN = "# Refunds\n\n1. Add a refunds table\n2. Mock the database in the refund tests\n"
+
+
+def only_proposal(world: World) -> Json:
+    output = world.ctx("learnings", "compound", "--json")
+    proposals: list[Json] = json.loads(output)
+    assert len(proposals) == 1, output
+    return proposals[0]
+
+
+def test_a_failed_approach_becomes_a_rule_and_flags_a_plan(world: World) -> None:
+    claude = Claude(world)
+    world.ctx("init")
+    for task, account in MOCKS.items():
+        claude.once(task, Reply(account))
+    proposal = only_proposal(world)
+    assert (proposal["kind"], len(proposal["sources"])) == ("rule", 3), proposal
+    assert world.run("git", "status", "--porcelain") == "", "nothing is written before the user accepts"
+
+    rule = "Never mock the database in tests; start Postgres."
+    world.ctx("learnings", "accept", proposal["id"], "--text", rule)
+    requests = claude.once("Add refunds.", claude.create("docs/plans/refunds.md", PLAN))
+    holds(requests[0].everything, rule)
+    [advice] = requests[-1].framed("plan-check")
+    holds(advice, "Mock the database in the refund tests")
+    lacks(advice, "Add a refunds table")
+    world.assert_healthy()
+
+
+def test_a_plan_gets_precedent_and_is_checked_when_submitted(world: World) -> None:
+    claude = Claude(world)
+    world.ctx("init")
+    failed = "Mocking the database in tests hid a broken migration"
+    world.ctx("handoff", "create", "--goal", "Add refunds to orders", "--failed", failed, "--outcome", "FAILED")
+    session = claude.open("--permission-mode", "plan")
+    turn = session.begin("Add partial refunds to orders", Reply(tool="ExitPlanMode", arguments={"plan": PLAN}))
+    holds(turn.requests()[0].framed("precedent")[0], "failed 1", failed)
+    session.wait_for("at odds with past work")
+
+
+def test_an_accepted_guard_stops_the_command(world: World) -> None:
+    claude = Claude(world, "Bash")
+    world.ctx("init")
+    for task, correction in PUSHES.items():
+        claude.once(f"{task} {correction}")
+    proposal = only_proposal(world)
+    assert proposal["kind"] == "hook", proposal
+    command = "touch pushed; git push --force"
+    session = claude.open()
+    assert not session.is_asked(command), "a proposal alone guards nothing"
+    (world.app / "pushed").unlink()
+
+    world.ctx("learnings", "accept", proposal["id"])
+    assert session.is_asked(command)
+    assert not (world.app / "pushed").exists()
+    assert not session.is_asked("git push")
