@@ -27,7 +27,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from search import made_up_notes
+from speed import made_up_notes
 
 Json = dict[str, Any]
 NOTE_FOLDERS = {
@@ -58,7 +58,7 @@ class Home:
         self.run("ctx", "index")
         if not kept.exists():
             shutil.copytree(self.store, kept)
-        self.project = next((self.store / "projects").iterdir())
+        self.project = self.store / "projects" / next((self.store / "cache/projects").iterdir()).name
 
     def run(self, program: str, *args: str, stdin: str = "") -> str:
         command = [str(self.bin / program), *args]
@@ -81,7 +81,7 @@ class Chat:
         folders = [self.home.project / name for name in ("journals", "threads", "ledgers")]
         return {path for folder in [*folders, self.home.store / "conversations"] for path in folder.glob("*")}
 
-    def hook(self, program: str, **fields: str) -> str:
+    def hook(self, program: str, **fields: object) -> str:
         payload = {"session_id": self.session, "cwd": str(self.home.repo), "prompt_id": str(uuid.uuid4())}
         return self.home.run(program, stdin=json.dumps(payload | fields))
 
@@ -90,6 +90,10 @@ class Chat:
 
     def reply(self, text: str) -> None:
         self.hook("ctx-stop", hook_event_name="Stop", last_assistant_message=text)
+
+    def edit(self, path: str) -> None:
+        tool = {"tool_name": "Write", "tool_input": {"file_path": str(self.home.repo / path)}}
+        self.hook("ctx-post-write", hook_event_name="PostToolUse", tool_use_id=str(uuid.uuid4()), **tool)
 
     def verdict(self) -> Json:
         """What `ctx why` would tell, without the cost of starting it."""
@@ -133,8 +137,12 @@ def imported(args: argparse.Namespace) -> tuple[Home, list[Journal]]:
 
 def play(chat: Chat, journal: Journal, prompt: Callable[[str], None]) -> Iterator[int]:
     """Yields the place of each request once the hook has seen it."""
+    edited = set()
     for place, event in enumerate(journal.events):
-        if event["type"] == "request":
+        if event["type"] == "edit" and event["path"] not in edited:
+            edited.add(event["path"])
+            chat.edit(event["path"])
+        elif event["type"] == "request":
             prompt(event["text"])
             yield place
         elif event["type"] == "reply":
@@ -231,9 +239,9 @@ def speed(args: argparse.Namespace) -> None:
     notes = made_up_notes(args.text, args.notes)
 
     def fill(home: Home) -> None:
-        (home.repo / "docs/handoffs").mkdir(parents=True)
         for name, text in notes.items():
-            (home.repo / f"docs/handoffs/{name}.md").write_text(text)
+            (home.repo / name).parent.mkdir(parents=True, exist_ok=True)
+            (home.repo / name).write_text(text)
 
     home, floor = Home(args, f"notes-{args.notes}", fill), args.work / f"floor-{args.notes}.db"
     if not floor.exists():

@@ -340,3 +340,18 @@ fn a_paraphrase_is_recalled_by_meaning() {
     check(&first_prompt(&sandbox, "Draw a mascot for the landing page").model, &["!ctx-recall"]);
     assert_eq!(sandbox.json(&["topic", "show", "mailing bills to customers as PDFs"])["name"], "invoices");
 }
+
+#[test]
+fn a_prompt_that_names_a_bead_gets_its_pack_once() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shop.py", "def total_price(cart):\n    return sum(cart)\n");
+    let bead = json!({ "id": "bd-a3f8", "title": "Round total_price to cents", "status": "open" });
+    sandbox.write(".beads/issues.jsonl", format!("{bead}\n"));
+    sandbox.ctx(&["pack", "total price"]);
+    let (mut agent, _) = Agent::start(&sandbox);
+    check(&agent.prompt("Don't search, just close bd-a3f8").model, &["!<context_pack"]);
+    let heard = agent.prompt("Work on bd-a3f8");
+    check(&heard.model, &["<context_pack", "return sum(cart)"]);
+    check(&heard.user, &["packed the code for bd-a3f8"]);
+    check(&agent.prompt("Is bd-a3f8 done?").model, &["!<context_pack"]);
+}

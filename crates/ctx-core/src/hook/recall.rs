@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::visit::Visit;
-use crate::index;
 use crate::recall::{self, Reader, Sources, Told, elsewhere};
 use crate::topic::review;
+use crate::{index, pack};
 
 /// The milliseconds into a hook after which the rest of the indexing is left to the catch-up process.
 const START_INDEXING: u64 = 150;
@@ -38,5 +38,15 @@ pub fn on_prompt(visit: &mut Visit, prompt: &str) -> Result<()> {
     if recalled.is_behind {
         index::start_catch_up(&visit.workspace)?;
     }
-    Ok(())
+    if told.is_welcome() { pack_bead(visit, prompt) } else { Ok(()) }
+}
+
+/// A prompt that names a bead gets its code, once a bead.
+fn pack_bead(visit: &mut Visit, prompt: &str) -> Result<()> {
+    let mut packed: Vec<String> = visit.conversation.told("packed");
+    let Some((bead, pack)) = pack::for_prompt(&visit.workspace, prompt, &packed)? else { return Ok(()) };
+    visit.tell_model(pack);
+    visit.tell_user(format!("packed the code for {bead}"));
+    packed.push(bead);
+    visit.conversation.set_told("packed", &packed)
 }

@@ -63,11 +63,11 @@ const CHORES: &str = "amend appli approv brew bump cargo cd checkout cherri ci c
     draft execut fetch fmt forc format fresh gh git hello hey hi instal latest lgtm lint linter list local log ls main master merg \
     messag mise npm npx open origin output perfect pip pnpm prettier print pull pytest quick rebas remot rerun reset resolv restart \
     retri revert save server squash stage stash status suit summar summari switch sync typecheck typo undo unit upstream yarn \
-    conflict feedback address nice cool awesom descript titl folder directori today morn help explain mean anoth time mine pleas";
+    conflict feedback address nice cool awesom descript titl folder directori today morn help explain mean anoth time mine rais repli respond got failur togeth sha prs pls re try wip ship";
 
 impl Intent {
     pub fn of(prompt: &str) -> Self {
-        let gist = gist(prompt);
+        let gist = &gist(prompt);
         let said = Said::of(gist);
         let tail = &prompt[prompt.ceil_char_boundary(prompt.len().saturating_sub(120))..];
         if said.after(DECLINING).is_some()
@@ -86,6 +86,8 @@ impl Intent {
             return if has_subject(&rest) && !is_time { Self::Return(rest) } else { Self::OpenThreads };
         }
         match said.opening(RETURNING) {
+            // "Back to the findings before" stays within this conversation.
+            Some(rest) if Wording::of(&rest).has(&["before", "above", "previous"]) => {}
             Some(rest) if has_subject(&rest) && !is_chore(&rest) => return Self::Return(rest),
             Some(rest) if rest.is_empty() && Wording::of(gist).has(&["left off"]) => {
                 return Self::OpenThreads;
@@ -105,17 +107,26 @@ impl Intent {
     }
 }
 
-pub fn gist(prompt: &str) -> &str {
+/// The start of a prompt, without what makes unrelated prompts look alike: the leading parts of links and whole paths.
+pub fn gist(prompt: &str) -> String {
     let prompt = prompt.trim();
-    &prompt[..prompt.floor_char_boundary(GIST)]
+    let words = prompt[..prompt.floor_char_boundary(GIST)].split_inclusive(char::is_whitespace);
+    let is_address =
+        |word: &str| word.contains("://") || (word.starts_with(['/', '~']) && word.matches('/').count() > 2);
+    words
+        .map(|word| if is_address(word) { word.rsplit(['/', '#']).next().unwrap_or(word) } else { word })
+        .collect()
 }
 
 /// Whether a later prompt goes on with the subject in hand: it brings few new words, or leans on what came before.
 pub fn goes_on(gist: &str, terms: &Terms, subject: &Terms) -> bool {
-    const POINTING_BACK: &[&str] =
-        &["it", "that", "those", "them", "this", "these", "still", "same", "instead", "above"];
+    const POINTING_BACK: &[&str] = &[
+        "it", "that", "those", "them", "this", "these", "still", "same", "instead", "above", "also", "its",
+        "thats",
+    ];
     let (known, new) = (terms.share_in(subject), terms.len() - terms.shared(subject));
-    let points_back = Wording::of(&gist[..gist.floor_char_boundary(40)]).has(POINTING_BACK);
+    let points_back =
+        Said::of(gist).words.iter().take(5).any(|(_, word)| POINTING_BACK.contains(&word.as_str()));
     new < 2 || known >= 0.5 || (points_back && (known >= 0.25 || new < 4))
 }
 
@@ -131,9 +142,9 @@ pub fn error_line(prompt: &str) -> Option<&str> {
 }
 
 /// The words that are written like names in code: in backticks, in mixed case, with underscores or with brackets.
-pub fn code_names(prompt: &str) -> Vec<&str> {
+pub fn code_names(gist: &str) -> Vec<&str> {
     let mut names = Vec::new();
-    for word in gist(prompt).split(|c: char| c.is_whitespace() || ",;?!\"'".contains(c)) {
+    for word in gist.split(|c: char| c.is_whitespace() || ",;?!\"'".contains(c)) {
         let word = word.trim_end_matches(['.', ':']).trim_start_matches('(');
         let is_marked = word.starts_with('`') || word.contains("()");
         let name = word.trim_matches('`').split(['(', ')', '`']).next().unwrap_or_default();
@@ -176,7 +187,11 @@ impl<'a> Said<'a> {
 
     /// What follows one of the phrases, if the prompt opens with it.
     fn opening(&self, phrases: &str) -> Option<String> {
-        self.first(phrases, self.words.iter().take_while(|(_, word)| is_in(LEAD_IN, word)).count() + 1)
+        // "To resume the upload, …" explains how; "time to resume the upload" asks for it.
+        let is_lead_in = |(place, (_, word)): &(usize, &(usize, String))| {
+            is_in(LEAD_IN, word) && (*place > 0 || word != "to")
+        };
+        self.first(phrases, self.words.iter().enumerate().take_while(is_lead_in).count() + 1)
     }
 
     fn first(&self, phrases: &str, starts: usize) -> Option<String> {
@@ -228,6 +243,8 @@ mod tests {
             ("Don’t search, just fix the login redirect", Declined),
             ("run the tests and push", Plain),
             ("git status", Plain),
+            ("reply to https://example.com/shop/cart/pull/112", Plain),
+            ("To resume the upload, press R", Subject),
             ("/code-review high", Plain),
             ("yes, go on", Plain),
             ("The login page loops after a redirect", Subject),

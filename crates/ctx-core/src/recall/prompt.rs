@@ -23,7 +23,7 @@ const LEAST_TOKENS: usize = 120;
 /// How far back in the journal the agent's last reply is looked for, and how much of it is read.
 const REPLY_REACH: u64 = 24 << 10;
 const REPLY_BYTES: usize = 2_000;
-const WEIGHED: usize = 4;
+const WEIGHED: usize = 6;
 
 #[derive(Debug, Default)]
 pub struct Recalled {
@@ -39,6 +39,7 @@ struct Listener<'a> {
     conversation: &'a Conversation,
     told: &'a Told,
     prompt: &'a str,
+    gist: &'a str,
     terms: Terms,
     /// What the conversation was about before this prompt.
     subject: Terms,
@@ -59,7 +60,8 @@ pub fn on_prompt(
     prompt: &str,
     deadline: Instant,
 ) -> Result<Recalled> {
-    let (terms, reply) = (Terms::of(intent::gist(prompt)), last_reply(workspace, conversation));
+    let (gist, reply) = (intent::gist(prompt), last_reply(workspace, conversation));
+    let terms = Terms::of(&gist);
     // The agent's answer to a greeting is not yet a subject.
     if told.last.is_none() || !told.subject().is_empty() {
         told.talk_of(&Terms::of(&reply));
@@ -70,6 +72,7 @@ pub fn on_prompt(
         conversation,
         told,
         prompt,
+        gist: &gist,
         terms: terms.clone(),
         subject: told.subject(),
         deadline,
@@ -135,7 +138,7 @@ impl<'a> Listener<'a> {
             return Ok(Ok(answer));
         }
         // The agent knows where the names that it has just used are.
-        let mut names = intent::code_names(self.prompt);
+        let mut names = intent::code_names(self.gist);
         names.retain(|name| !reply.contains(name));
         Ok(match (self.past_work()?, code::symbols(self.workspace, &names, self.told)?) {
             (Ok(answer), symbols) => Ok(answer.and(symbols)),
@@ -191,8 +194,7 @@ impl<'a> Listener<'a> {
     }
 
     fn past_work(&mut self) -> Result<Heard> {
-        let gist = intent::gist(self.prompt);
-        let is_opening = self.subject.is_empty();
+        let (gist, is_opening) = (self.gist, self.subject.is_empty());
         let declared = topic::named_in(self.workspace, gist)
             .filter(|topic| topic.words().all(|words| !Terms::of(words).is_within(&self.subject)));
         if !is_opening && declared.is_none() && intent::goes_on(gist, &self.terms, &self.subject) {
@@ -205,11 +207,13 @@ impl<'a> Listener<'a> {
             !matches!(found.hit.note.kind, Kind::Memory | Kind::Rule) || found.hit.origin == "shared"
         });
         self.needed = if is_opening { strength::OPENING } else { strength::INTERRUPTING };
+        let is_routine = strength::is_routine(&related);
+        self.discount(&mut related)?;
         if let Some(declared) = &declared {
             self.favour(declared, &mut related)?;
         }
-        self.weighed = related.iter().map(Weighed::from).collect();
-        if strength::is_routine(&related) {
+        self.weighed = related.iter().take(4).map(Weighed::from).collect();
+        if is_routine {
             return Ok(Err(Reason::Routine));
         }
         let least = related.first().map_or(0.0, |best| best.strength - strength::NEAR).max(self.needed);
@@ -229,6 +233,18 @@ impl<'a> Listener<'a> {
         related.dedup_by(|a, b| a.hit.note.thread.is_some() && a.hit.note.thread == b.hit.note.thread);
         let reason = if is_opening { Reason::Opening } else { Reason::NewSubject };
         Ok(Ok(answer::past_work(sources, reason, &related, &topic, self.told)))
+    }
+
+    fn discount(&self, related: &mut [Related]) -> Result<()> {
+        let has_conversation = related.iter().any(|found| found.hit.note.kind == Kind::Session);
+        let edited: Vec<_> = match has_conversation {
+            true => super::digest_of(self.workspace, &self.conversation.id)?.files.into_keys().collect(),
+            false => Vec::new(),
+        };
+        let (passages, _) = self.sources()?.index().frequencies(&[""; 0])?;
+        let (terms, now) = (&self.terms, self.workspace.env.now());
+        strength::Circumstances { terms, edited: &edited, passages, now }.discount(related);
+        Ok(())
     }
 
     /// The user has said that these words mean this topic, so its latest notes count even if they share none of them.

@@ -1,16 +1,16 @@
 //! How strongly a search hit bears on a text, on a scale that does not depend on the other hits.
 
-use super::terms::Terms;
-use crate::note::Kind;
+use super::{Related, Terms};
+use crate::note::{Kind, Note};
 use crate::search::Hit;
-use crate::{Workspace, topic};
+use crate::{Time, Workspace, topic};
 
 /// Enough for a list that the user asked for.
 pub const ASKED: f32 = 0.45;
 /// Enough to speak when a conversation takes up its first subject.
-pub const OPENING: f32 = 0.6;
+pub const OPENING: f32 = 0.48;
 /// Enough to interrupt work under way.
-pub const INTERRUPTING: f32 = 0.68;
+pub const INTERRUPTING: f32 = 0.53;
 
 /// Enough for an earlier decision to be put beside one that is being weighed.
 pub const DECIDED: f32 = 0.6;
@@ -18,11 +18,60 @@ pub const DECIDED: f32 = 0.6;
 pub const NEAR: f32 = 0.1;
 
 /// Whether the same words were said in several threads, as a saved prompt is. They then tell nothing of any one.
-pub fn is_routine(related: &[super::Related]) -> bool {
+pub fn is_routine(related: &[Related]) -> bool {
     let is_echo = |hit: &&Hit| hit.note.kind == Kind::Session && hit.evidence.share >= 0.9;
     let echoes: Vec<_> = related.iter().map(|found| &found.hit).filter(is_echo).collect();
     let is_copy = |hit: &&&Hit| hit.passage == echoes[0].passage && hit.note.thread != echoes[0].note.thread;
     echoes.iter().filter(is_copy).count() >= 2
+}
+
+/// What else is known when nobody has asked.
+pub struct Circumstances<'a> {
+    pub terms: &'a Terms,
+    /// The files that this conversation has edited.
+    pub edited: &'a [String],
+    /// In the workspace's index.
+    pub passages: usize,
+    pub now: Time,
+}
+
+/// The strength of this note shows how close a note comes by chance.
+const BY_CHANCE: usize = 3;
+
+impl Circumstances<'_> {
+    /// Lowers each strength by the doubt that is left, and sorts them again. They must come strongest first.
+    pub fn discount(&self, related: &mut [Related]) {
+        let chance = related.get(BY_CHANCE).map_or(0.0, |found| found.strength).max(0.3);
+        // From a few conversations to a few dozen, it becomes certain that some passage resembles any prompt.
+        let crowding = ((self.passages as f32 / 100.0).ln() / 30_f32.ln()).clamp(0.0, 1.0);
+        for found in related.iter_mut() {
+            let doubt = self.doubt(&found.hit.note, found.strength - chance);
+            found.strength -= 0.4 * (chance - 0.3) + crowding * doubt;
+        }
+        related.sort_by(|a, b| b.strength.total_cmp(&a.strength));
+    }
+
+    /// A note is about what it says, but a conversation mentions much in passing. It is trusted as far as it stands out,
+    /// is recent, and did real work on files that the prompt names or that are being edited now.
+    fn doubt(&self, note: &Note, lead: f32) -> f32 {
+        if note.kind != Kind::Session {
+            return 0.0;
+        }
+        let days = note.date.map_or(f32::MAX, |date| (self.now - date).num_hours().max(0) as f32 / 24.0);
+        let names: Vec<_> =
+            note.files.iter().filter_map(|path| path.rsplit('/').next()?.split('.').next()).collect();
+        let same_files = match note.files.iter().any(|path| self.edited.contains(path)) {
+            true => 0.2,
+            false if self.edited.is_empty() => 0.0,
+            false => -0.12,
+        };
+        let trust = 0.8 * (lead - 0.15).max(0.0)
+            + 0.2 / (1.0 + days / 2.0)
+            + 0.1 * (note.files.len() as f32).ln_1p().min(2.7)
+            + 0.1 * self.terms.shared(&Terms::of(&names.join(" "))).min(2) as f32
+            + same_files;
+        (0.58 - trust).max(0.0)
+    }
 }
 
 pub struct Subject {
@@ -51,11 +100,11 @@ impl Subject {
         let titled =
             depth(in_heading) * in_heading as f32 / self.terms.len().min(heading.len()).max(1) as f32;
         let matched = match evidence.cosine {
-            Some(cosine) => cosine + 0.25 * words + 0.15 * titled,
-            None => 0.85 * words + 0.35 * titled,
+            Some(cosine) => cosine + 0.33 * words + 0.18 * titled,
+            None => 0.75 * words + 0.3 * titled,
         };
         let on_branch = note.kind != Kind::Memory && self.branch.is_some() && note.branch == self.branch;
-        matched + if on_branch { 0.1 } else { 0.0 } - if hit.is_superseded { 0.02 } else { 0.0 }
+        matched + if on_branch { 0.08 } else { 0.0 } - if hit.is_superseded { 0.02 } else { 0.0 }
     }
 }
 

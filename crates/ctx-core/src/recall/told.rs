@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Terms;
-use super::why::Verdict;
+use super::why::{Reason, Verdict};
 use crate::index::passage::Term;
 use crate::thread::Conversation;
 
@@ -16,8 +16,7 @@ const SUBJECT_TERMS: usize = 300;
 pub struct Told {
     /// Notes, threads, items, and hashes that stand for other things said.
     pub said: Vec<String>,
-    /// The beads that have had their pack.
-    pub packed: Vec<String>,
+
     pub spent: usize,
     /// Oldest first.
     subject: Vec<Term>,
@@ -37,6 +36,11 @@ impl Told {
 
     pub fn has_said(&self, id: &str) -> bool {
         self.said.iter().any(|said| said == id)
+    }
+
+    /// False if recall is off or the last prompt declined it.
+    pub fn is_welcome(&self) -> bool {
+        self.last.as_ref().is_none_or(|last| !matches!(last.reason, Reason::Off | Reason::Declined))
     }
 
     pub fn subject(&self) -> Terms {
