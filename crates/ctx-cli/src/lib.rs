@@ -7,6 +7,7 @@ use ctx_core::Env;
 use ctx_core::hook::{self, Handler};
 
 pub fn environment() -> Result<Env> {
+    survive_file_size_limit();
     let cwd = std::env::current_dir().context("cannot find the working folder")?;
     let exe = std::env::current_exe().context("cannot find the ctx executable")?;
     Env::new(cwd, exe, |name| std::env::var_os(name))
@@ -14,6 +15,7 @@ pub fn environment() -> Result<Env> {
 
 /// The whole of a hook executable. It always exits 0, because agents take other codes as an order to block.
 pub fn run_hook(handler: Handler) -> ! {
+    survive_file_size_limit();
     let cwd = std::env::current_dir().unwrap_or_else(|_| "/".into());
     if let Ok(env) = Env::new(cwd, std::env::current_exe().unwrap_or_default(), |name| std::env::var_os(name))
     {
@@ -23,4 +25,9 @@ pub fn run_hook(handler: Handler) -> ! {
         let _ = stdout.write_all(reply.as_bytes()).and_then(|()| stdout.flush());
     }
     std::process::exit(0)
+}
+
+/// With a handler for its signal, a write past `ulimit -f` is an error like any other instead of the end of the process.
+fn survive_file_size_limit() {
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default());
 }

@@ -46,7 +46,6 @@ pub fn forget(workspace: &Workspace, reference: &str) -> Result<Forgotten> {
         erase_traces(store, &note, &id, &text)?;
     }
 
-    records::save(owner, &id, Verdict::Forgotten, false)?;
     match (&item, note.kind) {
         (None, Kind::Session) => thread::erase(owner, &thread::Erase::Conversation(id.clone()))?,
         // A ledger would be drawn again from its conversations, so they go with it.
@@ -64,6 +63,8 @@ pub fn forget(workspace: &Workspace, reference: &str) -> Result<Forgotten> {
         let journals = if index.is_personal() { workspace } else { owner };
         thread::erase(journals, &thread::Erase::Text(statement.clone()))?;
     }
+    // Last, so that a `forget` that was cut short can still find what it has yet to erase.
+    records::save(owner, &id, Verdict::Forgotten, false)?;
     index.scrub()?;
     let own = Index::open(workspace)?;
     if statement.is_some() && (index.is_personal() || owner.id() != workspace.id()) {
