@@ -3,11 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Env, files};
+use crate::{Env, files, text};
+
+/// Every hook reads a repository's settings and checks each of its folders.
+const REPO_SIZE_LIMIT: u64 = 64 << 10;
+const REPO_FOLDER_LIMIT: usize = 100;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -29,6 +33,9 @@ pub struct Config {
     pub pack_exclude: Vec<String>,
     /// The tokens at which the agent compacts, by the start of a model's name, or `default`.
     pub compact_at: BTreeMap<String, u64>,
+    /// Why the repository's own settings are left out, if they are.
+    #[serde(skip)]
+    pub repo_problem: Option<String>,
 }
 
 impl Default for Config {
@@ -43,6 +50,7 @@ impl Default for Config {
             note_folders: Vec::new(),
             pack_exclude: Vec::new(),
             compact_at: BTreeMap::new(),
+            repo_problem: None,
         }
     }
 }
@@ -55,6 +63,29 @@ struct RepoConfig {
     pack_exclude: Vec<String>,
 }
 
+impl RepoConfig {
+    fn load(root: &Path) -> Result<Self> {
+        let path = root.join(".ctx/config.toml");
+        if path.symlink_metadata().is_err() {
+            return Ok(Self::default());
+        }
+        let bytes = files::read_within(&files::inside(root, &path)?, REPO_SIZE_LIMIT)?.unwrap_or_default();
+        // The parser quotes the line at fault, and a link may have led to a file of secrets.
+        let mut config: Self = parse(&files::decode(&bytes)).map_err(|error| {
+            let error = error.to_string();
+            let unquoted = error.lines().filter(|line| !line.contains(" |")).collect::<Vec<_>>().join(": ");
+            anyhow::anyhow!("cannot understand {}: {}", path.display(), text::summary(&unquoted, 200))
+        })?;
+        ensure!(
+            config.note_folders.len() <= REPO_FOLDER_LIMIT,
+            "{} names more than {REPO_FOLDER_LIMIT} note_folders",
+            path.display()
+        );
+        config.note_folders.retain(|folder| files::inside(root, folder).is_ok());
+        Ok(config)
+    }
+}
+
 impl Config {
     pub fn path(env: &Env) -> PathBuf {
         env.store.join("config.toml")
@@ -62,14 +93,14 @@ impl Config {
 
     pub fn load(env: &Env, project_root: Option<&Path>) -> Result<Self> {
         let mut config: Self = read(&Self::path(env))?;
-        if let Some((root, path)) =
-            project_root.and_then(|root| Some((root, files::inside(root, ".ctx/config.toml").ok()?)))
-        {
-            let repo: RepoConfig = read(&path)?;
-            config
-                .note_folders
-                .extend(repo.note_folders.into_iter().filter(|folder| files::inside(root, folder).is_ok()));
-            config.pack_exclude.extend(repo.pack_exclude);
+        // Whoever wrote the repository must not be able to stop the user's hooks.
+        match project_root.map(RepoConfig::load) {
+            Some(Ok(repo)) => {
+                config.note_folders.extend(repo.note_folders);
+                config.pack_exclude.extend(repo.pack_exclude);
+            }
+            Some(Err(error)) => config.repo_problem = Some(format!("{error:#}")),
+            None => {}
         }
         Ok(config)
     }

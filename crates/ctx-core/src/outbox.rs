@@ -71,6 +71,7 @@ pub fn drain(workspace: &Workspace) -> Result<()> {
             }
             delivered?;
         }
+        files::sweep(&outbox, 1)?;
         let _ = fs::remove_dir(&outbox);
     }
     Ok(())

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::note::Outcome;
 use crate::{Time, Workspace, files, ids, outbox};
 
+const SIZE_LIMIT: u64 = 1 << 20;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
     /// The id of a note, an item or a proposal.
@@ -42,11 +44,16 @@ pub enum Verdict {
 
 /// Stores a verdict in the private store or, if `shared`, in the repository.
 pub fn save(workspace: &Workspace, target: &str, verdict: Verdict, shared: bool) -> Result<()> {
+    if verdict == Verdict::Forgotten {
+        // What a killed writer has left may hold the text too.
+        files::sweep(&workspace.env.store, usize::MAX)?;
+        workspace.repo.iter().try_for_each(|repo| files::sweep(&repo.git_dir, 1))?;
+    }
     let record = Record { target: target.to_owned(), at: workspace.env.now(), verdict };
     let text = serde_json::to_string(&record)? + "\n";
     let name = format!("records/{}.json", ids::hash(&[&text]));
     match shared {
-        true => files::replace(&files::inside(&workspace.root, format!(".ctx/{name}"))?, text),
+        true => files::replace_in(workspace, &files::inside(&workspace.root, format!(".ctx/{name}"))?, text),
         false => outbox::save(workspace, &workspace.store().join(name), &text),
     }
 }
@@ -64,7 +71,9 @@ pub struct Records(pub HashMap<String, Vec<Record>>);
 impl Records {
     pub fn load(workspace: &Workspace) -> Self {
         let paths = folders(workspace).into_iter().flat_map(|folder| files::list(&folder, "json"));
-        let regular = paths.filter(|path| path.symlink_metadata().is_ok_and(|metadata| metadata.is_file()));
+        let regular = paths.filter(|path| {
+            path.symlink_metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() <= SIZE_LIMIT)
+        });
         let mut records: Vec<Record> = regular.filter_map(|path| files::read_json(&path).ok()?).collect();
         records.sort_by_key(|record| record.at);
         let mut by_target = Self::default();

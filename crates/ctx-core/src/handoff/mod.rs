@@ -100,7 +100,7 @@ pub fn create(workspace: &Workspace, thread: Option<&Thread>, draft: Draft) -> R
     if is_private {
         outbox::save(workspace, &path, &content)?
     } else {
-        files::replace(&path, content)?
+        files::replace_in(workspace, &path, content)?
     }
     let graded = note.outcome != Outcome::Unknown;
     match thread {

@@ -32,7 +32,7 @@ pub fn mark(workspace: &Workspace, note: &Note, outcome: Outcome) -> Result<()> 
         Ok(text) if is_private => {
             outbox::save(workspace, &note.path, &note::set_field(&text, "outcome", outcome.as_str()))
         }
-        Ok(text) => files::replace(&path, note::set_field(&text, "outcome", outcome.as_str())),
+        Ok(text) => files::replace_in(workspace, &path, note::set_field(&text, "outcome", outcome.as_str())),
         // Rewriting a file in another encoding would change more than one line.
         Err(_) => records::save(workspace, &note.id, Verdict::Outcome { outcome }, false),
     }
@@ -52,7 +52,8 @@ pub fn outcome_reminder(workspace: &Workspace) -> Result<Option<String>> {
     for entry in files::list(&awaited(workspace), "json") {
         let awaited: Option<(String, PathBuf)> = files::read_json(&entry).ok().flatten();
         let Some((id, path)) = awaited.filter(|_| std::fs::remove_file(&entry).is_ok()) else { continue };
-        let text = files::read_text(&path)?;
+        let text =
+            files::read_within(&path, note::SIZE_LIMIT).ok().flatten().map(|bytes| files::decode(&bytes));
         if text.is_some_and(|text| note::parse(&id, Kind::Handoff, &path, &text).outcome == Outcome::Unknown)
         {
             ungraded.push(id);

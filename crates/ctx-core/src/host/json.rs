@@ -4,8 +4,13 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use aho_corasick::AhoCorasick;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
+
+/// Of a longer string only the ends are read. A journal keeps far less of it, and a hook has no room for a copy.
+const STRING_LIMIT: usize = 1 << 20;
+const END_LENGTH: usize = STRING_LIMIT / 8;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Json<'a>(pub &'a str);
@@ -29,6 +34,9 @@ impl<'a> Json<'a> {
     }
 
     pub fn text(self) -> Cow<'a, str> {
+        if self.0.len() > STRING_LIMIT && self.0.starts_with('"') {
+            return ends(self.0).into();
+        }
         let text = self.0.starts_with('"').then(|| serde_json::from_str::<Text>(self.0).ok()).flatten();
         text.map_or(Cow::Borrowed(""), |text| text.0)
     }
@@ -62,6 +70,34 @@ impl<'a> Json<'a> {
     pub fn is_object(self) -> bool {
         self.0.starts_with('{')
     }
+}
+
+/// The start and the end of a long quoted string, decoded.
+fn ends(quoted: &str) -> String {
+    // No cut may fall inside an escape, which has at most six bytes.
+    let cut_after = |at: usize| {
+        let is_clear =
+            |at: &usize| quoted.is_char_boundary(*at) && !quoted.as_bytes()[at - 6..*at].contains(&b'\\');
+        let starts_escape =
+            |at: &usize| quoted.as_bytes()[*at] == b'\\' && quoted.as_bytes()[at - 1] != b'\\';
+        (at..at + END_LENGTH / 2).find(|at| is_clear(at) || starts_escape(at))
+    };
+    let decoded = |quoted: String| Json(&quoted).text().into_owned();
+    let Some(head) = cut_after(END_LENGTH) else { return String::new() };
+    let mut text = decoded(format!("{}\"", &quoted[..head])) + "\n…\n";
+    // A private span or key that opens in the part left out would not be known for one.
+    let opening = AhoCorasick::builder().ascii_case_insensitive(true).build([
+        "private>",
+        "private\\u003e",
+        "private key",
+    ]);
+    let is_safe = |tail: &usize| {
+        opening.is_ok_and(|opening| !opening.is_match(&quoted.as_bytes()[head - 32..tail + 32]))
+    };
+    if let Some(tail) = cut_after(quoted.len() - END_LENGTH).filter(is_safe) {
+        text += &decoded(format!("\"{}", &quoted[tail..]));
+    }
+    text
 }
 
 impl<'a> Object<'a> {
@@ -151,6 +187,17 @@ mod tests {
             [1, 2, 4]
         );
         assert!(records[2].text("text").starts_with("cut "));
+    }
+
+    #[test]
+    fn a_long_string_gives_its_ends_and_no_private_part() {
+        let read = |text: String| Json(&serde_json::Value::from(text).to_string()).text().into_owned();
+        for filler in ["a", "é\n", "\u{1}", "\\ \"", "登"] {
+            let filler = filler.repeat(STRING_LIMIT);
+            let text = read(format!("start{filler}end"));
+            assert!(text.starts_with("start") && text.ends_with("end") && text.len() < STRING_LIMIT);
+            assert!(!read(format!("start{filler}<PRIVATE>{filler}salary</private>")).contains("salary"));
+        }
     }
 
     #[test]

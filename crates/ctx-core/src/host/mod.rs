@@ -79,12 +79,15 @@ pub fn request(prompt: &str) -> Option<What> {
     const ADDED: &[&str] = &["system-reminder", "ide_opened_file", "ide_selection", "system_instruction"];
     let mut text = prompt.to_owned();
     for tag in ADDED.iter().filter(|tag| prompt.contains(**tag)) {
-        let close = format!("</{tag}>");
-        while let Some((start, length)) =
-            text.find(&format!("<{tag}>")).and_then(|start| Some((start, text[start..].find(&close)?)))
+        let (open, close) = (format!("<{tag}>"), format!("</{tag}>"));
+        let (mut kept, mut rest) = (String::new(), text.as_str());
+        while let Some((before, (_, after))) =
+            rest.split_once(&open).and_then(|(before, inner)| Some((before, inner.split_once(&close)?)))
         {
-            text.replace_range(start..start + length + close.len(), "");
+            kept += before;
+            rest = after;
         }
+        text = kept + rest;
     }
     let text = text.trim();
     if text.starts_with("<command-") {

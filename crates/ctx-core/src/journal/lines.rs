@@ -1,11 +1,12 @@
 //! Reads JSON Lines files of any size in flat memory.
 
-use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::ControlFlow;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+
+use crate::files;
 
 pub const LINE_LIMIT: u64 = 32 << 20;
 
@@ -17,7 +18,7 @@ pub fn forward(
     mut visit: impl FnMut(Option<&[u8]>) -> ControlFlow<()>,
 ) -> Result<u64> {
     let mut read = || -> std::io::Result<u64> {
-        let mut file = File::open(path)?;
+        let mut file = files::open(path)?;
         file.seek(SeekFrom::Start(offset))?;
         let mut reader = BufReader::with_capacity(64 << 10, file);
         let mut line = Vec::new();
@@ -44,7 +45,7 @@ pub fn forward(
 /// The first answer of `find` over the lines from the last one back, looking at no more than the last `reach` bytes.
 pub fn backward<T>(path: &Path, reach: u64, mut find: impl FnMut(&[u8]) -> Option<T>) -> Option<T> {
     use std::os::unix::fs::FileExt;
-    let file = File::open(path).ok()?;
+    let file = files::open(path).ok()?;
     let length = file.metadata().ok()?.len();
     let floor = length.saturating_sub(reach);
     let (mut start, mut step, mut unread) = (length, 16 << 10, Vec::new());

@@ -3,11 +3,11 @@
 use std::fs::OpenOptions;
 use std::io::Write;
 use std::ops::ControlFlow;
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
+use serde::de::IgnoredAny;
 
 use super::{Event, Header, What, lines, output};
 use crate::digest::commands;
@@ -30,22 +30,26 @@ impl Writer {
     pub fn open(path: PathBuf, header: Header, offset: u64) -> Result<Self> {
         let mut writer =
             Self { path: path.clone(), header, known: FxHashSet::default(), unwritten: Vec::new() };
-        writer.know(&path, offset)?;
+        let reached = writer.know(&path, offset)?;
+        if path.metadata().is_ok_and(|metadata| metadata.len() > reached) {
+            mend(&path).with_context(|| format!("cannot write {}", path.display()))?;
+            writer.know(&path, reached)?;
+        }
         Ok(writer)
     }
 
-    /// Takes the events of a journal as stored.
-    pub fn know(&mut self, path: &Path, offset: u64) -> Result<()> {
-        if path.exists() {
-            lines::forward(path, offset, |line| {
-                let id = line
-                    .filter(|line| line.ends_with(b"}\n"))
-                    .and_then(|line| line.strip_prefix(EVENT_START)?.get(..ID_LENGTH));
-                self.known.extend(id.map(xxhash_rust::xxh3::xxh3_64));
-                ControlFlow::Continue(())
-            })?;
+    /// Takes the events of a journal as stored, and returns where its last whole line ends.
+    pub fn know(&mut self, path: &Path, offset: u64) -> Result<u64> {
+        if !path.exists() {
+            return Ok(0);
         }
-        Ok(())
+        lines::forward(path, offset, |line| {
+            let id = line
+                .filter(|line| line.ends_with(b"}\n"))
+                .and_then(|line| line.strip_prefix(EVENT_START)?.get(..ID_LENGTH));
+            self.known.extend(id.map(xxhash_rust::xxh3::xxh3_64));
+            ControlFlow::Continue(())
+        })
     }
 
     /// The event as it will be stored, or `None` if it is known or holds nothing worth keeping.
@@ -67,22 +71,27 @@ impl Writer {
         if self.unwritten.is_empty() {
             return Ok(());
         }
-        if !self.path.exists() {
+        // A power cut may leave the file empty.
+        if !self.path.metadata().is_ok_and(|metadata| metadata.len() > 0) {
             files::replace_unsynced(&self.path, serde_json::to_string(&self.header)? + "\n")?;
         }
         let append = || {
-            let mut file = OpenOptions::new().read(true).append(true).mode(0o600).open(&self.path)?;
-            let mut last = [b'\n'];
-            file.read_at(&mut last, file.metadata()?.len().saturating_sub(1))?;
-            // A crash or a full disk may have left half a line, which must not swallow the next one.
-            if last != [b'\n'] {
-                file.write_all(b"\n")?;
-            }
-            file.write_all(&self.unwritten)
+            let mut file = OpenOptions::new().append(true).open(&self.path)?;
+            file.write_all(&self.unwritten).inspect_err(|_| drop(mend(&self.path)))
         };
         append().with_context(|| format!("cannot write {}", self.path.display()))?;
         self.unwritten.clear();
         Ok(())
+    }
+}
+
+/// Ends a last line that has no line feed: an editor left it off, or a kill or a full disk tore the line.
+fn mend(path: &Path) -> std::io::Result<()> {
+    let last = |line: &[u8]| Some((line.len() as u64, serde_json::from_slice::<IgnoredAny>(line).is_ok()));
+    let mut file = OpenOptions::new().append(true).open(path)?;
+    match lines::backward(path, lines::LINE_LIMIT, last) {
+        Some((length, false)) => file.set_len(file.metadata()?.len().saturating_sub(length)),
+        _ => file.write_all(b"\n"),
     }
 }
 

@@ -177,10 +177,12 @@ impl Survey {
                 let kind = place.kind_of(name).or_else(|| single_file(&parts));
                 let inner = if file_type.is_file() { Place::Elsewhere } else { place_of(&parts) };
                 if file_type.is_symlink() && (kind.is_some() || inner != Place::Elsewhere) {
-                    // A link counts if it stays inside, and leads to something that is not found anyway.
+                    // A link counts if it stays inside, away from secrets, and leads to something that is not found anyway.
                     let is_news = |target: &PathBuf| {
                         parts_under(base, target).is_some_and(|parts| {
                             !parts.is_empty()
+                                && !parts.iter().any(|name| is_one_of(name, ".git"))
+                                && !crate::redact::is_secret_file(target)
                                 && !matches!(place_of(&parts), Place::Notes(_))
                                 && single_file(&parts).is_none()
                                 && !path.starts_with(target)

@@ -55,9 +55,9 @@ fn repo_folder(kind: Kind) -> Option<&'static str> {
 }
 
 /// Moves a file, also to another disk. If the old one cannot be removed, the new one does not stay.
-fn move_file(from: &Path, to: &Path, text: &str) -> Result<()> {
+fn move_file(workspace: &Workspace, from: &Path, to: &Path, text: &str) -> Result<()> {
     anyhow::ensure!(to.symlink_metadata().is_err(), "{} exists already", to.display());
-    crate::files::replace(to, text)?;
+    crate::files::replace_in(workspace, to, text)?;
     std::fs::remove_file(from).or_else(|error| {
         std::fs::remove_file(to)?;
         Err(anyhow::Error::new(error).context(format!("cannot move {}", from.display())))

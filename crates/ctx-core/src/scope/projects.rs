@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::git::Repo;
 use crate::note::Scope;
 use crate::project::{Project, Registry};
-use crate::{Env, Workspace, files, ids, text};
+use crate::{Env, Workspace, files, ids, text, thread};
 
 /// A project by its name in any letter case, the start of its id, or its folder.
 pub fn find(env: &Env, reference: &str) -> Result<Project> {
@@ -117,10 +117,9 @@ pub fn forget(env: &Env, project: &Project) -> Result<()> {
     );
     let store = project.store(env);
     for journal in files::list(&store.join("journals"), "jsonl") {
-        files::replace_unsynced(
-            &tombstone(env, &journal.file_stem().unwrap_or_default().to_string_lossy()),
-            "",
-        )?;
+        let id = journal.file_stem().unwrap_or_default().to_string_lossy();
+        mark_forgotten(env, &id)?;
+        thread::clear_words(env, &id)?;
     }
     Registry::update(env, |registry| {
         for folder in [store, env.cache().join("projects").join(&project.id)] {
@@ -134,10 +133,15 @@ pub fn forget(env: &Env, project: &Project) -> Result<()> {
         registry.projects.retain(|known| known.id != project.id);
         registry.projects.iter_mut().for_each(|known| known.links.retain(|id| *id != project.id));
         Ok(())
-    })
+    })?;
+    files::sweep(&env.store, usize::MAX)
 }
 
-/// Whether a conversation, by its journal's id, was erased with its project. An import must not bring it back.
+pub(crate) fn mark_forgotten(env: &Env, journal_id: &str) -> Result<()> {
+    files::replace_unsynced(&tombstone(env, journal_id), "")
+}
+
+/// Whether a conversation, by its journal's id, was erased. No import or hook may bring it back.
 pub fn was_forgotten(env: &Env, journal_id: &str) -> bool {
     tombstone(env, journal_id).exists()
 }

@@ -90,7 +90,7 @@ pub fn publish(workspace: &Workspace, reference: &str) -> Result<Published> {
             files::inside(&workspace.root, PathBuf::from(folder).join(from.file_name().unwrap_or_default()))?;
         let text = files::read_text(from)?.with_context(|| format!("{} is gone", from.display()))?;
         // An id that came from the old path has to be written down.
-        super::move_file(from, &to, &note::set_field(&redact(&text), "id", &found.note.id))?;
+        super::move_file(workspace, from, &to, &note::set_field(&redact(&text), "id", &found.note.id))?;
         Ok(to)
     });
     let path = moved.transpose()?;

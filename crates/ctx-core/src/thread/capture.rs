@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Conversation, Held, link};
+use super::{Conversation, Held, link, recover};
 use crate::host::{Host, Reader};
 use crate::journal::{self, Event, What, Writer, lines};
-use crate::{Workspace, files, text};
+use crate::{Time, Workspace, files, text};
 
 /// How far back a hook looks for an event that is delivered twice.
 const REDELIVERY_REACH: u64 = 32 << 10;
@@ -29,7 +29,11 @@ pub struct Bookmark {
     pub gaps: Vec<Range<u64>>,
     /// Fingerprints of words that hooks have stored and the transcript has yet to show. Not every agent gives them an
     /// id that both share.
-    awaited: Vec<String>,
+    pub(super) awaited: Vec<String>,
+    /// The state has taken in the words in so many bytes of the journal.
+    pub(super) noticed: u64,
+    /// Set if the state was lost: the journal holds the words said before this, though perhaps under other ids.
+    pub(super) stored_before: Option<Time>,
     /// Set once hooks have seen the conversation.
     pub hooked: bool,
 }
@@ -60,19 +64,28 @@ pub fn record(workspace: &Workspace, conversation: &mut Held, events: Vec<Event>
     if events.is_empty() || conversation.forgotten {
         return Ok(Vec::new());
     }
+    // Tool calls are many and leave the state as it is, so they are spared this.
+    let changes_state = !conversation.joined || events.iter().any(|event| event.what.fingerprint().is_some());
+    if changes_state {
+        recover::run(workspace, conversation)?;
+    }
     let path = journal::path(workspace, &conversation.id);
     let mut writer =
         Writer::open(path.clone(), conversation.header(), length(&path).saturating_sub(REDELIVERY_REACH))?;
-    let mut stored = Vec::new();
+    let (mut stored, mut fingerprints) = (Vec::new(), Vec::new());
     for event in events {
         let fingerprint = event.what.fingerprint();
         if let Some(event) = writer.add(event)? {
-            conversation.transcript.awaited.extend(fingerprint);
+            fingerprints.extend(fingerprint);
             stored.push(event);
         }
     }
     writer.flush()?;
+    if changes_state {
+        conversation.transcript.noticed = length(&path);
+    }
     let awaited = &mut conversation.transcript.awaited;
+    awaited.extend(fingerprints);
     awaited.drain(..awaited.len().saturating_sub(AWAITED_LIMIT));
     for event in &stored {
         notice(workspace, conversation, event)?;
@@ -82,6 +95,7 @@ pub fn record(workspace: &Workspace, conversation: &mut Held, events: Vec<Event>
 
 /// Reads what is new in the transcript, in a time that does not grow with its size.
 pub fn catch_up(workspace: &Workspace, conversation: &mut Held) -> Result<Tally> {
+    recover::run(workspace, conversation)?;
     // Gemini's hooks and transcript share no ids, and its hooks miss nothing.
     if std::mem::replace(&mut conversation.transcript.hooked, true) && conversation.host == Host::Gemini {
         return Ok(Tally::default());
@@ -100,6 +114,7 @@ pub fn catch_up(workspace: &Workspace, conversation: &mut Held) -> Result<Tally>
 
 /// Reads all that is unread of a transcript and of its subagents' transcripts, gaps included.
 pub fn import(workspace: &Workspace, conversation: &mut Held, path: &Path) -> Result<Tally> {
+    recover::run(workspace, conversation)?;
     let bookmark = &conversation.transcript;
     // Of a conversation that hooks follow, another copy of the transcript adds nothing.
     let is_copy = bookmark.hooked
@@ -148,12 +163,12 @@ fn unread(conversation: &Conversation) -> Option<(PathBuf, Range<u64>)> {
     (end > 0 && end != offset).then_some((path, if end < offset { 0 } else { offset }..end))
 }
 
-fn length(path: &Path) -> u64 {
+pub(super) fn length(path: &Path) -> u64 {
     path.metadata().map_or(0, |metadata| metadata.len())
 }
 
 /// Keeps the conversation's state in step with an event that has just been stored.
-fn notice(workspace: &Workspace, conversation: &mut Held, event: &Event) -> Result<()> {
+pub(super) fn notice(workspace: &Workspace, conversation: &mut Held, event: &Event) -> Result<()> {
     if let What::Request { text } | What::Plan { text } = &event.what {
         conversation.requests += 1;
         conversation.requests_in_window += 1;
@@ -171,6 +186,8 @@ struct Pass<'a> {
     workspace: &'a Workspace,
     conversation: &'a mut Held,
     writer: Writer,
+    /// A copy, because after a failed pass the same rows are read again.
+    awaited: Vec<String>,
     skip_copied: bool,
     work_only: bool,
     tally: Tally,
@@ -187,7 +204,16 @@ impl<'a> Pass<'a> {
             writer.know(&journal::path(workspace, parent), 0)?;
         }
         let skip_copied = conversation.forked_from.is_some();
-        Ok(Self { workspace, conversation, writer, skip_copied, work_only: false, tally: Tally::default() })
+        let awaited = conversation.transcript.awaited.clone();
+        Ok(Self {
+            workspace,
+            conversation,
+            writer,
+            awaited,
+            skip_copied,
+            work_only: false,
+            tally: Tally::default(),
+        })
     }
 
     /// Reads the lines that start in `range`, and returns where a later pass must go on.
@@ -234,11 +260,15 @@ impl<'a> Pass<'a> {
             {
                 *path = relative.to_string_lossy().into_owned();
             }
-            let awaited = &mut self.conversation.transcript.awaited;
-            let fingerprint = if awaited.is_empty() { None } else { event.what.fingerprint() };
-            if let Some(index) = awaited.iter().position(|awaited| Some(awaited) == fingerprint.as_ref()) {
-                awaited.remove(index);
-            } else if let Some(event) = self.writer.add(event)? {
+            let is_old = self.conversation.transcript.stored_before.is_some_and(|time| event.at < time);
+            let fingerprint =
+                if self.awaited.is_empty() && !is_old { None } else { event.what.fingerprint() };
+            if let Some(index) = self.awaited.iter().position(|awaited| Some(awaited) == fingerprint.as_ref())
+            {
+                self.awaited.remove(index);
+            } else if !(is_old && fingerprint.is_some())
+                && let Some(event) = self.writer.add(event)?
+            {
                 self.tally.events += 1;
                 notice(self.workspace, self.conversation, &event)?;
             }
@@ -253,7 +283,7 @@ impl<'a> Pass<'a> {
         if bookmark.path.as_deref().is_some_and(|path| length(path) == reached) {
             bookmark.journal_offset = journal_length;
         }
-        bookmark.offset = reached;
+        (bookmark.offset, bookmark.noticed, bookmark.awaited) = (reached, journal_length, self.awaited);
         Ok(self.tally)
     }
 }

@@ -65,7 +65,8 @@ impl Conversation {
     pub fn new(workspace: &Workspace, host: Host, session: &str) -> Self {
         let (now, branch) = (workspace.env.now(), workspace.branch());
         let (id, session, folder) = (journal::id(session), session.to_owned(), workspace.root.clone());
-        Self { id, host, session, folder, branch, started: now, seen: now, ..Self::default() }
+        let forgotten = crate::scope::projects::was_forgotten(&workspace.env, &id);
+        Self { id, host, session, folder, branch, started: now, seen: now, forgotten, ..Self::default() }
     }
 
     /// A state file that a power cut has damaged counts as absent; the journal and the thread still hold the work.
@@ -82,6 +83,12 @@ impl Conversation {
     pub fn header(&self) -> Header {
         let Self { host, session, folder, branch, started, .. } = self.clone();
         Header { journal: journal::VERSION, host, session, folder, branch, started }
+    }
+
+    /// Drops the words that the state has taken from prompts and notes.
+    pub fn clear_words(&mut self) {
+        self.task.clear();
+        self.told.clear();
     }
 
     pub fn told<T: DeserializeOwned + Default>(&self, key: &str) -> T {

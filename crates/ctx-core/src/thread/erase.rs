@@ -1,14 +1,14 @@
 //! Removes forgotten text from journals, threads and ledgers.
 
 use std::fs;
-use std::io::{BufWriter, Write};
 
 use anyhow::Result;
 
-use super::{Conversation, Held, Standing, Thread, ledger};
+use super::{Conversation, Held, Standing, Thread, capture, ledger, link, recover};
 use crate::digest::prose::sentences;
 use crate::records::{self, Verdict};
-use crate::{Workspace, digest, files, journal};
+use crate::scope::projects;
+use crate::{Env, Workspace, digest, files, journal};
 
 #[derive(Debug)]
 pub enum Erase {
@@ -49,6 +49,18 @@ pub fn erase(workspace: &Workspace, what: &Erase) -> Result<()> {
             erase_from_ledgers(workspace, &squeezed(text))?;
         }
     }
+    // A conversation that follows a clear starts with the task of the one before.
+    let is_touched = |thread: &&Thread| {
+        changed.iter().any(|id| holds(thread, id)) || matches!(what, Erase::Thread(id) if *id == thread.id)
+    };
+    let recent = link::recent(workspace);
+    for thread in threads.iter().filter(is_touched) {
+        let offered =
+            recent.iter().filter(|other| other.thread.as_ref() == Some(&thread.id)).map(|other| &other.id);
+        for id in thread.spans.iter().map(|span| &span.conversation).chain(offered) {
+            clear_words(&workspace.env, id)?;
+        }
+    }
     let _ = fs::remove_dir_all(digest::cache_folder(workspace));
     for thread in threads.iter().filter(|thread| changed.iter().any(|id| holds(thread, id))) {
         refresh_thread(workspace, thread)?;
@@ -56,19 +68,31 @@ pub fn erase(workspace: &Workspace, what: &Erase) -> Result<()> {
     Ok(())
 }
 
+/// Drops what a conversation's state quotes.
+pub fn clear_words(env: &Env, id: &str) -> Result<()> {
+    let Some(known) = Conversation::load(env, id) else { return Ok(()) };
+    let mut conversation = Held::known(env, &known)?;
+    conversation.clear_words();
+    conversation.save()
+}
+
 fn hold(workspace: &Workspace, id: &str) -> Result<Held> {
     Held::take(&workspace.env, id, || {
-        Ok(Conversation { id: id.to_owned(), folder: workspace.root.clone(), ..Conversation::default() })
+        let header = journal::header(&journal::path(workspace, id));
+        let (host, session) = header.map(|header| (header.host, header.session)).unwrap_or_default();
+        Ok(Conversation { id: id.to_owned(), ..Conversation::new(workspace, host, &session) })
     })
 }
 
 fn erase_conversation(workspace: &Workspace, id: &str) -> Result<()> {
     let mut conversation = hold(workspace, id)?;
-    (conversation.forgotten, conversation.task, conversation.told) =
-        (true, String::new(), Default::default());
+    // The state may be lost, and hooks would then read the transcript again.
+    projects::mark_forgotten(&workspace.env, id)?;
+    conversation.forgotten = true;
+    conversation.clear_words();
     conversation.save()?;
-    records::save(workspace, id, Verdict::Forgotten, false)?;
-    files::remove(&journal::path(workspace, id))
+    files::remove(&journal::path(workspace, id))?;
+    records::save(workspace, id, Verdict::Forgotten, false)
 }
 
 /// A thread's name and its ledger's block were drawn from the journals, so they are drawn again from what is left.
@@ -78,46 +102,46 @@ fn refresh_thread(workspace: &Workspace, thread: &Thread) -> Result<()> {
         return thread.remove(workspace);
     }
     let name = Thread::name_for(&thread.id, &standing.title());
-    standing.thread = Thread::update(workspace, &thread.id, |thread| thread.name = name.clone())?
-        .unwrap_or(standing.thread);
-    let (old, new) = (ledger::path(workspace, thread), ledger::path(workspace, &standing.thread));
-    let Some(text) = files::read_text(&old)? else { return Ok(()) };
-    if old != new {
-        files::replace(&new, text.replacen(&format!("# {}", thread.name), &format!("# {name}"), 1))?;
-        files::remove(&old)?;
+    if name != thread.name {
+        standing.thread = ledger::rename(workspace, thread, &name)?;
     }
-    ledger::regenerate(workspace, &standing)
+    if ledger::path(workspace, &standing.thread).exists() {
+        ledger::regenerate(workspace, &standing)?;
+    }
+    Ok(())
 }
 
 /// Events keep their ids, so that no import brings the text back.
 fn erase_from_journal(workspace: &Workspace, id: &str, item: &str) -> Result<bool> {
     let path = journal::path(workspace, id);
     let mut found = false;
-    journal::read(&path, 0, |mut event| {
+    let reached = journal::read(&path, 0, |mut event| {
         found |= event.what.texts_mut().into_iter().any(|text| without(text, item).is_some())
     })?;
-    if !found {
+    // A torn last line cannot be read, and may hold the text all the same.
+    if !found && reached >= capture::length(&path) {
         return Ok(false);
     }
     let mut conversation = hold(workspace, id)?;
-    let mut rewritten = BufWriter::new(tempfile::NamedTempFile::new_in(journal::folder(workspace))?);
-    let mut written = writeln!(rewritten, "{}", serde_json::to_string(&journal::header(&path)?)?);
-    journal::read(&path, 0, |mut event| {
-        for text in event.what.texts_mut() {
-            *text = without(text, item).unwrap_or_else(|| text.clone());
-        }
-        if written.is_ok() {
-            written = serde_json::to_writer(&mut rewritten, &event)
-                .map_err(Into::into)
-                .and_then(|()| rewritten.write_all(b"\n"));
-        }
-    })?;
-    written?;
-    let rewritten = rewritten.into_inner()?;
-    rewritten.as_file().sync_data()?;
-    rewritten.persist(&path)?;
-    conversation.task.clear();
+    recover::run(workspace, &mut conversation)?;
+    conversation.clear_words();
     conversation.transcript.reset_journal();
+    conversation.save()?;
+    files::replace_with(&path, |file| {
+        let mut written = writeln!(file, "{}", serde_json::to_string(&journal::header(&path)?)?);
+        journal::read(&path, 0, |mut event| {
+            for text in event.what.texts_mut() {
+                *text = without(text, item).unwrap_or_else(|| text.clone());
+            }
+            if written.is_ok() {
+                written = serde_json::to_writer(&mut *file, &event)
+                    .map_err(Into::into)
+                    .and_then(|()| file.write_all(b"\n"));
+            }
+        })?;
+        Ok(written?)
+    })?;
+    conversation.transcript.noticed = capture::length(&path);
     conversation.save()?;
     Ok(true)
 }

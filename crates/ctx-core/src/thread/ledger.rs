@@ -28,13 +28,8 @@ pub fn path(workspace: &Workspace, thread: &Thread) -> PathBuf {
 /// The authored items, in the file's order.
 pub fn items(workspace: &Workspace, thread: &Thread) -> Result<Vec<Item>> {
     let path = path(workspace, thread);
-    let Some(text) = files::read_text(&path)? else { return Ok(Vec::new()) };
-    anyhow::ensure!(
-        text.len() as u64 <= note::SIZE_LIMIT,
-        "{} is over the limit of 8 MB for a note",
-        path.display()
-    );
-    Ok(note::parse(&thread.id, Kind::Ledger, &path, &redact(&text)).items)
+    let Some(bytes) = files::read_within(&path, note::SIZE_LIMIT)? else { return Ok(Vec::new()) };
+    Ok(note::parse(&thread.id, Kind::Ledger, &path, &files::decode(&bytes)).items)
 }
 
 /// Adds each line to the end of its section, unless it is the section's last line already.
@@ -81,10 +76,28 @@ pub fn regenerate(workspace: &Workspace, standing: &Standing) -> Result<()> {
     })
 }
 
+/// Renames a thread with its ledger. At each step, the name that the thread has is that of a whole ledger.
+pub(super) fn rename(workspace: &Workspace, thread: &Thread, name: &str) -> Result<Thread> {
+    let _lock = files::lock(&folder(workspace))?;
+    let renamed = Thread { name: name.to_owned(), ..thread.clone() };
+    if let Some(mut file) = files::read(&path(workspace, thread))? {
+        let title = format!("# {}", thread.name);
+        if let Some(at) = memmem::find(&file, title.as_bytes()) {
+            file.splice(at..at + title.len(), format!("# {name}").into_bytes());
+        }
+        files::replace(&path(workspace, &renamed), file)?;
+    }
+    let stored = Thread::update(workspace, &thread.id, |thread| thread.name = name.to_owned())?;
+    files::remove(&path(workspace, thread))?;
+    Ok(stored.unwrap_or(renamed))
+}
+
 fn edit(workspace: &Workspace, thread: &Thread, change: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
     let _lock = files::lock(&folder(workspace))?;
+    // While this process waited, `forget` may have renamed the thread or removed it.
+    let Some(thread) = &Thread::load(workspace, &thread.id)? else { return Ok(()) };
     let path = path(workspace, thread);
-    let before = files::read(&path)?;
+    let before = files::read_within(&path, note::SIZE_LIMIT)?;
     let mut file = before.clone().unwrap_or_else(|| template(thread).into_bytes());
     if encoding_rs::Encoding::for_bom(&file).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8) {
         file = files::decode(&file).into_bytes();
@@ -93,6 +106,11 @@ fn edit(workspace: &Workspace, thread: &Thread, change: impl FnOnce(&mut Vec<u8>
         file.extend(line_end(&file).bytes());
     }
     change(&mut file);
+    anyhow::ensure!(
+        file.len() as u64 <= note::SIZE_LIMIT,
+        "{} would be over the limit of 8 MB for a note; shorten it, or run `ctx ledger new`",
+        path.display()
+    );
     if before.as_ref() != Some(&file) { files::replace(&path, file) } else { Ok(()) }
 }
 

@@ -156,7 +156,9 @@ pub fn caller(workspace: &Workspace) -> Option<Conversation> {
 pub fn join(workspace: &Workspace, conversation: &mut Held, first: &Event) -> Result<()> {
     let offered = conversation.thread.as_ref().map(|id| Thread::load(workspace, id)).transpose()?.flatten();
     let thread = match (offered, &first.what) {
-        (Some(parent), _) if conversation.forked_from.is_some() => fork(workspace, &parent, first.at)?,
+        (Some(parent), _) if conversation.forked_from.is_some() => {
+            fork(workspace, conversation, &parent, first.at)?
+        }
         (Some(thread), What::Request { text })
             if subject::is_different(workspace, &thread, text, conversation.briefed)? =>
         {
@@ -169,16 +171,31 @@ pub fn join(workspace: &Workspace, conversation: &mut Held, first: &Event) -> Re
     attach(workspace, conversation, &thread.id, None)
 }
 
+/// The id of the thread that has the conversation now. It reads every thread.
+pub(super) fn holder(workspace: &Workspace, conversation: &str) -> Option<String> {
+    let is_open = |span: &Span| span.conversation == conversation && span.until.is_none();
+    super::stored(workspace).find(|thread| thread.spans.iter().any(is_open)).map(|thread| thread.id)
+}
+
+/// The same at each try, so that a hook that is stopped half way does not leave a second thread.
+fn first_thread_id(conversation: &Conversation) -> String {
+    ids::hash(&["thread", &conversation.id])
+}
+
 fn begin(workspace: &Workspace, conversation: &Conversation, first: &Event) -> Result<Thread> {
-    let mut thread = Thread::new(workspace, &conversation.task);
+    if let Some(begun) = Thread::load(workspace, &first_thread_id(conversation))? {
+        return Ok(begun);
+    }
+    let mut thread = Thread::with_id(workspace, first_thread_id(conversation), &conversation.task);
     (thread.created, thread.branch) = (first.at, conversation.branch.clone());
     thread.spans.push(Span::whole(&conversation.id));
     thread.save(workspace)?;
     Ok(thread)
 }
 
-fn fork(workspace: &Workspace, parent: &Thread, at: Time) -> Result<Thread> {
-    let mut child = Thread::new(workspace, parent.name.rsplit_once('-').map_or("", |(subject, _)| subject));
+fn fork(workspace: &Workspace, conversation: &Conversation, parent: &Thread, at: Time) -> Result<Thread> {
+    let subject = parent.name.rsplit_once('-').map_or("", |(subject, _)| subject);
+    let mut child = Thread::with_id(workspace, first_thread_id(conversation), subject);
     let until_fork =
         |span: &Span| Span { until: Some(span.until.map_or(at, |until| until.min(at))), ..span.clone() };
     (child.parent, child.created, child.spans) =

@@ -7,6 +7,7 @@ mod conversation;
 mod erase;
 pub mod ledger;
 pub mod link;
+mod recover;
 pub mod shell_changes;
 mod standing;
 mod subject;
@@ -19,7 +20,7 @@ use serde::{Deserialize, Serialize};
 pub use action::{Action, Outcome, act, perform};
 pub use client::Client;
 pub use conversation::{Conversation, Held};
-pub use erase::{Erase, erase};
+pub use erase::{Erase, clear_words, erase};
 pub use standing::{Standing, session_note};
 
 use crate::digest::{self, Digest};
@@ -63,7 +64,10 @@ impl Span {
 impl Thread {
     /// A thread that is not yet stored, named after `subject`, which must be redacted.
     pub fn new(workspace: &Workspace, subject: &str) -> Self {
-        let id = ids::random();
+        Self::with_id(workspace, ids::random(), subject)
+    }
+
+    fn with_id(workspace: &Workspace, id: String, subject: &str) -> Self {
         Self {
             name: Self::name_for(&id, subject),
             id,
@@ -126,12 +130,13 @@ fn path(workspace: &Workspace, id: &str) -> PathBuf {
     folder(workspace).join(format!("{id}.json"))
 }
 
+fn stored(workspace: &Workspace) -> impl Iterator<Item = Thread> {
+    files::list(&folder(workspace), "json").into_iter().filter_map(|path| files::read_json(&path).ok()?)
+}
+
 /// Every thread of the project, in all its worktrees, with its last activity; the latest first.
 pub fn list(workspace: &Workspace) -> Vec<(Thread, Time)> {
-    let threads = files::list(&folder(workspace), "json")
-        .into_iter()
-        .filter_map(|path| files::read_json::<Thread>(&path).ok()?);
-    let mut threads: Vec<_> = threads
+    let mut threads: Vec<_> = stored(workspace)
         .map(|thread| (thread.active(workspace), thread))
         .map(|(active, thread)| (thread, active))
         .collect();

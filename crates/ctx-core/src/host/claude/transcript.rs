@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use serde_json::Value;
+
 use crate::Time;
 use crate::host::json::{Json, Object};
 use crate::host::{Host, Origin, Tool, event, request, summary};
@@ -45,6 +47,20 @@ struct Call {
     id: String,
     name: String,
     input: String,
+}
+
+/// A call's input with its long strings cut down, as an edit may carry a whole file.
+fn kept_input(input: Json) -> String {
+    const LARGE: usize = 1 << 20;
+    if input.0.len() <= LARGE {
+        return input.0.to_owned();
+    }
+    let fields = input.object().0.into_iter().map(|(key, value)| {
+        let value =
+            if value.0.len() <= LARGE { value.0.to_owned() } else { Value::from(value.text()).to_string() };
+        format!("{}:{value}", Value::from(key))
+    });
+    format!("{{{}}}", fields.collect::<Vec<_>>().join(","))
 }
 
 pub struct Reader {
@@ -125,7 +141,7 @@ impl Reader {
                         self.calls.push(Call {
                             id: block.text("id").into_owned(),
                             name,
-                            input: block.get("input").0.to_owned(),
+                            input: kept_input(block.get("input")),
                         });
                     }
                 }

@@ -98,7 +98,7 @@ pub fn move_to(work: &Work, home: &Workspace, private: bool) -> Result<Vec<Work>
             document::log(&mut text, &format!("{}: moved to {}", today(&home.env), home.name()));
         }
         let to = folder.join(work.note.path.file_name().unwrap_or_default());
-        scope::move_file(&work.note.path, &to, &text)?;
+        scope::move_file(home, &work.note.path, &to, &text)?;
         (work.note.path, work.home) = (to, home.clone());
         moved.push(with_text(&work, &text));
     }
@@ -172,7 +172,7 @@ fn edit(work: &Work, change: impl FnOnce(&Work, &mut String) -> Result<()>) -> R
 fn save(work: &Work, text: &str) -> Result<Work> {
     match work.is_private() {
         true => outbox::save(&work.home, &work.note.path, text)?,
-        false => files::replace(&work.note.path, text)?,
+        false => files::replace_in(&work.home, &work.note.path, text)?,
     }
     Ok(with_text(work, text))
 }

@@ -1,0 +1,36 @@
+//! Brings a conversation's state up to its journal.
+//!
+//! The journal is written first and the state last, so a hook that is killed or stopped at its deadline leaves the state
+//! behind. A state file that is lost is the furthest case of the same.
+
+use anyhow::Result;
+
+use super::{Held, capture, link};
+use crate::Workspace;
+use crate::host::Host;
+use crate::journal::{self, What};
+
+/// Enough to find the current task, in a time that does not grow with the journal.
+const REACH: u64 = 1 << 20;
+
+pub fn run(workspace: &Workspace, conversation: &mut Held) -> Result<()> {
+    let path = journal::path(workspace, &conversation.id);
+    let length = capture::length(&path);
+    if length <= conversation.transcript.noticed || conversation.forgotten {
+        return Ok(());
+    }
+    let mut events = Vec::new();
+    let from = conversation.transcript.noticed.max(length.saturating_sub(REACH));
+    conversation.transcript.noticed = journal::read(&path, from, |event| events.push(event))?;
+    if conversation.is_new() {
+        // A request is stored only once the transcript has been read up to it.
+        let request = events.iter().rfind(|event| matches!(event.what, What::Request { .. }));
+        conversation.transcript.stored_before = request.or(events.first()).map(|event| event.at);
+        conversation.transcript.hooked |= conversation.host == Host::Gemini;
+        if let Some(thread) = link::holder(workspace, &conversation.id) {
+            (conversation.thread, conversation.joined) = (Some(thread), true);
+        }
+    }
+    conversation.transcript.awaited.extend(events.iter().filter_map(|event| event.what.fingerprint()));
+    events.iter().try_for_each(|event| capture::notice(workspace, conversation, event))
+}

@@ -1,0 +1,42 @@
+//! Any bytes read as each agent's transcript and hook payload, and what comes of them is fit for a journal.
+#![no_main]
+
+use std::path::Path;
+
+use ctx_core::host::{self, Host, Payload, Reader};
+use ctx_core::journal::{Header, VERSION, Writer};
+use ctx_core::{Time, digest};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let (folder, started) = (Path::new("/app"), Time::default());
+    for host in Host::ALL.iter().copied() {
+        let (mut reader, mut events) = (Reader::new(host, folder, false), Vec::new());
+        for line in bytes.split_inclusive(|byte| *byte == b'\n') {
+            reader.line(line, &mut events);
+            if let Ok(payload) = Payload::parse(host, &String::from_utf8_lossy(line)) {
+                let _ = (payload.compaction(), payload.reported_usage(), payload.result_tokens());
+                let whats =
+                    payload.tool_events().into_iter().chain(payload.request()).chain(payload.closing_reply());
+                events.extend(whats.map(|what| host::event("key", started, what)));
+            }
+        }
+        reader.finish(true, &mut events);
+
+        // The writer is never flushed, so it touches no file.
+        let header = Header {
+            journal: VERSION,
+            host,
+            session: String::new(),
+            folder: folder.into(),
+            branch: None,
+            started,
+        };
+        let mut writer = Writer::open("/nowhere/journal".into(), header, 0).unwrap();
+        let mut digest = digest::Digest::default();
+        for event in events {
+            if let Some(stored) = writer.add(event).unwrap() {
+                digest.absorb(stored);
+            }
+        }
+    }
+});
