@@ -60,7 +60,7 @@ fn assert_harmless(sandbox: &Sandbox) {
         &["pack", "--template", "a"],
         &["pack", "--file", "a.py"],
         &["impact", "groom_zebra"],
-        &["status"],
+        &["resume"],
     ];
     for args in others {
         let ran = capped(sandbox, args);

@@ -67,6 +67,14 @@ impl Writer {
         Ok(Some(event))
     }
 
+    /// The fingerprint that words would have once stored.
+    pub fn fingerprint(&self, what: &What) -> Option<String> {
+        what.fingerprint()?;
+        let mut what = what.clone();
+        clean(&mut what, &self.header.folder);
+        what.fingerprint()
+    }
+
     pub fn flush(&mut self) -> Result<()> {
         if self.unwritten.is_empty() {
             return Ok(());

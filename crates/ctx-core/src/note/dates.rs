@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::SystemTime;
 
-use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
+use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
 
 use crate::git::Repo;
 use crate::{Time, Workspace};
@@ -15,20 +15,29 @@ const DAYS: &[&str] = &[
     "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日", "%B %d, %Y", "%B %d %Y", "%d %B %Y", "%d-%B-%Y", "%d.%m.%Y",
     "%A, %B %d, %Y", "%A, %d %B %Y", "%Y%m%d",
 ];
+const SLASHED: [&str; 2] = ["%m/%d/%Y", "%d/%m/%Y"];
 const TIMES: &[&str] = &["%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M", "%H-%M-%S", "%H-%M"];
 
 /// The date with which the text starts. Without a zone it is taken as UTC, so that every clone agrees.
 pub fn parse_date(text: &str) -> Option<Time> {
+    // 03/04/2026 could be either; 23/04/2026 cannot.
+    match SLASHED.map(|slashed| parse_with(text, slashed)) {
+        [Some(one), Some(other)] if one != other => None,
+        [one, other] => one.or(other),
+    }
+}
+
+/// Of the two readings of a date such as 01/12/2026, the last one that is not after the file changed.
+pub fn settle(text: &str, changed: Time) -> Option<Time> {
+    let readings = SLASHED.into_iter().filter_map(|slashed| parse_with(text, slashed));
+    readings.filter(|reading| *reading <= changed + TimeDelta::days(1)).max()
+}
+
+fn parse_with(text: &str, slashed: &str) -> Option<Time> {
     let text = without_ordinal(text.trim_start_matches(|c: char| !c.is_alphanumeric()));
     let is_likely = |(day, _): &(NaiveDate, &str)| (1970..2200).contains(&chrono::Datelike::year(day));
     let spelled = |format: &str| NaiveDate::parse_and_remainder(&text, format).ok().filter(is_likely);
-    let (day, rest) = DAYS.iter().find_map(|format| spelled(format)).or_else(|| {
-        // 03/04/2026 could be either; 23/04/2026 cannot.
-        match (spelled("%m/%d/%Y"), spelled("%d/%m/%Y")) {
-            (Some(one), Some(other)) if one != other => None,
-            (one, other) => one.or(other),
-        }
-    })?;
+    let (day, rest) = DAYS.iter().find_map(|format| spelled(format)).or_else(|| spelled(slashed))?;
     let rest = rest.trim_start_matches(['T', 't', ' ', '_', ',']).trim_start_matches("at ");
     let Some((time, zone)) =
         TIMES.iter().find_map(|format| NaiveTime::parse_and_remainder(rest, format).ok())
@@ -114,6 +123,14 @@ impl History {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_files_last_change_tells_the_day_from_the_month() {
+        let time = |day: &str| format!("{day}T00:00:00Z").parse::<Time>().unwrap();
+        assert_eq!(settle("01/12/2026", time("2026-03-05")), Some(time("2026-01-12")));
+        assert_eq!(settle("01/12/2026", time("2026-12-01")), Some(time("2026-12-01")));
+        assert_eq!(settle("01/12/2026", time("2025-06-01")), None);
+    }
 
     #[test]
     fn spellings_of_one_date_agree() {

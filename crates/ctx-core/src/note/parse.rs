@@ -105,7 +105,9 @@ fn lift_fields(note: &mut Note, is_own: bool) {
     let session = if is_own { None } else { fields.remove("session") };
     note.stream = session.or_else(|| fields.remove("topic")).or_else(|| ledger_name(&note.path));
 
-    let created = fields.remove("date").and_then(|text| dates::parse_date(&text));
+    let created = fields.get("date").and_then(|text| dates::parse_date(text));
+    // A date that reads two ways stays, for whoever knows when the file changed.
+    fields.retain(|key, text| key != "date" || (created.is_none() && text.contains('/')));
     let updated = fields.get("updated").and_then(|text| dates::parse_date(text));
     let stated = if note.kind == Kind::Ledger { updated.or(created) } else { created.or(updated) };
     note.date = match (stated, dates::in_name(&note.path)) {

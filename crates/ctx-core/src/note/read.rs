@@ -32,7 +32,9 @@ pub fn read(workspace: &Workspace, source: &Source) -> Result<Vec<Note>> {
     // A cloned file must not be able to call itself a rule or a memory.
     note.kind = source.kind;
     note.stream = note.stream.or_else(|| subfolder(inner_path(workspace, path)));
-    note.date = note.date.or_else(|| dates::last_change(workspace, path));
+    let stated = note.fields.remove("date").unwrap_or_default();
+    let settled = |changed| dates::settle(&stated, changed).unwrap_or(changed);
+    note.date = note.date.or_else(|| dates::last_change(workspace, path).map(settled));
     Ok(vec![note])
 }
 

@@ -178,7 +178,7 @@ pub fn is_secret(class: Class, value: &Value, is_literal: bool) -> bool {
     }
     let is_literal = is_literal || value.is_quoted;
     match class {
-        _ if looks_random(text) => true,
+        _ if looks_random(text) || (value.is_quoted && shape::is_scramble(text)) => true,
         Class::Password if text.contains(' ') => {
             let is_prose =
                 ["password", "secret", "the ", " is "].iter().any(|word| text.to_lowercase().contains(word));

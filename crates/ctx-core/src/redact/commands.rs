@@ -21,7 +21,7 @@ const USER_FLAGS: &[&str] = &["-u ", "--user ", "--user=", "--proxy-user "];
 
 type Check = fn(&str, Range<usize>) -> Option<Range<usize>>;
 
-const ANCHORS: [(&str, Check); 7] = [
+const ANCHORS: [(&str, Check); 8] = [
     (" -", |text, anchor| after_flag(text, anchor.start + 1)),
     (" is ", |text, anchor| after_is(text, anchor.start)),
     ("assword", after_password),
@@ -29,6 +29,7 @@ const ANCHORS: [(&str, Check); 7] = [
     ("IDENTIFIED BY", after_password),
     ("identified by", after_password),
     ("密码", after_password),
+    (":5432:", in_pgpass),
 ];
 
 pub fn find(text: &str, spans: &mut Spans) {
@@ -91,6 +92,14 @@ fn after_password(text: &str, Range { end, .. }: Range<usize>) -> Option<Range<u
         _ => is_mixed(value.text) && value.text.len() >= 6 && !value.text.contains(['=', '(']),
     };
     (is_telling && is_secret(Class::Password, &value, true)).then_some(value.span)
+}
+
+/// A line of `.pgpass`: `host:port:database:user:password`.
+fn in_pgpass(text: &str, Range { end, .. }: Range<usize>) -> Option<Range<usize>> {
+    let line = shape::line_from(text, end).split([' ', '"', '\'']).next()?;
+    let password = line.splitn(3, ':').nth(2).filter(|password| !password.contains(':'))?;
+    (password.len() >= 5 && !is_stand_in(password))
+        .then(|| end + line.len() - password.len()..end + line.len())
 }
 
 /// "the password is …", "my API key is …".

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 /// No value is followed further than this, so that one endless line costs no more than many short ones.
 pub const VALUE_LIMIT: usize = 4096;
 
@@ -24,6 +26,17 @@ pub fn looks_random(value: &str) -> bool {
     bytes.len() >= 16 && bytes.iter().all(u8::is_ascii_graphic) && changes.count() * 4 >= bytes.len()
 }
 
+/// Whether the value is long and was drawn from all printable characters, as WordPress's keys and salts are.
+pub fn is_scramble(value: &str) -> bool {
+    let kinds = |test: fn(&u8) -> bool| value.bytes().filter(test).collect::<FxHashSet<_>>().len();
+    (48..=128).contains(&value.len())
+        && kinds(u8::is_ascii_punctuation) >= 8
+        && kinds(u8::is_ascii_uppercase) >= 7
+        && kinds(u8::is_ascii_lowercase) >= 7
+        && kinds(u8::is_ascii_graphic) >= 38
+        && !value.as_bytes().windows(7).any(|run| run.iter().all(u8::is_ascii_lowercase))
+}
+
 /// Whether the value only stands for a secret: a variable, a template, a path or an obvious sample.
 pub fn is_stand_in(value: &str) -> bool {
     let is_variable = |name: &str| {
@@ -35,6 +48,7 @@ pub fn is_stand_in(value: &str) -> bool {
     }
     let lower = value.to_lowercase();
     !looks_random(value)
+        && !is_scramble(value)
         && (is_one_of(&lower, STAND_INS)
             || STAND_IN_SIGNS.iter().any(|sign| lower.contains(sign))
             || (!is_mixed(value) && STAND_IN_WORDS.split('|').any(|word| lower.contains(word)))

@@ -48,6 +48,7 @@ fn passwords_are_known_by_what_comes_before() {
     ];
     check("hunter2!x", &templates);
     check("opensesame", &templates);
+    check("hunter22", &["db.internal:5432:app:admin:§", "echo '*:5432:*:app:§' > ~/.pgpass"]);
     check("p@ss/w0rd", &["mongodb+srv://app:§@cluster/app"]);
     check(&format!("$2y$12${}", random(1, 53)), &["(1, 'ann', '§', 0)"]);
     check("hunter22", &["the password is §.", "**Password:** §", "密码是§", "password = §"]);
@@ -63,6 +64,9 @@ fn generated_values_are_known_by_their_name() {
         "my API key is §", "AccountKey=§;Suffix=net", "\"auth\": \"§\"",
     ];
     check(&random(8, 32), &templates);
+    let scramble: String =
+        (0..64u32).map(|n| char::from_u32(40 + n * 37 % 87).unwrap()).filter(|c| *c != '\\').collect();
+    check(&scramble, &["define('NONCE_SALT', '§');", "AUTH_KEY='§'"]);
     check(&random(8, 9000), &["client-key-data: §\nnext", "{\"token\": \"§\"}"]);
     check("9f86d081884c7d659a2feaa0c55ad015", &templates);
     check(&format!("theme=dark; sid={}", random(9, 24)), &["-H 'Cookie: §' https://host"]);

@@ -72,20 +72,16 @@ pub fn record(workspace: &Workspace, conversation: &mut Held, events: Vec<Event>
     let path = journal::path(workspace, &conversation.id);
     let mut writer =
         Writer::open(path.clone(), conversation.header(), length(&path).saturating_sub(REDELIVERY_REACH))?;
-    let (mut stored, mut fingerprints) = (Vec::new(), Vec::new());
+    let mut stored = Vec::new();
     for event in events {
-        let fingerprint = event.what.fingerprint();
-        if let Some(event) = writer.add(event)? {
-            fingerprints.extend(fingerprint);
-            stored.push(event);
-        }
+        stored.extend(writer.add(event)?);
     }
     writer.flush()?;
     if changes_state {
         conversation.transcript.noticed = length(&path);
     }
     let awaited = &mut conversation.transcript.awaited;
-    awaited.extend(fingerprints);
+    awaited.extend(stored.iter().filter_map(|event| event.what.fingerprint()));
     awaited.drain(..awaited.len().saturating_sub(AWAITED_LIMIT));
     for event in &stored {
         notice(workspace, conversation, event)?;
@@ -262,7 +258,7 @@ impl<'a> Pass<'a> {
             }
             let is_old = self.conversation.transcript.stored_before.is_some_and(|time| event.at < time);
             let fingerprint =
-                if self.awaited.is_empty() && !is_old { None } else { event.what.fingerprint() };
+                if self.awaited.is_empty() && !is_old { None } else { self.writer.fingerprint(&event.what) };
             if let Some(index) = self.awaited.iter().position(|awaited| Some(awaited) == fingerprint.as_ref())
             {
                 self.awaited.remove(index);

@@ -23,9 +23,10 @@ pub fn run(workspace: &Workspace, conversation: &mut Held) -> Result<()> {
     let from = conversation.transcript.noticed.max(length.saturating_sub(REACH));
     conversation.transcript.noticed = journal::read(&path, from, |event| events.push(event))?;
     if conversation.is_new() {
-        // A request is stored only once the transcript has been read up to it.
-        let request = events.iter().rfind(|event| matches!(event.what, What::Request { .. }));
-        conversation.transcript.stored_before = request.or(events.first()).map(|event| event.at);
+        // The hooks that store these also read the transcript up to them.
+        let last =
+            events.iter().rfind(|event| matches!(event.what, What::Request { .. } | What::Reply { .. }));
+        conversation.transcript.stored_before = last.or(events.first()).map(|event| event.at);
         conversation.transcript.hooked |= conversation.host == Host::Gemini;
         if let Some(thread) = link::holder(workspace, &conversation.id) {
             (conversation.thread, conversation.joined) = (Some(thread), true);
