@@ -54,7 +54,7 @@ fn a_full_disk_loses_nothing_and_is_made_up_for() {
     for spare in 0..size(3, 20) {
         let mut ballast = tempfile::tempfile_in(&folder).unwrap();
         std::io::copy(&mut std::io::Read::take(std::io::repeat(1), 64 << 20), &mut ballast).unwrap_err();
-        ballast.set_len(ballast.metadata().unwrap().len() - 4096 * spare as u64).unwrap();
+        ballast.set_len(ballast.metadata().unwrap().len().saturating_sub(4096 * spare as u64)).unwrap();
         done.extend(limited(&agent, ""));
     }
     assert!(done.iter().any(|done| done.ran.stderr.contains("No space left")));
