@@ -365,6 +365,25 @@ fn notes_on_the_packed_files_come_along() {
 }
 
 #[test]
+fn an_accepted_rule_comes_along_until_it_is_retired() {
+    let sandbox = shop();
+    let store =
+        sandbox.store.join("projects").join(sandbox.json(&["pack", TASK])["project_id"].as_str().unwrap());
+    let rule = json!([{
+        "id": "abcdef012345", "kind": "rule", "scope": "project", "paths": ["src/signup.*"], "sources": [], "files": [],
+        "accepted": "2026-03-01T00:00:00Z",
+    }]);
+    sandbox.write(store.join("accepted.json"), rule.to_string());
+    sandbox.write(
+        store.join("rules/abcdef012345.md"),
+        "---\nid: abcdef012345\n---\n\nTrim every field first.\n",
+    );
+    assert_eq!(sandbox.json(&["pack", TASK])["notes"][0]["text"], "Trim every field first.");
+    sandbox.ctx(&["rules", "retire", "abcdef012345"]);
+    assert_eq!(sandbox.json(&["pack", TASK])["notes"], json!([]));
+}
+
+#[test]
 fn a_bead_gives_the_query_and_earlier_threads_their_files() {
     let sandbox = shop();
     let beads = [

@@ -5,8 +5,9 @@ use super::query::last_part;
 use super::{Packer, Ranked};
 use crate::code::{self, terms};
 use crate::index::Filter;
+use crate::learn::Rule;
 use crate::note::{self, Kind, Note, Role, State};
-use crate::text;
+use crate::{files, text};
 
 const ROLES: &[Role] = &[Role::Failed, Role::Decision, Role::Constraint, Role::Learning];
 /// How many of the first files have their notes looked up, and how many notes are read for each.
@@ -48,13 +49,16 @@ pub fn about(packer: &Packer, paths: &[&str], ranked: &Ranked) -> Vec<PackNote> 
             found.push((score, item.id.clone(), item.role, item.text.clone(), note.date));
         }
     }
+    // The paths of a rule that the user accepted are kept beside its note.
+    let accepted = files::read_json(&packer.workspace.store().join("accepted.json"));
+    let accepted: Vec<Rule> = accepted.ok().flatten().unwrap_or_default();
     let rules = index.notes(&Filter { kinds: vec![Kind::Rule], ..Filter::default() }, RECENT_NOTES);
     for rule in rules.unwrap_or_default().iter().filter(|rule| is_in_force(rule)) {
         let whole = index.text(&rule.id).ok().flatten().unwrap_or_default();
         let body = note::body(&whole);
         let statement = body.lines().find(|line| !line.trim().is_empty() && !line.starts_with('#'));
         let statement = statement.unwrap_or(&rule.title).to_owned();
-        let covered = code::globs(&patterns(rule))
+        let covered = code::globs(&patterns(rule, &accepted))
             .ok()
             .and_then(|set| paths.iter().position(|path| set.is_match(path)));
         found.push((
@@ -94,7 +98,8 @@ fn is_in_force(rule: &Note) -> bool {
 }
 
 /// The files and globs that a rule is for.
-fn patterns(rule: &Note) -> Vec<String> {
+fn patterns(rule: &Note, accepted: &[Rule]) -> Vec<String> {
     let listed = rule.fields.get("paths").into_iter().flat_map(|paths| paths.split(", "));
-    listed.map(str::to_owned).chain(rule.files.iter().cloned()).collect()
+    let accepted = accepted.iter().filter(|known| known.id == rule.id).flat_map(|known| &known.paths);
+    listed.map(str::to_owned).chain(rule.files.iter().chain(accepted).cloned()).collect()
 }

@@ -17,7 +17,10 @@ const HEAD_WORDS: usize = 12;
 const RESPELLED: f32 = 0.6;
 /// The weight of a word that says what kind of task it is, and not where.
 const TASK_WORD: f32 = 0.25;
+/// The weight of the start of a long word.
 const ABBREVIATED: f32 = 0.2;
+/// A module is more often named for being used than for being wrong.
+const MODULE_PATH: f32 = 0.4;
 
 #[derive(Default)]
 pub struct Query {
@@ -51,6 +54,8 @@ pub struct Mention {
     pub function: Option<String>,
     /// From 0 to 1: lower for an ambiguous path, and for a frame far from the fault.
     pub strength: f32,
+    /// Named by a path that fits no other file, and not as one frame of a trace.
+    pub is_meant: bool,
 }
 
 impl Query {
@@ -193,9 +198,10 @@ fn mentions(text: &str, index: &CodeIndex) -> Vec<Mention> {
     let innermost_first: Vec<_> =
         if text.contains("\", line ") { places.iter().rev().collect() } else { places.iter().collect() };
     for place in innermost_first {
-        let files = files_named(&place[1].replace('\\', "/"), &by_stem, index);
+        let (files, is_path) = files_named(&place[1].replace('\\', "/"), &by_stem, index);
         let line = place.get(2).and_then(|line| line.as_str().parse().ok());
-        let mut strength = 1.0 / files.len() as f32;
+        let is_meant = is_path && files.len() == 1 && line.is_none();
+        let mut strength = if is_path { 1.0 } else { MODULE_PATH } / files.len() as f32;
         if line.is_some() && !files.is_empty() {
             frames += 1.0;
             strength /= frames.sqrt();
@@ -206,13 +212,24 @@ fn mentions(text: &str, index: &CodeIndex) -> Vec<Mention> {
             line,
             function: function.clone(),
             strength,
+            is_meant,
         }));
+    }
+    // A list of files, as in a pasted log or settings, says less about each.
+    let listed: FxHashSet<_> =
+        found.iter().filter(|mention| mention.line.is_none()).map(|mention| mention.file).collect();
+    for mention in found.iter_mut().filter(|mention| mention.line.is_none()) {
+        mention.strength /= (listed.len() as f32 / 2.0).sqrt().max(1.0);
     }
     found
 }
 
-/// The files that share the longest ending with a path, or else with a dotted module name.
-fn files_named(written: &str, by_stem: &FxHashMap<&str, Vec<FileId>>, index: &CodeIndex) -> Vec<FileId> {
+/// The files that share the longest ending with a path, or else with a dotted module name, and whether it was a path.
+fn files_named(
+    written: &str,
+    by_stem: &FxHashMap<&str, Vec<FileId>>,
+    index: &CodeIndex,
+) -> (Vec<FileId>, bool) {
     let written = written.trim_end_matches('.');
     let best = |wanted: &str, stem: &str, view: fn(&str) -> &str, least: usize| {
         let shared = |id: &FileId| {
@@ -235,7 +252,10 @@ fn files_named(written: &str, by_stem: &FxHashMap<&str, Vec<FileId>>, index: &Co
             std::iter::successors(Some(module.as_str()), |path| Some(path.rsplit_once('/')?.0));
         prefixes.find_map(|prefix| best(prefix, last_part(prefix), without_extension, 2))
     };
-    best(written, last_part(module_of(written)), |path| path, 1).or_else(as_module).unwrap_or_default()
+    match best(written, last_part(module_of(written)), |path| path, 1) {
+        Some(files) => (files, true),
+        None => (as_module().unwrap_or_default(), false),
+    }
 }
 
 /// The path by which code imports the file: without its extension, and without a name such as `index`.

@@ -45,9 +45,8 @@ pub fn score(inputs: &Inputs) -> (Vec<(FileId, FileSignals)>, Vec<f32>) {
         }
         let asked_for = query.asks_for.contains(&file.purpose());
         signals[OfFile::AskedFor] = f32::from(asked_for);
-        // A stack trace passes through tests, but a path that stands alone is meant.
-        let is_meant =
-            || query.mentions.iter().any(|m| m.file == file.id && m.line.is_none() && m.strength == 1.0);
+
+        let is_meant = || query.mentions.iter().any(|m| m.file == file.id && m.is_meant);
         signals[OfFile::Aside] = f32::from(file.purpose() != Purpose::Source && !asked_for && !is_meant());
 
         found.push(file.id);
