@@ -55,7 +55,7 @@ fn a_transcript_line_near_the_limit_is_read_and_one_past_it_is_named() {
     let sandbox = Sandbox::new();
     let agent = Agent::new(&sandbox);
     let say = |text: &str| agent.row(json!({ "type": "user", "message": { "content": text } }));
-    let input = json!({ "file_path": "big.txt", "content": long("", size(2, 31) * MB, "") });
+    let input = json!({ "file_path": "big.txt", "content": long("", size(13, 31) * MB, "") });
     let call = json!({ "type": "tool_use", "id": "t", "name": "Write", "input": input });
     say("Port the parser to Rust");
     agent.row(json!({ "type": "assistant", "message": { "content": [call] } }));

@@ -131,7 +131,9 @@ pub fn import(workspace: &Workspace, conversation: &mut Held, path: &Path) -> Re
     conversation.transcript.reset_journal();
     let mut pass = Pass::open(workspace, conversation)?;
     for gap in gaps {
-        pass.read(path, gap, true)?;
+        pass.read(path, gap.clone(), true)?;
+        pass.read_work_across(path, gap.start)?;
+        pass.read_work_across(path, gap.end)?;
     }
     let reached = pass.read(path, from..u64::MAX, is_over)?;
     for subagent in files::list(&path.with_extension("").join("subagents"), "jsonl") {
@@ -244,6 +246,16 @@ impl<'a> Pass<'a> {
         reader.finish(turn_is_over, &mut events);
         self.store(&mut events)?;
         Ok(reached)
+    }
+
+    /// Stores the tool calls that lie before an edge of a gap and have their results after it.
+    fn read_work_across(&mut self, path: &Path, edge: u64) -> Result<()> {
+        let counted = self.tally.lines_too_long;
+        self.work_only = true;
+        let read =
+            self.read(path, edge.saturating_sub(lines::LINE_LIMIT + HOOK_HEAD)..edge + HOOK_HEAD, true);
+        (self.work_only, self.tally.lines_too_long) = (false, counted);
+        read.map(drop)
     }
 
     fn store(&mut self, events: &mut Vec<Event>) -> Result<()> {
