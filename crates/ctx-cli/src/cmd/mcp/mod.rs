@@ -27,6 +27,7 @@ const TOOLS: &[Tool] = &[
     notes::RECORD,
     notes::TOPICS,
     work::WORK,
+    notes::PRECEDENT,
     code::PACK,
     code::SYMBOLS,
     code::IMPACT,

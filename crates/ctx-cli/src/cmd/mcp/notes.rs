@@ -8,7 +8,7 @@ use ctx_core::note::{self, Item, Kind, Note, Outcome, Role, State};
 use ctx_core::search::{self, Filter, Hit, Query};
 use ctx_core::thread::{self, Action};
 use ctx_core::topic::{self, Point};
-use ctx_core::{Workspace, text};
+use ctx_core::{Workspace, learn, text};
 
 use super::tool::Shape::{Count, Flag, OneOf, RequiredText, Text, Texts};
 use super::tool::{Arguments, Parameter, Tool, names};
@@ -239,6 +239,22 @@ fn section(heading: &str, limit: usize, mut lines: impl Iterator<Item = String>)
         (false, 0) => format!("\n{heading}:{shown}"),
         (false, more) => format!("\n{heading}:{shown}\n- and {more} more"),
     }
+}
+
+pub const PRECEDENT: Tool = Tool {
+    name: "precedent",
+    description: "Before planning: what worked and failed in the closest past efforts.",
+    parameters: &[Parameter("task", RequiredText, "")],
+    writes: false,
+    run: precedent,
+};
+
+fn precedent(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
+    let precedent = learn::precedent(workspace, arguments.required("task"))?;
+    Ok(match precedent.efforts.is_empty() {
+        true => "No past effort is close to this. `search` looks more widely.".to_owned(),
+        false => recalled(&precedent.markdown()),
+    })
 }
 
 /// What a model needs to weigh a note and to ask for more of it, on one line.

@@ -14,11 +14,11 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Paragraph, Wrap};
 
-use super::look::{self, ACCENT, BAD, DIM, GOOD};
+use super::look::{self, ACCENT, BAD, BOLD, DIM, GOOD};
 use super::task::{Context, Job, Task};
 use super::view::{Action, Keys, View, is_control, plain};
 use super::views;
-use super::widgets::{Field, Preview};
+use super::widgets::Preview;
 
 const SMALLEST: (u16, u16) = (60, 16);
 const SPINNER: [&str; 8] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧"];
@@ -30,22 +30,18 @@ pub enum Tab {
     Search,
     Outcomes,
     Questions,
+    Proposals,
     Pack,
-}
-
-struct Question {
-    label: &'static str,
-    field: Field,
-    then: Box<dyn FnOnce(String) -> Action>,
 }
 
 pub struct App {
     context: Context,
     /// In the order of [`Tab`].
-    views: [Box<dyn View>; 5],
+    views: [Box<dyn View>; 6],
     tab: usize,
     reader: Option<Preview>,
-    question: Option<Question>,
+    /// An [`Action::Ask`] or an [`Action::Confirm`] that waits for the user.
+    question: Option<Action>,
     notice: Option<(Style, String)>,
     writer: Task<String>,
     unwritten: VecDeque<Job<String>>,
@@ -63,6 +59,7 @@ impl App {
                 Box::new(views::Search::new(context)),
                 Box::new(views::Outcomes::new(context)),
                 Box::new(views::Questions::new(context)),
+                Box::new(views::Proposals::new(context)),
                 Box::new(views::PackEditor::new(context, pack)),
             ],
             tab: 0,
@@ -125,15 +122,8 @@ impl App {
         }
         if is_control(event, 'c') {
             self.is_leaving = true;
-        } else if let Some(mut question) = self.question.take() {
-            match plain(event) {
-                Some(KeyCode::Esc) => {}
-                Some(KeyCode::Enter) => self.act((question.then)(question.field.text().trim().to_owned())),
-                _ => {
-                    question.field.edit(event);
-                    self.question = Some(question);
-                }
-            }
+        } else if let Some(question) = self.question.take() {
+            self.answer(question, event);
         } else if let Some(reader) = &mut self.reader {
             match plain(event) {
                 Some(KeyCode::Esc | KeyCode::Enter | KeyCode::Char('q')) => self.reader = None,
@@ -145,12 +135,26 @@ impl App {
         }
     }
 
+    fn answer(&mut self, question: Action, event: &Event) {
+        match (question, plain(event)) {
+            (Action::Confirm(_, action), Some(KeyCode::Char('y' | 'Y'))) => self.act(*action),
+            (Action::Ask(_, field, then), Some(KeyCode::Enter)) => {
+                self.act(then(field.text().trim().to_owned()))
+            }
+            (Action::Ask(label, mut field, then), key) if key != Some(KeyCode::Esc) => {
+                field.edit(event);
+                self.question = Some(Action::Ask(label, field, then));
+            }
+            _ => {}
+        }
+    }
+
     fn handle_in_tab(&mut self, event: &Event) {
         let (count, takes_commands) = (self.views.len(), !self.views[self.tab].is_typing());
         match plain(event) {
             Some(KeyCode::Tab) => self.go_to((self.tab + 1) % count),
             Some(KeyCode::BackTab) => self.go_to((self.tab + count - 1) % count),
-            Some(KeyCode::Char(digit @ '1'..='5')) if takes_commands => {
+            Some(KeyCode::Char(digit @ '1'..='6')) if takes_commands => {
                 self.go_to(digit as usize - '1' as usize)
             }
             Some(KeyCode::Char('/')) if takes_commands && self.tab != Tab::Pack as usize => {
@@ -175,9 +179,7 @@ impl App {
         match action {
             Action::Write(job) => self.unwritten.push_back(job),
             Action::Read(job) => self.reader.insert(Preview::new(&self.context)).load(job),
-            Action::Ask(label, then) => {
-                self.question = Some(Question { label, field: Field::default(), then })
-            }
+            Action::Ask(..) | Action::Confirm(..) => self.question = Some(action),
             Action::GoHome => self.go_to(Tab::Home as usize),
             Action::Print(request) => (self.to_print, self.is_leaving) = (Some(request), true),
         }
@@ -208,8 +210,11 @@ impl App {
         // Laid over the tab, so that nothing jumps.
         let strip = Rect { y: body.bottom() - below, height: below, ..body };
         frame.render_widget(Clear, strip);
-        if let Some(question) = &self.question {
-            question.field.draw(frame, strip, look::panel(question.label, true), "", true);
+        if let Some(Action::Ask(label, field, _)) = &self.question {
+            field.draw(frame, strip, look::panel(label, true), "", true);
+        } else if let Some(Action::Confirm(question, _)) = &self.question {
+            let question = Span::styled(look::fit(question, usize::from(strip.width) - 4), BOLD);
+            frame.render_widget(Paragraph::new(question).block(look::panel("", true)), strip);
         } else if let Some((_, notice)) = notice {
             frame.render_widget(notice, Rect { x: 1, width: strip.width - 1, ..strip });
         }
@@ -239,6 +244,7 @@ impl App {
     fn draw_keys(&self, frame: &mut Frame, area: Rect) {
         let view = &self.views[self.tab];
         let (own, general): (Keys, Keys) = match (&self.question, &self.reader) {
+            (Some(Action::Confirm(..)), _) => (vec![("y", "yes"), ("n", "no")], vec![]),
             (Some(_), _) => (vec![("enter", "confirm"), ("esc", "cancel")], vec![]),
             (_, Some(_)) => {
                 (vec![("↑↓", "scroll"), ("space", "page"), ("g G", "ends")], vec![("esc", "back")])

@@ -8,7 +8,7 @@ use ratatui::crossterm::event::{Event, KeyCode, KeyModifiers};
 use ratatui::layout::Rect;
 
 use super::task::Job;
-use super::widgets::Page;
+use super::widgets::{Field, Page};
 
 /// Keys and what they do, the most needed first: a narrow screen drops the last.
 pub type Keys = Vec<(&'static str, &'static str)>;
@@ -45,7 +45,9 @@ pub enum Action {
     /// Opens a page over the tab.
     Read(Job<Page>),
     /// Asks for a line of text.
-    Ask(&'static str, Box<dyn FnOnce(String) -> Action>),
+    Ask(&'static str, Field, Box<dyn FnOnce(String) -> Action>),
+    /// Asks for a yes before what cannot be undone.
+    Confirm(String, Box<Action>),
     GoHome,
     /// Leaves the interface with this pack.
     Print(Request),
@@ -54,6 +56,10 @@ pub enum Action {
 impl Action {
     pub fn write(job: impl FnOnce(&Workspace) -> Result<String> + Send + 'static) -> Self {
         Self::Write(Box::new(job))
+    }
+
+    pub fn ask(label: &'static str, draft: &str, then: impl FnOnce(String) -> Self + 'static) -> Self {
+        Self::Ask(label, Field::new(draft), Box::new(then))
     }
 
     pub fn read(job: impl FnOnce(&Workspace) -> Result<Page> + Send + 'static) -> Self {

@@ -5,13 +5,16 @@ use ctx_core::note::{self, Note, Outcome};
 use ctx_core::{Time, Workspace, search};
 use ratatui::text::{Line, Span};
 
-use crate::cmd::ui::look::{self, DIM};
+use crate::cmd::ui::look::{self, DIM, PLAIN};
 use crate::cmd::ui::widgets::Page;
 
-pub fn row(note: &Note, now: Time, width: usize) -> Line<'static> {
+pub fn row(note: &Note, marks: &[String], now: Time, width: usize) -> Line<'static> {
     let (mark, _, style) = look::outcome(note.outcome);
     let facts = format!("{} {:>4}", note.kind, look::age(note.date, now));
-    look::row(Span::styled(mark, style), &note.title, Span::styled(facts, DIM), width)
+    let mut row = look::row(Span::styled(mark, style), &note.title, Span::styled(facts, DIM), width);
+    let title = Page::marked(&row.spans[1].content, marks, PLAIN);
+    row.spans.splice(1..2, title);
+    row
 }
 
 /// A job that reads the note, with `marks` highlighted.
@@ -31,9 +34,7 @@ fn heading(workspace: &Workspace, note: &Note) -> Page {
     let mut facts = vec![note.id.clone(), note.kind.to_string()];
     facts.extend(note.date.map(|date| date.format("%Y-%m-%d").to_string()));
     let inferred = if note.outcome_inferred { " (inferred)" } else { "" };
-    facts.extend(
-        (note.outcome != Outcome::Unknown).then(|| format!("{}{inferred}", look::outcome(note.outcome).1)),
-    );
+    facts.extend((note.outcome != Outcome::Unknown).then(|| format!("{}{inferred}", note.outcome)));
     facts.extend((!note.path.starts_with(&workspace.env.store)).then(|| workspace.relative(&note.path)));
     Page::default().title(&note.title).text(&facts.join(" · "), DIM)
 }

@@ -100,7 +100,7 @@ impl View for Questions {
         match plain(event)? {
             KeyCode::Char('a') => {
                 let item = self.questions.selected()?.item.clone();
-                return Some(Action::Ask("Answer", Box::new(|answer| close(item, answer))));
+                return Some(Action::ask("Answer", "", |answer| close(item, answer)));
             }
             KeyCode::Char('c') => return Some(close(self.questions.remove_selected()?.item, String::new())),
             KeyCode::Enter => return Some(Action::read(note::page(&self.questions.selected()?.note, &[]))),

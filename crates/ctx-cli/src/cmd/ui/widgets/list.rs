@@ -87,7 +87,7 @@ impl<T> List<T> {
         for (place, item) in self.items.iter().enumerate().skip(self.top).take(count) {
             let is_selected = has_focus && place == self.selected;
             for (number, mut line) in row(item, usize::from(inner.width)).into_iter().enumerate() {
-                line.spans.insert(0, Span::styled(if is_selected { "▌" } else { " " }, ACCENT));
+                line.spans.insert(0, Span::styled(if is_selected { "▌" } else { " " }, ACCENT.not_dim()));
                 lines.push(if is_selected && number == 0 { line.style(BOLD) } else { line });
             }
         }

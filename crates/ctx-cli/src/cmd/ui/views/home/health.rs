@@ -36,7 +36,10 @@ fn mark(check: &Check) -> Span<'static> {
 
 pub fn row(check: &Check, width: usize) -> Line<'static> {
     let name = Span::raw(format!(" {} ", check.name));
-    let detail = look::fit(&check.detail, width.saturating_sub(name.width() + 1));
+    // Where a thing is matters only once it is broken.
+    let is_routine = check.status == Status::Ok && check.detail.contains('/');
+    let detail =
+        look::fit(if is_routine { "" } else { &check.detail }, width.saturating_sub(name.width() + 1));
     Line::from(vec![mark(check), name, Span::styled(detail, DIM)])
 }
 

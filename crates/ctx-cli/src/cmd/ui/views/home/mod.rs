@@ -68,7 +68,13 @@ impl Home {
         let thread = self.threads().selected()?.clone();
         match key {
             KeyCode::Enter => Some(Action::read(move |workspace| brief_of(workspace, &thread))),
-            KeyCode::Char('d') => Some(Action::write(move |workspace| finish(workspace, &thread))),
+            KeyCode::Char('d') => {
+                let question = format!("Finish this thread? {}", thread.title);
+                Some(Action::Confirm(
+                    question,
+                    Box::new(Action::write(move |workspace| finish(workspace, &thread))),
+                ))
+            }
             key => {
                 self.threads().navigate(key);
                 None

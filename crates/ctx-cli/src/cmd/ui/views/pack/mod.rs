@@ -184,7 +184,7 @@ fn save(request: Request) -> Action {
             Ok(format!("Saved {}. Use it with `ctx pack --template {name}`.", workspace.relative(&path)))
         })
     };
-    Action::Ask("Save as a template named", Box::new(write))
+    Action::ask("Save as a template named", "", write)
 }
 
 fn row(file: &File, width: usize) -> [Line<'static>; 1] {

@@ -21,6 +21,8 @@ use vocabulary::Vocabulary;
 
 const HITS: usize = 40;
 const LATEST: usize = 200;
+/// The characters shown before a match.
+const LEAD_IN: usize = 16;
 
 pub struct Search {
     context: Context,
@@ -97,8 +99,23 @@ fn find(workspace: &Workspace, query: String, filter: Filter) -> Result<Found> {
         return Ok(Found { query, hits, is_by_words_only: false });
     }
     let answer = search::answer(workspace, &Query { limit: HITS, filter, ..Query::new(&query) })?;
-    let hits = answer.hits.into_iter().map(|hit| Hit { note: hit.note, snippet: hit.snippet }).collect();
+    let marks = marks(&query);
+    let hit =
+        |hit: search::Hit| Hit { snippet: from_match(&hit.snippet, &hit.note.title, &marks), note: hit.note };
+    let hits = answer.hits.into_iter().map(hit).collect();
     Ok(Found { query, hits, is_by_words_only: matches!(answer.meaning, Meaning::Missing(_)) })
+}
+
+/// A row has room only for a snippet's start, so that should be near the match, and not the title over again.
+fn from_match(snippet: &str, title: &str, marks: &[String]) -> String {
+    let snippet = snippet.strip_prefix(title).unwrap_or(snippet).trim_start();
+    let lower = snippet.to_ascii_lowercase();
+    let first = marks.iter().filter_map(|mark| lower.find(mark)).min().unwrap_or(0);
+    let Some((start, _)) = snippet[..first].char_indices().nth_back(LEAD_IN) else {
+        return snippet.to_owned();
+    };
+    let word_start = snippet[start..first].find(' ').map_or(start, |space| start + space + 1);
+    format!("…{}", &snippet[word_start..])
 }
 
 /// What to highlight: the query's words, and their stems, with which their other forms start.
@@ -192,7 +209,10 @@ impl View for Search {
         };
         self.hits.draw(frame, list, (title, true), empty, |hit, width| {
             let snippet = Page::marked(&look::fit(&hit.snippet, width.saturating_sub(2)), &self.marks, DIM);
-            [note::row(&hit.note, now, width), Line::from_iter([Span::raw("  ")].into_iter().chain(snippet))]
+            [
+                note::row(&hit.note, &self.marks, now, width),
+                Line::from_iter([Span::raw("  ")].into_iter().chain(snippet)),
+            ]
         });
         self.preview.draw(frame, preview, "");
     }
