@@ -70,7 +70,9 @@ def in_claude(tool: str, arguments: Json) -> Reply:
 
 
 def last_result(request: Request) -> str:
-    blocks = [block for turn in request.body["messages"] for block in turn["content"] if isinstance(block, dict)]
+    blocks = [
+        block for turn in request.body["messages"] for block in turn["content"] if isinstance(block, dict)
+    ]
     result = [block for block in blocks if block["type"] == "tool_result"][-1]
     assert not result.get("is_error"), result
     return "\n".join(strings(result["content"]))
@@ -118,5 +120,6 @@ def test_in_gemini_the_server_finds_its_own_agent_among_two_threads(world: World
     world.ctx("ledger", "new", "Translate the onboarding emails")
     world.ctx("ledger", "new", EXPORT)
     gemini.once(LOGIN, Reply(tool="mcp_ctx_record", arguments={"next": ["Release the lock"]}))
-    steps = {thread["title"]: thread["next_step"] for thread in json.loads(world.ctx("threads", "--json"))}
-    assert (steps[LOGIN], steps[EXPORT]) == ("Release the lock", None), steps
+    latest = json.loads(world.ctx("ledger", "list", "--json"))[0]
+    assert len(latest["conversations"]) == 1, latest
+    holds(world.ctx("ledger", "show", latest["id"]), "Release the lock")
