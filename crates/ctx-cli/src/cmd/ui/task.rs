@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 
 use anyhow::{Result, anyhow};
+use crossterm::event::Event;
 use ctx_core::{Time, Workspace};
-use ratatui::crossterm::event::Event;
 
 /// What wakes the event loop.
 pub enum Message {

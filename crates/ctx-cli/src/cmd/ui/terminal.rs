@@ -8,12 +8,12 @@ use std::time::Duration;
 use std::{panic, thread};
 
 use anyhow::{Context as _, Result, ensure};
+use crossterm::event::{self, Event, KeyCode, KeyModifiers};
+use crossterm::{cursor, execute, terminal};
 use ctx_core::Workspace;
 use ctx_core::pack::Request;
 use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
-use ratatui::crossterm::event::{self, Event, KeyCode, KeyModifiers};
-use ratatui::crossterm::{cursor, execute, terminal};
 use ratatui::style::Color;
 use signal_hook::consts::{SIGINT, SIGSTOP, SIGTERM};
 use signal_hook::iterator::Signals;
@@ -129,6 +129,8 @@ fn give_back(mut tty: &File) {
             tty,
             event::DisableFocusChange,
             event::DisableBracketedPaste,
+            // After a resize, tmux would otherwise carry some of it over.
+            terminal::Clear(terminal::ClearType::All),
             terminal::LeaveAlternateScreen,
             cursor::Show
         );

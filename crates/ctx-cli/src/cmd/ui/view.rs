@@ -1,10 +1,10 @@
 //! What the app needs of a tab, and what a tab may ask of the app.
 
 use anyhow::Result;
+use crossterm::event::{Event, KeyCode, KeyModifiers};
 use ctx_core::Workspace;
 use ctx_core::pack::Request;
 use ratatui::Frame;
-use ratatui::crossterm::event::{Event, KeyCode, KeyModifiers};
 use ratatui::layout::Rect;
 
 use super::task::Job;

@@ -1,10 +1,10 @@
 //! Marking how handoffs turned out.
 
+use crossterm::event::{Event, KeyCode};
 use ctx_core::index::{Filter, Index};
 use ctx_core::note::{Kind, Note, Outcome};
 use ctx_core::{handoff, text};
 use ratatui::Frame;
-use ratatui::crossterm::event::{Event, KeyCode};
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 

@@ -1,10 +1,10 @@
 //! Accepting and rejecting the rules, skills and hooks that repeated lessons suggest.
 
+use crossterm::event::{Event, KeyCode};
 use ctx_core::learn::{self, Edits, Proposal, ProposalKind};
 use ctx_core::note::Scope;
 use ctx_core::text;
 use ratatui::Frame;
-use ratatui::crossterm::event::{Event, KeyCode};
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 

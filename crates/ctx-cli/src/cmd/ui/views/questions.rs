@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
+use crossterm::event::{Event, KeyCode};
 use ctx_core::index::{Filter, Index};
 use ctx_core::note::{Item, Kind, Note, Role, State};
 use ctx_core::{Workspace, text, topic};
 use ratatui::Frame;
-use ratatui::crossterm::event::{Event, KeyCode};
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 

@@ -1,8 +1,8 @@
 //! A line of text that the user types.
 
+use crossterm::event::Event;
 use ctx_core::text;
 use ratatui::Frame;
-use ratatui::crossterm::event::Event;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Paragraph};

@@ -1,9 +1,9 @@
 //! Rows to choose among. Only those in sight are drawn, so its length costs nothing.
 
 use anyhow::Result;
+use crossterm::event::KeyCode;
 use ctx_core::text;
 use ratatui::Frame;
-use ratatui::crossterm::event::KeyCode;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Paragraph, Wrap};

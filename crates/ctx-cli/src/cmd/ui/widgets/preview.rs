@@ -1,9 +1,9 @@
 //! A panel that loads a page and scrolls through it.
 
 use anyhow::Result;
+use crossterm::event::KeyCode;
 use ctx_core::Workspace;
 use ratatui::Frame;
-use ratatui::crossterm::event::KeyCode;
 use ratatui::layout::{Margin, Rect};
 use ratatui::widgets::{Paragraph, Scrollbar, ScrollbarState};
 

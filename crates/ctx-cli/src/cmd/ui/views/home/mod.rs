@@ -6,12 +6,12 @@ mod health;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
+use crossterm::event::{Event, KeyCode};
 use ctx_core::setup::doctor::Check;
 use ctx_core::thread::{self, Standing, Thread};
 use ctx_core::topic::{self, DORMANT_DAYS, DYING_DAYS, OpenThread};
 use ctx_core::{Time, Workspace, brief, search, text};
 use ratatui::Frame;
-use ratatui::crossterm::event::{Event, KeyCode};
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
@@ -87,16 +87,17 @@ impl View for Home {
     fn refresh(&mut self) {
         self.counting.start(Charts::count);
         self.listing.start(|workspace| topic::threads(workspace, 0));
-        if self.checked.is_none_or(|checked| checked.elapsed() > CHECKS_LAST) {
-            self.checked = Some(Instant::now());
-            self.checking.start(health::checks);
-        }
     }
 
     fn update(&mut self) {
         // If the index cannot be read, the other panels say so.
         if let Some(charts) = self.counting.finished() {
             self.charts = charts.unwrap_or_default();
+            // Only now, so as not to slow what is looked at first.
+            if self.checked.is_none_or(|checked| checked.elapsed() > CHECKS_LAST) {
+                self.checked = Some(Instant::now());
+                self.checking.start(health::checks);
+            }
         }
         if let Some(mut threads) = self.listing.finished() {
             let is_dormant = |thread: &mut OpenThread| thread.idle_days >= DORMANT_DAYS;

@@ -3,9 +3,9 @@
 mod contents;
 mod edits;
 
+use crossterm::event::{Event, KeyCode};
 use ctx_core::pack::{Request, template};
 use ratatui::Frame;
-use ratatui::crossterm::event::{Event, KeyCode};
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 

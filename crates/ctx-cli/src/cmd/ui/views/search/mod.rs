@@ -3,12 +3,12 @@
 mod vocabulary;
 
 use anyhow::Result;
+use crossterm::event::{Event, KeyCode};
 use ctx_core::index::{Index, Meaning};
 use ctx_core::note::{Kind, Note};
 use ctx_core::search::{self, Filter, Query};
 use ctx_core::{Workspace, text, words};
 use ratatui::Frame;
-use ratatui::crossterm::event::{Event, KeyCode};
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
@@ -194,8 +194,10 @@ impl View for Search {
     fn draw(&mut self, frame: &mut Frame, area: Rect) {
         let [field, rest] = area.layout(&Layout::vertical([Constraint::Length(3), Constraint::Fill(1)]));
         let kind = Line::styled(self.kind.map(|kind| format!(" only {kind} ")).unwrap_or_default(), ACCENT);
-        let way =
-            Line::styled(if self.is_by_words_only { " by words only: run `ctx index` " } else { "" }, DIM);
+        let way = Line::styled(
+            if self.is_by_words_only { " `ctx index` adds search by meaning " } else { "" },
+            DIM,
+        );
         let block = look::panel("Search", true).title(kind.right_aligned()).title_bottom(way.right_aligned());
         let hint =
             if self.field.text().is_empty() { "Type to search notes and past conversations" } else { "" };
