@@ -18,7 +18,7 @@ impl<'a> Graph<'a> {
                     Family::Python if stem_of(self.path(*file)) == "__init__" => {
                         self.python_module(folder_of(self.path(*file)), name)
                     }
-                    Family::Rust if space == Space::Type => return Some(Value::Unlikely),
+                    Family::Rust if space == Space::Type => Some(Value::Unlikely),
                     Family::Rust => self.rust_macro(*file, name),
                     // CommonJS: the module is its default export, and has no `default` of its own.
                     Family::Script if name == "default" => Some(Value::Opaque),
