@@ -28,6 +28,7 @@ class Truth:
     """What has happened so far."""
 
     files: set[str] = field(default_factory=set)
+    delegated: set[str] = field(default_factory=set)
     request: str = ""
     todos: dict[str, tuple[str, str]] = field(default_factory=dict)
     calls: dict[str, Row] = field(default_factory=dict)
@@ -36,6 +37,8 @@ class Truth:
     def absorb(self, row: Row) -> None:
         if row.get("attachment", {}).get("type") == "queued_command":
             self.ask(text_of(row["attachment"].get("prompt")))
+        if row.get("type") == "progress":
+            self.subagent(row["data"].get("message"))
         if row.get("type") not in ("user", "assistant") or row.get("isMeta"):
             return
         content = row["message"]["content"]
@@ -49,6 +52,15 @@ class Truth:
                 self.ask(text)
             else:
                 self.talk.append(f"AGENT: {text}")
+
+    def subagent(self, row: Any) -> None:
+        """Its files exist and its to-dos count, but the summary is not held to work that its writer never saw."""
+        content = row.get("message", {}).get("content") if isinstance(row, dict) else None
+        for block in content if isinstance(content, list) else []:
+            if block.get("name") in ("Edit", "Write", "MultiEdit"):
+                self.delegated.add(block["input"].get("file_path", ""))
+            elif block.get("name") == "TaskUpdate":
+                self.result(block, {}, None)
 
     def ask(self, text: str) -> None:
         if text and not text.startswith(MACHINE):
@@ -84,6 +96,16 @@ def squeezed(text: str) -> str:
     return re.sub(r"\W+", "", text.lower())
 
 
+def rows_of(text: str) -> list[Row]:
+    rows = []
+    for line in text.split("\n"):
+        try:
+            rows.append(json.loads(line))
+        except ValueError:
+            continue
+    return rows
+
+
 def conversations(folder: Path) -> Iterator[list[Row]]:
     seen: set[str] = set()
     for path in sorted(folder.glob("*.jsonl"), key=lambda path: (-path.stat().st_size, path.name)):
@@ -91,13 +113,7 @@ def conversations(folder: Path) -> Iterator[list[Row]]:
         boundary = re.search(r'^.*"subtype": ?"compact_boundary".*$', text, re.MULTILINE)
         if boundary and boundary[0] not in seen:
             seen.add(boundary[0])
-            rows = []
-            for line in text.split("\n"):
-                try:
-                    rows.append(json.loads(line))
-                except ValueError:
-                    continue
-            yield rows
+            yield rows_of(text)
 
 
 def brief(bin_dir: Path, rows: list[Row], truth: Truth, now: str) -> str:
@@ -106,7 +122,7 @@ def brief(bin_dir: Path, rows: list[Row], truth: Truth, now: str) -> str:
     with tempfile.TemporaryDirectory(prefix="b") as home:
         root, transcript = Path(home, "app"), Path(home, "transcript.jsonl")
         root.mkdir()
-        for name in (Path(name) for name in truth.files if name.startswith(f"{cwd}/")):
+        for name in (Path(name) for name in truth.files | truth.delegated if name.startswith(f"{cwd}/")):
             path = root / name.relative_to(cwd)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch()
@@ -132,11 +148,11 @@ def main() -> None:
 
     sizes: dict[str, list[int]] = {"brief": [], "summary": []}
     held: dict[tuple[str, str], list[bool]] = {}
-    for rows in conversations(args.transcripts):
+    for number, rows in enumerate(conversations(args.transcripts)):
         truth = Truth()
         for index, row in enumerate(rows):
             if row.get("isCompactSummary") and truth.request:
-                name = row["uuid"][:8]
+                name = f"{number:02}-{row['uuid'][:4]}"
                 texts = {"brief": brief(args.bin_dir.resolve(), rows[:index], truth, row["timestamp"])}
                 texts["summary"] = text_of(row["message"]["content"])
                 todos = [text for text, status in truth.todos.values() if status in ("pending", "in_progress")]

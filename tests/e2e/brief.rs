@@ -87,6 +87,84 @@ fn a_bare_yes_shows_what_it_answered() {
 }
 
 #[test]
+fn an_old_correction_outlasts_later_questions_and_chores() {
+    let (mut agent, _) = Agent::start(&Sandbox::new());
+    agent.turn("Design the invoice export", "It could hold the customer's address.");
+    agent.turn("no, the address is too sensitive for that file", "The export holds only the account number.");
+    for n in 0..45 {
+        let answer = format!(
+            "Column {n} is padded because the importer at the bank expects fixed widths in every row."
+        );
+        agent.turn(&format!("why is column {n} of the bank layout padded with zeros?"), &answer);
+        agent.turn("commit and push", "Pushed.");
+    }
+    agent.prompt("Add a header row");
+    check(
+        &agent.clear().model,
+        &["too sensitive for that file → The export holds only the account number.", "!- commit and push"],
+    );
+}
+
+#[test]
+fn the_goal_is_the_plan_that_talk_led_to_or_what_a_link_held() {
+    let (mut agent, _) = Agent::start(&Sandbox::new());
+    agent.turn("You are a careful engineer. How do other shops round prices?", "Mostly half up.");
+    check(&agent.shell.ctx(&["resume"]), &["Goal: How do other shops"]);
+    agent.tool("ExitPlanMode", json!({}), Ok(json!({ "plan": "# Round prices half up\n- Use cents\n" })));
+    check(&agent.clear().model, &["Goal: Round prices half up", "other shops round prices?"]);
+
+    let (mut agent, _) = Agent::start(&Sandbox::new());
+    agent.turn("take a look at docs/report.md", "It reports that refunds are counted twice.");
+    agent.prompt("fix it");
+    check(&agent.clear().model, &["Goal: take a look at docs/report.md → It reports that refunds"]);
+}
+
+#[test]
+fn a_turn_under_way_shows_its_findings_and_only_its_last_announcement() {
+    let (mut agent, _) = Agent::start(&Sandbox::new());
+    agent.prompt("Find the leak in the upload worker");
+    for words in [
+        "Let me read the worker and the queue that feeds it first.",
+        "The problem is that a failed upload never returns its buffer to the pool.",
+        "Let me look at how the other workers hand their buffers back.",
+        "Now let me release the buffer in the error branch as well.",
+    ] {
+        let content = json!([{ "type": "text", "text": words }, { "type": "tool_use", "id": words, "name": "Read", "input": {} }]);
+        agent.row(json!({ "type": "assistant", "message": { "role": "assistant", "content": content } }));
+    }
+    check(
+        &agent.clear().model,
+        &["never returns its buffer", "release the buffer", "!Let me read", "!Let me look"],
+    );
+}
+
+#[test]
+fn asking_for_a_handoff_keeps_the_next_step_and_no_prompt_history() {
+    let sandbox = Sandbox::new();
+    let mut agent = signup(&sandbox);
+    agent.turn("let's look at the quoted names again", "They pass. Next step: reject spaces.");
+    agent.prompt("write a handoff please");
+    let created = agent.shell.json(&["handoff", "create"]);
+    check(
+        &sandbox.read(created["path"].as_str().unwrap()),
+        &["## Next\n", "!let's look", "!write a handoff"],
+    );
+}
+
+#[test]
+fn a_reply_carries_on_after_a_clear_but_a_new_task_inherits_nothing_after_a_start() {
+    let sandbox = Sandbox::new();
+    let mut agent = signup(&sandbox);
+    agent.clear();
+    agent.turn("but wasn't that meant for guest accounts only?", "For everyone.");
+    check(&agent.clear().model, &["Goal: Add email validation", "guest accounts"]);
+    drop(agent);
+    let (mut next, _) = Agent::start(&sandbox);
+    next.turn("ok, write a Dockerfile for the staging deployment", "Written.");
+    check(&next.clear().model, &["Goal: ok, write a Dockerfile", "!users table"]);
+}
+
+#[test]
 fn the_fourth_of_five_steps_is_next() {
     let (mut agent, _) = Agent::start(&Sandbox::new());
     agent.prompt("Migrate the billing tables");

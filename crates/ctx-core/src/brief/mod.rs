@@ -2,6 +2,7 @@
 
 mod files;
 mod git_check;
+mod history;
 mod sections;
 
 use std::path::PathBuf;

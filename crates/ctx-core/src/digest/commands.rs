@@ -44,13 +44,28 @@ impl Run {
         failure.or(tally.filter(|_| self.ok == Some(true))).or(self.output.lines().last()).unwrap_or_default()
     }
 
+    /// The command without the plumbing that only trims its output.
+    pub fn shown(&self, limit: usize) -> String {
+        let trimmed = self.command.rsplit_once(" | ").filter(|(_, last)| {
+            (last.starts_with("tail") || last.starts_with("head")) && !last.contains(['&', ';'])
+        });
+        text::summary(&trimmed.map_or(&*self.command, |(command, _)| command).replace(" 2>&1", ""), limit)
+    }
+
     /// The subject of the commit that it made.
     pub fn commit(&self) -> Option<String> {
         let is_commit = self.ok != Some(false)
             && steps(&self.command).any(|words| words[0] == "git" && words.contains(&"commit"));
-        let reported = self.output.lines().find_map(|line| Some(line.strip_prefix('[')?.split_once("] ")?.1));
+        // Git prints "[main 1a2b3c4] Subject"; its hooks may print other brackets.
+        let reported = self.output.lines().find_map(|line| {
+            let (head, subject) = line.strip_prefix('[')?.split_once("] ")?;
+            head.rsplit_once(' ')?.1.chars().all(|c| c.is_ascii_hexdigit()).then_some(subject)
+        });
         let given = || {
-            let message = self.command.split_once("commit")?.1.split_once("m ")?.1;
+            let rest = self.command.split_once(" commit")?.1;
+            let flag =
+                rest.lines().next()?.split(' ').find(|word| word.starts_with('-') && word.ends_with('m'))?;
+            let message = rest.split_once(flag)?.1.trim_start();
             let line = message.lines().nth(usize::from(message.starts_with("\"$(")))?;
             line.trim_start_matches(['"', '\'']).split('"').next()
         };
@@ -175,6 +190,17 @@ pub fn purpose(command: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_commit_is_named_by_git_or_by_its_message_flag() {
+        let subject = |command: &str, output: &str| {
+            Run { at: Time::default(), command: command.into(), ok: Some(true), output: output.into() }
+                .commit()
+        };
+        assert_eq!(subject("git commit", "[hook] Syncing\n[main 1a2b3c4] Trim input").unwrap(), "Trim input");
+        assert_eq!(subject("git commit -qm \"Trim input\"", "").unwrap(), "Trim input");
+        assert_eq!(subject("git commit -F - <<EOF\nTrim input\nEOF", ""), None);
+    }
 
     #[test]
     fn tells_what_commands_are_for() {

@@ -2,102 +2,34 @@
 
 use super::Said;
 use super::prose::{Wording, sentences, share_in, subject_terms};
+use super::request;
 use crate::Time;
 
+#[rustfmt::skip]
 const PROHIBITIONS: &[&str] = &[
-    "never",
-    "dont",
-    "do not",
-    "avoid",
-    "stop using",
-    "no need to",
-    "no more",
-    "no new dependencies",
-    "must not",
-    "should not",
-    "shouldnt",
-    "lets not",
-    "不要",
-    "别",
-    "禁止",
+    "never", "dont", "do not", "avoid", "stop using", "no need to", "no more", "no new dependencies", "must not", "should not",
+    "shouldnt", "lets not", "lets avoid", "不要", "别", "禁止",
 ];
+#[rustfmt::skip]
 const OPENINGS: &[&str] = &[
-    "always",
-    "only use",
-    "only change",
-    "only edit",
-    "only touch",
-    "only run",
-    "only commit",
-    "make sure",
-    "be sure",
-    "ensure",
-    "keep",
-    "prefer",
-    "remember",
-    "stick to",
-    "stick with",
-    "use",
-    "leave",
-    "whenever",
-    "every time",
-    "必须",
-    "务必",
+    "always", "only use", "only change", "only edit", "only touch", "only run", "only commit", "only stop", "make sure", "be sure",
+    "ensure", "keep", "prefer", "remember", "stick to", "stick with", "use", "leave", "whenever", "every time", "ask me", "ask before",
+    "必须", "务必",
 ];
+#[rustfmt::skip]
 const ANYWHERE: &[&str] = &[
-    "from now on",
-    "going forward",
-    "in future",
-    "in the future",
-    "must",
-    "should always",
-    "should never",
-    "we always",
-    "we never",
-    "i prefer",
-    "id prefer",
-    "id rather",
-    "i dont want",
-    "we dont want",
-    "i do not want",
-    "we dont need",
-    "we should not",
-    "we shouldnt",
-    "without changing",
-    "without breaking",
-    "without adding",
-    "dont touch",
-    "do not touch",
-    "we dont want",
-    "not allowed",
-    "but dont",
-    "but do not",
-    "and dont",
-    "and do not",
-    "please dont",
-    "please do not",
-    "but never",
-    "and never",
-    "but keep",
-    "and always",
-    "make sure",
-    "is off limits",
-    "are off limits",
-    "has to stay",
-    "不要",
-    "必须",
+    "from now on", "going forward", "in future", "must", "should always", "should never", "we always", "we never", "i prefer",
+    "id prefer", "id rather", "i dont want", "we dont want", "i do not want", "we dont need", "we should not", "we shouldnt",
+    "without changing", "without breaking", "without adding", "without asking", "dont touch", "do not touch", "youre not allowed",
+    "are not allowed", "but dont", "but do not", "and dont", "and do not", "please dont", "please do not", "but keep",
+    "but make sure", "is off limits", "are off limits", "has to stay", "as you go", "tests first", "test first", "tdd",
+    "after each", "after every", "before each", "before every", "before committing", "before you commit", "不要", "必须",
 ];
 /// Idioms that open like an instruction.
+#[rustfmt::skip]
 const IDIOMS: &[&str] = &[
-    "never mind",
-    "dont worry",
-    "dont know",
-    "dont think",
-    "dont see",
-    "dont understand",
-    "keep going",
-    "keep working",
-    "keep in mind",
+    "never mind", "dont worry", "dont know", "dont think", "dont see", "dont understand", "keep going", "keep working",
+    "keep in mind", "lets not worry", "use case", "use cases", "maybe",
 ];
 const WITHDRAWALS: &[&str] = &[
     "never mind",
@@ -139,19 +71,18 @@ const TYPED_LENGTH: usize = 2_500;
 
 /// Adds the request's instructions to `standing`, and removes those that it withdraws or replaces.
 pub fn absorb(standing: &mut Vec<Said>, request: &str, at: Time) {
-    let sentences = sentences(request);
+    let sentences = sentences(request::without_command(request));
     for (index, sentence) in sentences.iter().enumerate().filter(|(_, sentence)| sentence.len() <= 600) {
         let wording = Wording::of(sentence);
         let is_own = request.len() <= TYPED_LENGTH
             || index < 3
             || index + 3 >= sentences.len()
             || wording.opens_with(&["never", "always", "do not"]);
-        if !is_own || (sentence.ends_with('?') && !wording.opens_with(&["can you", "could you", "can we"])) {
+        let asks = sentence.ends_with('?') && !wording.opens_with(&["can you", "could you", "can we"]);
+        if !is_own || asks || (sentence.ends_with(':') && wording.has(&["like this"])) {
             continue;
         }
-        let is_instruction = wording.word_count() >= 2
-            && !wording.opens_with(IDIOMS)
-            && (wording.opens_with(PROHIBITIONS) || wording.opens_with(OPENINGS) || wording.has(ANYWHERE));
+        let is_instruction = instructs(sentence, &wording);
         let withdraws = wording.has(WITHDRAWALS) && !(is_instruction && wording.opens_with(PROHIBITIONS));
         let count = standing.len();
         if count > 0 {
@@ -171,6 +102,32 @@ pub fn absorb(standing: &mut Vec<Said>, request: &str, at: Time) {
             standing.push(Said { at, text: (*sentence).to_owned() });
         }
     }
+}
+
+fn instructs(sentence: &str, wording: &Wording) -> bool {
+    let opens = |clause: &Wording| {
+        clause.word_count() >= 2
+            && !clause.opens_with(IDIOMS)
+            && !clause.describes()
+            && (clause.opens_with(PROHIBITIONS) || clause.opens_with(OPENINGS))
+    };
+    // Past the first clause, "use" and "make sure" mostly go on describing the task.
+    let later_opens = |clause: &str| {
+        let clause = Wording::of(clause);
+        opens(&clause) && !clause.opens_with(&["use", "make sure", "ensure", "should not", "shouldnt"])
+    };
+    let clauses = sentence
+        .split([',', ';', '—'])
+        .flat_map(|part| part.split(" - "))
+        .flat_map(|part| part.split(" but "));
+    let is_absolute = wording.has(&["and never", "and always"]) && !wording.describes();
+    let is_quoted_output = sentence.starts_with(['[', '{', '⎿'])
+        || sentence.matches('"').count() % 2 == 1 && sentence.ends_with('"');
+    !is_quoted_output
+        && (opens(wording)
+            || (wording.has(ANYWHERE) && !wording.opens_with(IDIOMS) && !wording.has(&["maybe"]))
+            || is_absolute
+            || (sentence.len() < 200 && clauses.skip(1).any(later_opens)))
 }
 
 /// Whether a later sentence ends an earlier instruction.
@@ -195,7 +152,8 @@ fn ends(
         return replaces || (covered >= 0.99 && covers >= if is_reversed { 0.5 } else { 0.99 });
     }
     // "Don't commit yet" ends when the user says "commit".
-    is_reversed && covered >= 0.99 && wording.has(&["yet", "for now", "until"])
+    let is_waived = wording.has(&["dont need", "no need"]) && !later.has(PROHIBITIONS);
+    covered >= 0.99 && (is_waived || (is_reversed && wording.has(&["yet", "for now", "until"])))
 }
 
 /// What an instruction is about, without the words that make it one.
@@ -240,6 +198,30 @@ mod tests {
     }
 
     #[test]
+    fn finds_an_instruction_in_a_later_clause_or_after_a_command() {
+        for rule in [
+            "there is a parser already, let's avoid a second one",
+            "on purpose - keep it private!",
+            "Add tests as you go.",
+        ] {
+            check(&[rule], &[rule]);
+        }
+        check(&["/build keep each commit green"], &["keep each commit green"]);
+    }
+
+    #[test]
+    fn a_task_or_a_description_is_no_instruction() {
+        check(
+            &[
+                "open the report and make sure the total is right",
+                "the bar climbs but never gets to the end",
+                "always returns null here",
+            ],
+            &[],
+        );
+    }
+
+    #[test]
     fn drops_what_is_withdrawn_and_nothing_else() {
         check(
             &[
@@ -251,6 +233,7 @@ mod tests {
         check(&["Always use tabs.", "scratch that"], &[]);
         check(&["Use npm.", "Use pnpm instead of npm."], &["Use pnpm instead of npm."]);
         check(&["Don't commit yet.", "ok commit"], &[]);
+        check(&["yes, but we don't need to commit", "commit please"], &[]);
         check(
             &["Never push to main.", "You can add a README.", "that is fine", "push the branch"],
             &["Never push to main."],

@@ -3,10 +3,13 @@
 mod cache;
 pub mod commands;
 pub mod drawn;
+pub mod excerpt;
 mod exchange;
 mod instructions;
 pub mod outline;
 pub mod prose;
+mod reported;
+pub mod request;
 
 use std::collections::BTreeMap;
 
@@ -14,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub use cache::{folder as cache_folder, of_spans};
 use commands::{Failure, Run};
-use prose::Wording;
+use reported::Report;
 
 use crate::journal::{Event, Todo, TodoStatus, What};
 use crate::{Time, text};
@@ -60,8 +63,11 @@ pub struct Turn {
     pub request: String,
     /// For a request that leans on the agent's words before it: their end.
     pub answering: Option<String>,
-    /// The opening of the closing reply.
+    /// The gist of the closing reply.
     pub outcome: Option<String>,
+    /// The gist of the last telling remark, for a turn that was interrupted.
+    pub progress: Option<String>,
+    pub edits: u32,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -77,16 +83,12 @@ impl Digest {
         self.active = self.active.max(Some(at));
         match what {
             What::Request { text } => self.request(at, &text),
+            What::Answer { answer, .. } if answer.ends_with('?') => {}
             What::Answer { question, answer } => {
                 keep(&mut self.choices, at, &format!("{} → {answer}", text::summary(&question, 160)))
             }
             What::Reply { text } => self.reply(at, text),
-            What::Remark { text } => {
-                self.mine(at, &text);
-                if self.reply.as_ref().is_none_or(|reply| reply.at <= at) {
-                    keep(&mut self.remarks, at, &text);
-                }
-            }
+            What::Remark { text } => self.remark(at, &text),
             What::Edit { path } => self.edit(at, path),
             What::Command { command, ok, output } => self.command(Run { at, command, ok, output }),
             What::Plan { text } => replace_if_later(&mut self.plan, at, text),
@@ -111,8 +113,8 @@ impl Digest {
             .map(|reply| reply.text.as_str());
         let answering = before.filter(|_| prose::is_bare(request)).map(exchange::proposal);
         let choices = exchange::choices(request, before);
-        let turn =
-            Turn { at, request: text::clip_middle(request, 1_800).into_owned(), answering, outcome: None };
+        let request = text::clip_middle(&request::without_pastes(request), 1_800).into_owned();
+        let turn = Turn { at, request, answering, outcome: None, progress: None, edits: 0 };
         match retyped {
             Some(previous) => {
                 let replaced = std::mem::replace(&mut self.turns[previous], turn);
@@ -120,48 +122,68 @@ impl Digest {
             }
             None => self.turns.insert(index, turn),
         }
-        trim(&mut self.turns);
+        if self.turns.len() > KEPT {
+            let is_slight =
+                |turn: &Turn| turn.edits == 0 && request::sort(&turn.request) != request::Sort::Correction;
+            let slight = self.turns[2..KEPT * 3 / 4].iter().position(is_slight);
+            self.turns.remove(slight.map_or(KEPT / 4, |index| index + 2));
+        }
         choices.iter().for_each(|choice| keep(&mut self.choices, at, choice));
     }
 
     fn reply(&mut self, at: Time, reply: String) {
         self.mine(at, &reply);
-        for turn in self.turns.iter_mut().rev().filter(|turn| turn.at <= at).take(1) {
-            turn.outcome = Some(exchange::outcome(&reply));
+        // The first turns set the work up, and a brief of few turns has room.
+        let is_early = self.turns.len() <= 3;
+        if let Some(turn) = self.turn_at(at) {
+            (turn.outcome, turn.progress) =
+                (Some(excerpt::gist(&reply, if is_early { 520 } else { 320 })), None);
         }
         self.remarks.retain(|remark| remark.at > at);
         replace_if_later(&mut self.reply, at, reply);
     }
 
-    /// Keeps the agent's sentences that report a dead end, a finding or a decision.
+    fn remark(&mut self, at: Time, remark: &str) {
+        self.mine(at, remark);
+        if self.reply.as_ref().is_some_and(|reply| reply.at > at) {
+            return;
+        }
+        if !excerpt::only_narrates(remark)
+            && let Some(turn) = self.turn_at(at).filter(|turn| turn.outcome.is_none())
+        {
+            turn.progress = Some(excerpt::gist(remark, 320));
+        }
+        // An announcement matters only while it is the last word.
+        self.remarks.pop_if(|last| last.at <= at && excerpt::only_narrates(&last.text));
+        let said = Said { at, text: excerpt::lines(remark, 800).join("\n") };
+        self.remarks.insert(self.remarks.partition_point(|said| said.at <= at), said);
+        self.remarks.drain(..self.remarks.len().saturating_sub(KEPT / 4));
+    }
+
+    fn turn_at(&mut self, at: Time) -> Option<&mut Turn> {
+        self.turns.iter_mut().rfind(|turn| turn.at <= at)
+    }
+
     fn mine(&mut self, at: Time, words: &str) {
-        const UNSURE: &[&str] =
-            &["could", "would", "might", "may", "consider", "if", "whether", "let me", "should"];
-        let is_statement = |sentence: &&str| {
-            (25..500).contains(&sentence.len()) && !sentence.trim_end_matches('*').ends_with(['?', ':'])
-        };
-        for sentence in prose::sentences(words).into_iter().filter(is_statement) {
-            let wording = Wording::of(sentence);
-            let list = if wording.has(UNSURE) {
-                continue;
-            } else if wording.has(prose::DEAD_END)
-                || wording.opens_with(&["reverted", "tried", "rolled back"])
-            {
-                &mut self.dead_ends
-            } else if wording.has(prose::FINDING) {
-                &mut self.findings
-            } else if wording.has(prose::DECISION)
-                && !wording.has(&["failing", "fails", "returning", "showing", "currently"])
-            {
-                &mut self.decisions
-            } else {
-                continue;
+        for (report, sentence) in reported::reports(words) {
+            let list = match report {
+                Report::DeadEnd => &mut self.dead_ends,
+                Report::Finding => &mut self.findings,
+                Report::Decision => &mut self.decisions,
             };
-            keep(list, at, sentence);
+            keep(list, at, &sentence);
+        }
+        if words.contains("ecisions") {
+            for point in outline::listed_decisions(words).iter().rev() {
+                keep(&mut self.decisions, at, point);
+            }
         }
     }
 
     fn edit(&mut self, at: Time, path: String) {
+        if let Some(turn) = self.turn_at(at) {
+            turn.edits += 1;
+        }
         for failure in
             self.failures.iter_mut().filter(|failure| failure.fixed_by.is_none() && failure.run.at <= at)
         {
@@ -222,7 +244,7 @@ impl Digest {
 }
 
 fn keep(list: &mut Vec<Said>, at: Time, words: &str) {
-    let text = text::summary(&words.replace("**", ""), 500);
+    let text = text::summary(&prose::plain(words), 500);
     list.retain(|said| said.text != text);
     list.insert(list.partition_point(|said| said.at <= at), Said { at, text });
     trim(list);

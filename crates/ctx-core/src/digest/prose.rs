@@ -4,18 +4,31 @@ use crate::words;
 
 /// The sentences of Markdown or typed text, without code blocks, quotes, tables, headings or list marks.
 pub fn sentences(text: &str) -> Vec<&str> {
-    let mut sentences = Vec::new();
-    for line in
-        outside_code(text).map(str::trim).filter(|line| !line.starts_with(['>', '|', '#', '$', '❯', '│']))
+    let lines =
+        outside_code(text).map(str::trim).filter(|line| !line.starts_with(['>', '|', '#', '$', '❯', '│']));
+    lines.flat_map(|line| split(without_list_mark(line))).collect()
+}
+
+/// The sentences of one line.
+pub fn split(mut line: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let (sentence, after) = line.split_at(sentence_end(line));
+        line = after.trim_start();
+        (!sentence.is_empty()).then(|| sentence.trim())
+    })
+}
+
+/// Without Markdown's bold marks and link targets.
+pub fn plain(text: &str) -> String {
+    let (mut plain, mut rest) = (String::new(), text);
+    while let Some((before, after)) = rest.split_once("](")
+        && let Some(((start, words), (target, after))) = before.rsplit_once('[').zip(after.split_once(')'))
+        && target.contains('/')
     {
-        let mut rest = without_list_mark(line);
-        while !rest.is_empty() {
-            let (sentence, after) = rest.split_at(sentence_end(rest));
-            sentences.push(sentence.trim());
-            rest = after.trim_start();
-        }
+        plain.extend([start, words]);
+        rest = after;
     }
-    sentences
+    (plain + rest).replace("**", "")
 }
 
 /// The lines that are not in or around a fenced block.
@@ -123,12 +136,23 @@ impl Wording {
         }
     }
 
+    /// "Never gets there" and "always failed" tell what something does, not what to do.
+    pub fn describes(&self) -> bool {
+        let mut words = self.0.split(' ').skip_while(|word| !["never", "always"].contains(word));
+        words.nth(1).is_some_and(|verb| {
+            (verb.ends_with('s') && !verb.ends_with("ss") && !verb.ends_with("us"))
+                || (verb.ends_with("ed") && !verb.ends_with("eed") && verb != "embed")
+        })
+    }
+
     pub fn announces_next(&self) -> bool {
         self.opens_with(NEXT)
             || self.has(&[
                 "next step",
                 "still need",
                 "still needs",
+                "still open",
+                "next up",
                 "left to do",
                 "still to do",
                 "remains to",
@@ -144,22 +168,23 @@ impl Wording {
 #[rustfmt::skip]
 pub const DECISION: &[&str] = &[
     "decided", "decision", "chose", "opted", "went with", "go with", "going with", "settled on", "instead of", "rather than",
-    "in favor of", "in favour of", "deliberately", "intentionally", "switched to", "switch to", "well use", "the fix is",
-    "the solution is", "the approach is", "决定", "改用",
+    "in favor of", "in favour of", "deliberately", "intentionally", "switched to", "switch to", "well use",
+    "决定", "改用",
 ];
 
 #[rustfmt::skip]
 pub const DEAD_END: &[&str] = &[
-    "didnt work", "did not work", "doesnt work", "does not work", "wont work", "didnt help", "did not help", "didnt fix",
-    "did not fix", "dead end", "i reverted", "ive reverted", "we reverted", "i rolled back", "backed out", "gave up on",
-    "i abandoned", "i tried", "we tried", "cant use", "cannot use", "made it worse", "行不通", "不起作用",
+    "didnt work", "did not work", "wont work", "didnt help", "did not help", "didnt fix", "did not fix", "dead end", "i reverted",
+    "ive reverted", "we reverted", "i rolled back", "backed out", "gave up on", "i abandoned", "i tried", "we tried",
+    "made it worse", "still doesnt work", "that doesnt work", "行不通", "不起作用",
 ];
 
 #[rustfmt::skip]
 pub const FINDING: &[&str] = &[
-    "root cause", "the issue is", "the issue was", "the problem is", "the problem was", "the bug is", "the bug was", "the cause",
-    "caused by", "turns out", "this confirms", "that explains", "this explains", "the culprit", "the real issue", "key insight",
-    "failing because", "fails because", "failed because", "happens because", "happens when", "pre existing", "原因",
+    "root cause is", "root cause was", "the issue is", "the issue was", "the problem is", "the problem was", "the bug is", "the bug was", "the cause is",
+    "the cause was", "found the cause",
+    "caused by", "turns out", "this confirms", "that explains", "this explains", "the culprit", "the real issue",
+    "failing because", "fails because", "failed because", "happens because", "原因",
 ];
 
 #[rustfmt::skip]

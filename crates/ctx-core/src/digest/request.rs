@@ -1,0 +1,134 @@
+//! What a request is: a chore, a question or a correction, and which of it the user typed.
+
+use super::prose::{self, Wording};
+use crate::text;
+
+/// From what most often still matters many turns later, to what never does.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sort {
+    Correction,
+    Direction,
+    Question,
+    /// "Yes, go on."
+    Nod,
+    /// "Commit and push."
+    Chore,
+}
+
+#[rustfmt::skip]
+const CORRECTIONS: &[&str] = &[
+    "i meant", "actually meant", "not what", "not correct", "not right", "is wrong", "thats wrong", "instead", "rather", "too much",
+    "too many", "too big", "too long", "not enough", "revert", "undo", "put it back", "get rid", "getting rid", "need to change",
+];
+#[rustfmt::skip]
+const QUESTION_WORDS: &[&str] = &[
+    "what", "whats", "why", "how", "where", "wheres", "when", "which", "who", "is", "are", "does", "did", "do we", "do you", "would", "q",
+    "question",
+];
+/// As stems. What is left of "open a draft PR" once the generic words are gone.
+const CHORES: &[&str] = &[
+    "draft", "open", "pull", "request", "lint", "doubl", "amend", "format", "readi", "mark", "exit", "cool",
+    "pleas", "handoff",
+];
+
+pub fn sort(request: &str) -> Sort {
+    if prose::is_bare(request) {
+        return Sort::Nod;
+    }
+    if is_chore(request) {
+        return Sort::Chore;
+    }
+    let sentences = prose::sentences(request);
+    let mut statements = sentences.iter().take(6).filter(|sentence| !is_question(sentence)).peekable();
+    if statements.peek().is_none() && !sentences.is_empty() {
+        return Sort::Question;
+    }
+    let corrects = |sentence: &&str| {
+        let wording = Wording::of(sentence);
+        wording.opens_with(&["no", "nope", "not", "dont", "do not", "wait"]) || wording.has(CORRECTIONS)
+            // A short opinion is a verdict; a long one is thinking aloud.
+            || (sentence.len() < 90 && wording.opens_with(&["i think", "i want", "id like", "i like", "we should"]) && request.len() < 160)
+    };
+    if statements.any(corrects) { Sort::Correction } else { Sort::Direction }
+}
+
+/// Whether it names no subject of its own. A slash command's name is none.
+pub fn is_chore(request: &str) -> bool {
+    request.len() < 120
+        && prose::subject_terms(without_command(request)).iter().all(|term| CHORES.contains(&term.as_str()))
+}
+
+/// "Can you…?" asks for work, not for an answer.
+pub fn is_question(sentence: &str) -> bool {
+    let wording = Wording::of(sentence);
+    !wording.opens_with(&["can you", "could you", "can we", "could we", "would you"])
+        && (sentence.ends_with(['?', '？']) || wording.opens_with(QUESTION_WORDS))
+}
+
+pub fn without_command(request: &str) -> &str {
+    let (first, rest) = request.split_once(char::is_whitespace).unwrap_or((request, ""));
+    if first.strip_prefix('/').is_some_and(|name| !name.contains(['/', '.'])) { rest } else { request }
+}
+
+/// A long request with each pasted log or listing cut to its ends, so that the words around it survive.
+pub fn without_pastes(request: &str) -> String {
+    if request.len() < 400 {
+        return request.to_owned();
+    }
+    let mut in_code = false;
+    let lines = request.lines().filter(|line| !line.trim().is_empty()).map(|line| {
+        let fences = line.matches("```").count();
+        let was_in_code = in_code;
+        in_code ^= fences % 2 == 1;
+        (was_in_code || line.starts_with("```") || looks_pasted(line), line)
+    });
+    let lines: Vec<_> = lines.collect();
+    let runs = lines.chunk_by(|a, b| a.0 == b.0).map(|run| {
+        let joined = run.iter().map(|(_, line)| *line).collect::<Vec<_>>().join("\n");
+        if run[0].0 { text::clip_middle(&text::one_line(&joined), 220).into_owned() } else { joined }
+    });
+    runs.collect::<Vec<_>>().join("\n")
+}
+
+/// Output, code or a terminal's decoration rather than prose.
+pub fn looks_pasted(line: &str) -> bool {
+    let is_word = |token: &&str| {
+        token
+            .trim_matches(|c: char| c.is_ascii_punctuation())
+            .chars()
+            .all(|c| c.is_alphabetic() || "'’-，。".contains(c))
+    };
+    let tokens = line.split_whitespace().filter(|token| !token.contains('`'));
+    let (words, all) =
+        (tokens.clone().filter(is_word).map(str::len).sum::<usize>(), tokens.map(str::len).sum::<usize>());
+    line.trim_start().starts_with(['{', '}', '[', '$', '|', '❯', '⎿', '⏺', '│', '+', '@'])
+        || line.starts_with('\t')
+        || (line.starts_with("    ") && prose::without_list_mark(line.trim_start()) == line.trim_start())
+        || words * 3 < all
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sorts_requests() {
+        for (request, expected) in [
+            ("no, the totals belong in the footer", Sort::Correction),
+            ("can you add a footer with totals?", Sort::Direction),
+            ("why is the footer blank", Sort::Question),
+            ("ok do it", Sort::Nod),
+            ("commit, push and open a draft PR please", Sort::Chore),
+            ("/security-review", Sort::Chore),
+        ] {
+            assert_eq!(sort(request), expected, "{request}");
+        }
+    }
+
+    #[test]
+    fn the_words_between_two_logs_survive() {
+        let log = "{\"level\":\"debug\",\"ms\":12}\n".repeat(200);
+        let short = without_pastes(&format!("It hangs:\n{log}and only with two workers\n{log}"));
+        assert!(short.len() < 500 && short.contains("\nand only with two workers\n"), "{short}");
+    }
+}
