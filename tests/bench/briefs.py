@@ -130,17 +130,26 @@ def brief(bin_dir: Path, rows: list[Row], truth: Truth, now: str) -> str:
         lines = (json.dumps(row, ensure_ascii=False, separators=(",", ":")) + "\n" for row in rows)
         transcript.write_text("".join(lines).replace(cwd, str(root)), errors="replace")
         Path(home, "config.toml").write_text("catch_up = false\n")
-        payload = {"session_id": "s", "source": "compact", "cwd": str(root), "transcript_path": str(transcript)}
+        payload = {
+            "session_id": "s",
+            "source": "compact",
+            "cwd": str(root),
+            "transcript_path": str(transcript),
+        }
         env = {"HOME": home, "CTX_HOME": home, "CTX_NOW": now, "CTX_OFFLINE": "1"}
         # The first call reads the transcript, as earlier hooks would have.
         for _ in range(2):
             hook = [bin_dir / "ctx-session-start"]
-            ran = subprocess.run(hook, input=json.dumps(payload), env=env, capture_output=True, text=True, check=True)
+            ran = subprocess.run(
+                hook, input=json.dumps(payload), env=env, capture_output=True, text=True, check=True
+            )
         return str(json.loads(ran.stdout or "{}").get("hookSpecificOutput", {}).get("additionalContext", ""))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("bin_dir", type=Path)
     parser.add_argument("transcripts", type=Path)
     parser.add_argument("--dump", type=Path)
@@ -155,16 +164,24 @@ def main() -> None:
                 name = f"{number:02}-{row['uuid'][:4]}"
                 texts = {"brief": brief(args.bin_dir.resolve(), rows[:index], truth, row["timestamp"])}
                 texts["summary"] = text_of(row["message"]["content"])
-                todos = [text for text, status in truth.todos.values() if status in ("pending", "in_progress")]
+                todos = [
+                    text for text, status in truth.todos.values() if status in ("pending", "in_progress")
+                ]
                 opening = re.sub(r"^\W*(Plan:)?", "", truth.request).split("\n")[0]
-                wanted = {"files": [Path(file).name for file in truth.files], "request": [opening], "to-dos": todos}
+                wanted = {
+                    "files": [Path(file).name for file in truth.files],
+                    "request": [opening],
+                    "to-dos": todos,
+                }
                 for source, text in texts.items():
                     sizes[source].append(len(text))
                     for kind, pieces in wanted.items():
                         found = [squeezed(piece)[:60] in squeezed(text) for piece in pieces]
                         held.setdefault((source, kind), []).extend(found)
                         if source == "brief" and not all(found):
-                            print(f"{name} lacks {kind}: {[p[:60] for p, ok in zip(pieces, found, strict=True) if not ok]}")
+                            print(
+                                f"{name} lacks {kind}: {[p[:60] for p, ok in zip(pieces, found, strict=True) if not ok]}"
+                            )
                 if args.dump:
                     args.dump.mkdir(parents=True, exist_ok=True)
                     for source, text in (texts | {"talk": "\n\n".join(truth.talk)}).items():
@@ -172,7 +189,9 @@ def main() -> None:
             truth.absorb(row)
     for source, lengths in sizes.items():
         shares = [f"{kind} {sum(found)}/{len(found)}" for (of, kind), found in held.items() if of == source]
-        print(f"{source}: {len(lengths)} points, median {statistics.median(lengths):.0f}, longest {max(lengths)}; {', '.join(shares)}")
+        print(
+            f"{source}: {len(lengths)} points, median {statistics.median(lengths):.0f}, longest {max(lengths)}; {', '.join(shares)}"
+        )
 
 
 if __name__ == "__main__":

@@ -33,7 +33,9 @@ class Case:
 
 
 def typed(row: Row) -> str:
-    if row.get("type") != "user" or any(row.get(key) for key in ("isMeta", "isCompactSummary", "isSidechain")):
+    if row.get("type") != "user" or any(
+        row.get(key) for key in ("isMeta", "isCompactSummary", "isSidechain")
+    ):
         return ""
     text = text_of(row["message"]["content"])
     return "" if text.startswith((*MACHINE, "Implement the following plan")) else text
@@ -79,7 +81,9 @@ def starts_new_thread(bin_dir: Path, case: Case, source: str, model: Path | None
         def run(*command: str, **payload: str) -> str:
             given = json.dumps(payload | {"cwd": str(root)})
             argv = [str(bin_dir / command[0]), *command[1:]]
-            return subprocess.run(argv, input=given, env=env, cwd=root, capture_output=True, text=True, check=True).stdout
+            return subprocess.run(
+                argv, input=given, env=env, cwd=root, capture_output=True, text=True, check=True
+            ).stdout
 
         past = {"session_id": "past", "transcript_path": str(transcript)}
         run("ctx-session-start", source="compact", **past)
@@ -93,7 +97,9 @@ def starts_new_thread(bin_dir: Path, case: Case, source: str, model: Path | None
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("bin_dir", type=Path)
     parser.add_argument("transcripts", type=Path, nargs="+")
     parser.add_argument("--model", type=Path)
@@ -103,7 +109,9 @@ def main() -> None:
 
     drawn = [case for folder in args.transcripts for case in cases(folder)]
     if args.dump:
-        dumped = {case.name: [[typed(row) for row in case.past if typed(row)], case.request] for case in drawn}
+        dumped = {
+            case.name: [[typed(row) for row in case.past if typed(row)], case.request] for case in drawn
+        }
         args.dump.write_text(json.dumps(dumped))
         return
     labels = {case.name: "same" if case.name.endswith("later") else "new" for case in drawn}
@@ -115,8 +123,12 @@ def main() -> None:
         for case in (case for case in drawn if case.name in labels):
             is_new = starts_new_thread(args.bin_dir.resolve(), case, source, args.model, weights)
             counts[labels[case.name], is_new] += 1
-        kept, lost, split, inherited = (counts[key] for key in [("same", False), ("same", True), ("new", True), ("new", False)])
-        print(f"{source}: same subject kept {kept}/{kept + lost}, new subject split off {split}/{split + inherited}")
+        kept, lost, split, inherited = (
+            counts[key] for key in [("same", False), ("same", True), ("new", True), ("new", False)]
+        )
+        print(
+            f"{source}: same subject kept {kept}/{kept + lost}, new subject split off {split}/{split + inherited}"
+        )
     shutil.rmtree(weights)
 
 

@@ -165,6 +165,22 @@ fn a_reply_carries_on_after_a_clear_but_a_new_task_inherits_nothing_after_a_star
 }
 
 #[test]
+fn a_question_about_a_chore_is_a_goal_and_an_overtaken_fix_is_no_decision() {
+    let (mut agent, _) = Agent::start(&Sandbox::new());
+    agent.turn("why is lint failing?", "The fix is to silence the nil warning with a comment.");
+    agent.turn("the formatter strips that comment", "The fix is to return early from the helper.");
+    agent.prompt("Now tidy the imports");
+    check(
+        &agent.clear().model,
+        &[
+            "Goal: why is lint failing?",
+            "Decisions:\n- The fix is to return early",
+            "!- The fix is to silence",
+        ],
+    );
+}
+
+#[test]
 fn the_fourth_of_five_steps_is_next() {
     let (mut agent, _) = Agent::start(&Sandbox::new());
     agent.prompt("Migrate the billing tables");

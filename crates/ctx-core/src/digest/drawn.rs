@@ -63,6 +63,13 @@ pub fn items(note_id: &str, digest: &Digest) -> Vec<Item> {
 fn without_restatements(mut texts: Vec<String>) -> Vec<String> {
     let mut seen: Vec<Vec<String>> = Vec::new();
     texts.truncate(12);
+    // An earlier "the fix is" has usually been overtaken by the latest.
+    let mut fixes = 0;
+    texts.retain(|text| {
+        let is_fix = text.starts_with("The fix");
+        fixes += usize::from(is_fix);
+        !is_fix || fixes == 1
+    });
     texts.retain(|text| {
         let terms = prose::subject_terms(text);
         let is_new = seen.iter().all(|known| terms.len() < 4 || prose::share_in(&terms, known) < 0.7);
@@ -81,9 +88,13 @@ fn is_check(todo: &str) -> bool {
 
 /// The aim of the plan that the work began with, or else the first request that names a subject.
 fn goal(digest: &Digest) -> Option<String> {
-    let is_only_a_rule = |turn: &Turn| digest.instructions.iter().any(|said| said.text == turn.request);
+    let is_only_a_rule = |turn: &Turn| {
+        turn.request.len() < 80 && digest.instructions.iter().any(|said| said.text == turn.request)
+    };
     let names_subject = |turn: &&Turn| {
-        !prose::is_bare(&turn.request) && !request::is_chore(&turn.request) && !is_only_a_rule(turn)
+        !prose::is_bare(&turn.request)
+            && (!request::is_chore(&turn.request) || request::is_question(&turn.request))
+            && !is_only_a_rule(turn)
     };
     let first = digest
         .turns
