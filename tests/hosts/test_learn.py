@@ -1,10 +1,11 @@
 """What fails in three conversations becomes a rule or a guard in the fourth."""
 
 import json
+import re
 
 from agents import Claude
 from model import Json, Reply
-from world import World, holds, lacks
+from world import World, holds, lacks, write
 
 MOCKS = {
     "Add an index to the orders table.": "I tried mocking the database in the tests, and it hid a broken migration.",
@@ -49,11 +50,21 @@ def test_a_plan_gets_precedent_and_is_checked_when_submitted(world: World) -> No
     claude = Claude(world)
     world.ctx("init")
     failed = "Mocking the database in tests hid a broken migration"
-    world.ctx("handoff", "create", "--goal", "Add refunds to orders", "--failed", failed, "--outcome", "FAILED")
+    world.ctx(
+        "handoff", "create", "--goal", "Add refunds to orders", "--failed", failed, "--outcome", "FAILED"
+    )
     session = claude.open("--permission-mode", "plan")
-    turn = session.begin("Add partial refunds to orders", Reply(tool="ExitPlanMode", arguments={"plan": PLAN}))
-    holds(turn.requests()[0].framed("precedent")[0], "failed 1", failed)
-    session.wait_for("at odds with past work")
+    request = session.say("Add partial refunds to orders")[0]
+    holds(request.framed("precedent")[0], "failed 1", failed)
+
+    # The client submits the file that it named, whatever the model passes.
+    name = re.findall(r"\.claude/plans/[\w-]+\.md", request.everything)[0]
+    write(world.home / name, PLAN)
+    turn = session.begin("Show me the plan", Reply(tool="ExitPlanMode"))
+    session.wait_for("Would you like to proceed")
+    session.wait("the plan to be approved", turn.is_answered, nudge="2")
+    [advice] = turn.requests()[-1].framed("plan-check")
+    holds(advice, "Mock the database in the refund tests", failed)
 
 
 def test_an_accepted_guard_stops_the_command(world: World) -> None:

@@ -144,11 +144,13 @@ fn advise(visit: &mut Visit, plan: &str) -> Result<()> {
     let mut told: Vec<String> = conversation.told("plan_check");
     let key = |finding: &learn::Finding| ids::hash(&[&finding.step, &finding.text]);
     findings.retain(|finding| !told.contains(&key(finding)));
+    told.extend(findings.iter().map(key));
+    let mut sources = std::collections::HashSet::new();
+    findings.retain(|finding| sources.insert(finding.text.clone()));
     findings.truncate(FINDINGS_TOLD);
     if findings.is_empty() {
         return Ok(());
     }
-    told.extend(findings.iter().map(key));
     let lines =
         findings.iter().map(|finding| format!("\n- \"{}\" {}", finding.step, finding.reason(workspace)));
     let advice = "Advice from this project's history. Change these steps, or tell the user why they differ:";

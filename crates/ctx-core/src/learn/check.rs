@@ -56,13 +56,15 @@ impl Finding {
 }
 
 const LEADING_PARTS: usize = 4;
+/// How many of the latest notes a hook has time for.
+const QUICK_NOTES: usize = 2_000;
 
 /// The steps that are at odds with what this workspace knows, in the plan's order.
 pub fn check_plan(workspace: &Workspace, plan: &str) -> Result<Vec<Finding>> {
     ensure!(plan.len() as u64 <= SIZE_LIMIT, "the plan is over the limit of 8 MB for a note");
     let thread = crate::thread::link::caller(workspace).and_then(|caller| caller.thread);
     let index = Index::current(workspace)?;
-    let sources = sources(&index, &mined::all(workspace), thread)?;
+    let sources = sources(&index, &mined::all(workspace), thread, usize::MAX)?;
     findings(&index, plan, sources, index::embedder(workspace).ok(), None)
 }
 
@@ -79,7 +81,13 @@ pub fn check_quickly(
         .meaning
         .then(|| Embedder::open_prepared(&env.model_dir(), &env.model_cache()))
         .flatten();
-    findings(index, plan, sources(index, &mined::cached(workspace), thread)?, model, Some(deadline))
+    findings(
+        index,
+        plan,
+        sources(index, &mined::cached(workspace), thread, QUICK_NOTES)?,
+        model,
+        Some(deadline),
+    )
 }
 
 pub(super) fn stance_of_instruction(text: &str) -> Vec<Part> {
@@ -94,6 +102,7 @@ fn sources(
     index: &Index,
     mined: &mined::Journals,
     thread: Option<String>,
+    notes: usize,
 ) -> Result<Vec<(Finding, Vec<Part>)>> {
     let workspace = index.workspace();
     let mut sources = Vec::new();
@@ -135,7 +144,7 @@ fn sources(
             }
         }
     }
-    for lesson in lesson::of_index(index, mined)?.into_iter().rev() {
+    for lesson in lesson::of_index(index, mined, notes)?.into_iter().rev() {
         let is_forever =
             || Wording::of(&lesson.text).has(&["never", "always", "from now on", "going forward"]);
         let kind = match lesson.kind {

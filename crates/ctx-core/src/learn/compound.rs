@@ -176,7 +176,7 @@ fn field(workspace: &Workspace, embedder: Option<&Embedder>) -> Result<(Field, u
             let other = Workspace::of_project(&workspace.env, project)?;
             anyhow::ensure!(other.root.exists() && other.config.is_on_in(&other.root), "not in use");
             let index = Index::current(&other)?;
-            let lessons = lesson::of_index(&index, &mined::all(&other))?;
+            let lessons = lesson::of_index(&index, &mined::all(&other), usize::MAX)?;
             Ok((meanings(&index, &lessons)?, lessons))
         };
         // Another project's trouble is reported there.

@@ -108,6 +108,11 @@ impl Judge {
     fn is_telling(&self, taboo: &Taboo, part: &Part, step: &[Term]) -> bool {
         let shared = self.weight(&taboo.part.terms, Some(&part.terms));
         let is_in_context = self.weight(&taboo.context, Some(step)) >= 0.6;
+        // `to-kimi.ts` is not `to-gemini.ts`, however much else they share.
+        let mut names = guard::code_spans(&taboo.part.text).map(stance::whole_terms).peekable();
+        if names.peek().is_some() && !names.any(|name| name.iter().all(|term| part.terms.contains(term))) {
+            return false;
+        }
         // A few words from a long text mean what the rest of it makes them mean.
         let stands_alone = |longest: usize| {
             taboo.kind == Against::Failure || taboo.context.len() <= longest || is_in_context

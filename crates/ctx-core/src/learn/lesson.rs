@@ -141,11 +141,11 @@ pub fn filter(workspace: &Workspace, kinds: &[Kind]) -> Filter {
     Filter { kinds: kinds.to_vec(), folder, ..Filter::default() }
 }
 
-/// Oldest first.
-pub fn of_index(index: &Index, mined: &Journals) -> Result<Vec<Lesson>> {
+/// The lessons of the latest `limit` notes, oldest first.
+pub fn of_index(index: &Index, mined: &Journals, limit: usize) -> Result<Vec<Lesson>> {
     let workspace = index.workspace();
     let kinds = [Kind::Handoff, Kind::Ledger, Kind::Learning, Kind::Decision, Kind::Session];
-    let notes = index.notes(&filter(workspace, &kinds), usize::MAX)?;
+    let notes = index.notes(&filter(workspace, &kinds), limit)?;
     let threads = threads(&notes);
     let (mut lessons, mut seen) = (Vec::new(), FxHashSet::default());
     for (note, thread) in notes.iter().zip(threads).rev().filter(|(note, _)| !is_withdrawn(note)) {

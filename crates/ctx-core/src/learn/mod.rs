@@ -66,7 +66,7 @@ pub fn catch_up(workspace: &Workspace) -> Result<()> {
 fn gather(index: &Index) -> Result<Vec<Lesson>> {
     let workspace = index.workspace();
     let mined = mined::all(workspace);
-    let lessons = lesson::of_index(index, &mined)?;
+    let lessons = lesson::of_index(index, &mined, usize::MAX)?;
     // Inside an agent's sandbox nothing can be stored, and the catch-up process does it later.
     if index.is_writable() {
         outcome::record(index, &mined)?;

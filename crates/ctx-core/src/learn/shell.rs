@@ -29,7 +29,10 @@ impl Call {
         };
         let has_two =
             self.program() == "gh" || self.words.get(1).is_some_and(|word| is_among(word, "run mod compose"));
-        let verbs = self.words[1..].iter().take_while(is_verb).take(1 + usize::from(has_two));
+        // `git -C folder push` is a push.
+        let options =
+            self.words[1..].chunks_exact(2).take_while(|pair| pair[0].eq_ignore_ascii_case("-c")).count();
+        let verbs = self.words[1 + 2 * options..].iter().take_while(is_verb).take(1 + usize::from(has_two));
         [self.program()].into_iter().chain(verbs.map(String::as_str)).collect::<Vec<_>>().join(" ")
     }
 }
