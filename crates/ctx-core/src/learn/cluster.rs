@@ -20,6 +20,8 @@ const BY_WORDS: usize = 96;
 const BY_SIGNS: usize = 128;
 /// Signs that differ more than this, of 384, mean a cosine well under any that counts.
 const FAR: u32 = 145;
+/// How many of the nearest by signs are compared exactly. One lesson can be among them once for each order.
+const NEAREST: usize = 72;
 const PAIRS_KEPT: usize = 10;
 
 type Signs = [u64; DIMENSIONS / 64];
@@ -125,14 +127,18 @@ impl Field {
                 .iter()
                 .flat_map(|list| around(list, list.partition_point(|other| *other < at), BY_WORDS / 4));
             let by_signs = orders.iter().flat_map(|(order, places)| around(order, places[at], BY_SIGNS));
-            let is_near = |other: &usize| match (&signs[at], &signs[*other]) {
-                (Some(own), Some(other)) => {
-                    own.iter().zip(other).map(|(a, b)| (a ^ b).count_ones()).sum::<u32>() <= FAR
-                }
-                _ => true,
+            let distance = |other: &usize| match (&signs[at], &signs[*other]) {
+                (Some(own), Some(other)) => own.iter().zip(other).map(|(a, b)| (a ^ b).count_ones()).sum(),
+                _ => 0_u32,
             };
             let mut candidates: Vec<_> =
-                by_words.take(BY_WORDS).chain(by_signs).copied().filter(is_near).collect();
+                by_words.take(BY_WORDS).copied().filter(|other| distance(other) <= FAR).collect();
+            let mut near: Vec<_> =
+                by_signs.map(|other| (distance(other), *other)).filter(|near| near.0 <= FAR).collect();
+            if near.len() > NEAREST {
+                near.select_nth_unstable(NEAREST);
+            }
+            candidates.extend(near.iter().take(NEAREST).map(|near| near.1));
             candidates.sort_unstable();
             candidates.dedup();
             let others = candidates.into_iter().filter(|other| *other != at);
