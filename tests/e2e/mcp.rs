@@ -119,7 +119,8 @@ fn ten_tools_cost_under_1500_tokens() {
 
 #[test]
 fn a_client_may_begin_with_discovery() {
-    let mut client = Client::unopened(shop().command("ctx").arg("mcp").current_dir("/"));
+    let sandbox = Sandbox::new();
+    let mut client = Client::unopened(sandbox.command("ctx").arg("mcp"));
     client.meta = json!({
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",
         "io.modelcontextprotocol/clientCapabilities": {},

@@ -258,3 +258,11 @@ fn without_a_terminal_it_says_what_to_use_instead() {
         check(&ran.stderr, &["needs a terminal", instead]);
     }
 }
+
+#[test]
+fn an_agent_with_a_terminal_cannot_reach_the_users_decisions() {
+    let sandbox = shop().with("CODEX_SESSION_ID", "one");
+    let mut ui = open(&sandbox, &["pack", "--edit"]);
+    ui.shows(&["for the user"]);
+    assert_eq!(ui.ended().code(), Some(1));
+}

@@ -10,8 +10,8 @@ use std::{panic, thread};
 use anyhow::{Context as _, Result, ensure};
 use crossterm::event::{self, Event, KeyCode, KeyModifiers};
 use crossterm::{cursor, execute, terminal};
-use ctx_core::Workspace;
 use ctx_core::pack::Request;
+use ctx_core::{Workspace, scope};
 use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
 use ratatui::style::Color;
@@ -29,6 +29,11 @@ pub fn run(workspace: &Workspace, start: impl FnOnce(&Context) -> App) -> Result
     ensure!(
         std::env::var_os("TERM").is_none_or(|term| term != "dumb"),
         "this terminal cannot draw a full screen (TERM is dumb); use `ctx status`, `ctx query` or `ctx pack`"
+    );
+    // An agent may run `ctx pack` unasked, and could otherwise accept a proposal from the editor's next tab.
+    ensure!(
+        !scope::is_agent(&workspace.env),
+        "the full-screen interface is for the user; run it in a terminal of your own"
     );
     let tty = File::options().write(true).open("/dev/tty").context("cannot open the terminal")?;
     let (sender, messages) = mpsc::channel();
