@@ -5,12 +5,14 @@ use std::borrow::Cow;
 use std::fmt;
 
 use aho_corasick::AhoCorasick;
-use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 /// Of a longer string only the ends are read. A journal keeps far less of it, and a hook has no room for a copy.
 const STRING_LIMIT: usize = 1 << 20;
 const END_LENGTH: usize = STRING_LIMIT / 8;
+/// Of an array or an object, no more entries than this are read.
+const ENTRY_LIMIT: usize = 10_000;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Json<'a>(pub &'a str);
@@ -28,9 +30,8 @@ impl<'a> Json<'a> {
     }
 
     pub fn items(self) -> Vec<Self> {
-        let items =
-            self.0.starts_with('[').then(|| serde_json::from_str::<Vec<&RawValue>>(self.0).ok()).flatten();
-        items.into_iter().flatten().map(|raw| Self(raw.get())).collect()
+        let items = self.0.starts_with('[').then(|| serde_json::from_str::<Items>(self.0).ok()).flatten();
+        items.map(|items| items.0).unwrap_or_default()
     }
 
     pub fn text(self) -> Cow<'a, str> {
@@ -139,12 +140,36 @@ impl<'de> Deserialize<'de> for Object<'de> {
             fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<Self::Value, M::Error> {
                 let mut fields = Vec::with_capacity(16);
                 while let Some((key, value)) = map.next_entry::<Text, &RawValue>()? {
-                    fields.push((key.0, Json(value.get())));
+                    fields.extend((fields.len() < ENTRY_LIMIT).then(|| (key.0, Json(value.get()))));
                 }
                 Ok(Object(fields))
             }
         }
         deserializer.deserialize_map(Fields)
+    }
+}
+
+struct Items<'a>(Vec<Json<'a>>);
+
+impl<'de> Deserialize<'de> for Items<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Entries;
+        impl<'de> Visitor<'de> for Entries {
+            type Value = Items<'de>;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a JSON array")
+            }
+
+            fn visit_seq<S: SeqAccess<'de>>(self, mut sequence: S) -> Result<Self::Value, S::Error> {
+                let mut items = Vec::new();
+                while let Some(item) = sequence.next_element::<&RawValue>()? {
+                    items.extend((items.len() < ENTRY_LIMIT).then(|| Json(item.get())));
+                }
+                Ok(Items(items))
+            }
+        }
+        deserializer.deserialize_seq(Entries)
     }
 }
 
@@ -198,6 +223,13 @@ mod tests {
             assert!(text.starts_with("start") && text.ends_with("end") && text.len() < STRING_LIMIT);
             assert!(!read(format!("start{filler}<PRIVATE>{filler}salary</private>")).contains("salary"));
         }
+    }
+
+    #[test]
+    fn an_endless_list_gives_its_start() {
+        let list = format!("[{}0]", "7,".repeat(2 * ENTRY_LIMIT));
+        let items = Json(&list).items();
+        assert_eq!((items.len(), items[0].number()), (ENTRY_LIMIT, Some(7)));
     }
 
     #[test]
