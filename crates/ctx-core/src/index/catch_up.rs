@@ -126,6 +126,8 @@ pub fn catch_up(workspace: &Workspace) -> Result<()> {
     indexes.iter().try_for_each(Index::refresh)?;
     // First, because embedding an import can take all the time there is.
     let learnt = crate::learn::catch_up(workspace);
+    let warmed =
+        indexes.iter().try_for_each(crate::recall::elsewhere::publish).and(crate::pack::warm(workspace));
     let model = embedder(workspace);
     for index in &indexes {
         if let Ok(embedder) = &model {
@@ -133,7 +135,7 @@ pub fn catch_up(workspace: &Workspace) -> Result<()> {
         }
         index.tidy(false)?;
     }
-    learnt
+    learnt.and(warmed)
 }
 
 fn lock(workspace: &Workspace) -> Result<Option<files::Lock>> {

@@ -2,6 +2,7 @@
 
 use super::Terms;
 use crate::digest::prose::{self, Wording};
+use crate::index::passage;
 use crate::journal::is_failure_line;
 
 /// A prompt says what it is about in this many bytes; the rest is detail or pasted text.
@@ -63,7 +64,7 @@ const CHORES: &str = "amend appli approv brew bump cargo cd checkout cherri ci c
     draft execut fetch fmt forc format fresh gh git hello hey hi instal latest lgtm lint linter list local log ls main master merg \
     messag mise npm npx open origin output perfect pip pnpm prettier print pull pytest quick rebas remot rerun reset resolv restart \
     retri revert save server squash stage stash status suit summar summari switch sync typecheck typo undo unit upstream yarn \
-    conflict feedback address nice cool awesom descript titl folder directori today morn help explain mean anoth time mine rais repli respond got failur togeth sha prs pls re try wip ship";
+    conflict feedback address nice cool awesom descript titl folder directori today morn help explain mean anoth time mine launch rais repli respond got failur togeth sha prs pls re try wip ship";
 
 impl Intent {
     pub fn of(prompt: &str) -> Self {
@@ -75,6 +76,7 @@ impl Intent {
         {
             return Self::Declined;
         }
+        let first_clause = |rest: String| rest.split([',', ';']).next().unwrap_or_default().to_owned();
         let has_subject = |rest: &String| !Terms::of(rest).is_empty();
         if let Some(rest) = said.after(THOUGHT).filter(|rest| !rest.is_empty()) {
             return Self::Thought(rest);
@@ -85,7 +87,7 @@ impl Intent {
             let is_time = Wording::of(&rest).has(TIMES) && Terms::of(&rest).len() <= 2;
             return if has_subject(&rest) && !is_time { Self::Return(rest) } else { Self::OpenThreads };
         }
-        match said.opening(RETURNING) {
+        match said.opening(RETURNING).map(first_clause) {
             // "Back to the findings before" stays within this conversation.
             Some(rest) if Wording::of(&rest).has(&["before", "above", "previous"]) => {}
             Some(rest) if has_subject(&rest) && !is_chore(&rest) => return Self::Return(rest),
@@ -94,7 +96,9 @@ impl Intent {
             }
             _ => {}
         }
-        if let Some(rest) = said.opening(SWITCHING).filter(|rest| has_subject(rest) && !is_chore(rest)) {
+        if let Some(rest) =
+            said.opening(SWITCHING).map(first_clause).filter(|rest| has_subject(rest) && !is_chore(rest))
+        {
             return Self::Switch(rest);
         }
         if let Some(rest) = said.after(DECIDING).filter(has_subject)
@@ -124,15 +128,19 @@ pub fn goes_on(gist: &str, terms: &Terms, subject: &Terms) -> bool {
         "it", "that", "those", "them", "this", "these", "still", "same", "instead", "above", "also", "its",
         "thats",
     ];
-    let (known, new) = (terms.share_in(subject), terms.len() - terms.shared(subject));
+    let is_new = |stem: &&String| !is_chore_stem(stem) && !subject.has(passage::term(stem));
+    let (known, new) = (terms.share_in(subject), prose::subject_terms(gist).iter().filter(is_new).count());
     let points_back =
-        Said::of(gist).words.iter().take(5).any(|(_, word)| POINTING_BACK.contains(&word.as_str()));
+        Said::of(gist).words.iter().take(4).any(|(_, word)| POINTING_BACK.contains(&word.as_str()));
     new < 2 || known >= 0.5 || (points_back && (known >= 0.25 || new < 4))
 }
 
 fn is_chore(text: &str) -> bool {
-    let is_chore = |stem: &String| CHORES.split_ascii_whitespace().any(|chore| chore == stem);
-    prose::subject_terms(text).iter().all(is_chore)
+    prose::subject_terms(text).iter().all(|stem| is_chore_stem(stem))
+}
+
+fn is_chore_stem(stem: &str) -> bool {
+    CHORES.split_ascii_whitespace().any(|chore| chore == stem)
 }
 
 /// The first line that reads like a program's error.
@@ -233,6 +241,7 @@ mod tests {
             ("回到登录超时问题", Return("登录超时问题".into())),
             ("Change the timeout back to thirty seconds", Subject),
             ("go back to main", Plain),
+            ("go back to the current code, the cart total is wrong", Subject),
             ("What was I working on yesterday?", OpenThreads),
             ("pick up where we left off", OpenThreads),
             ("What do I think about GraphQL?", Thought("GraphQL".into())),

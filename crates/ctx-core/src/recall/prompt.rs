@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::time::Instant;
 
 use anyhow::Result;
+use ctx_embed::Vector;
 
 use super::answer::{self, Answer};
 use super::intent::{self, Intent};
@@ -200,8 +201,8 @@ impl<'a> Listener<'a> {
         if !is_opening && declared.is_none() && intent::goes_on(gist, &self.terms, &self.subject) {
             return Ok(Err(Reason::SameSubject));
         }
-        let sources = self.sources()?;
-        let mut related = sources.related(gist, sources.embed(gist).as_ref(), WEIGHED)?;
+        let (sources, vector) = self.sources_for(gist)?;
+        let mut related = sources.related(gist, vector.as_ref(), WEIGHED)?;
         // The user's and the project's memories are given at every start, and rules have their own hook.
         related.retain(|found| {
             !matches!(found.hit.note.kind, Kind::Memory | Kind::Rule) || found.hit.origin == "shared"
@@ -267,6 +268,15 @@ impl<'a> Listener<'a> {
     fn room(&self, reason: Reason) -> usize {
         let most = if reason == Reason::Return { RE_ENTRY_TOKENS } else { PROMPT_TOKENS };
         most.min(WINDOW_TOKENS.saturating_sub(self.told.spent))
+    }
+
+    fn sources_for(&self, text: &str) -> Result<(&'a Sources<'a>, Option<Vector>)> {
+        if let Some(sources) = self.sources.get() {
+            return Ok((sources, sources.embed(text)));
+        }
+        let (sources, vector) =
+            Sources::quick_for(text, self.workspace, Reader::of(self.conversation), self.deadline)?;
+        Ok((self.sources.get_or_init(|| sources), vector))
     }
 
     fn sources(&self) -> Result<&'a Sources<'a>> {

@@ -70,9 +70,28 @@ impl<'a> Sources<'a> {
         let journal = crate::journal::path(workspace, &reader.conversation);
         let mut sources = Self::open(workspace, Some(reader))?;
         for index in &sources.indexes {
-            sources.is_behind |= index.refresh_quickly(deadline, Some(Path::new(&journal)))?;
+            sources.is_behind |= index.refresh_quickly(deadline, Some(&journal))?;
         }
         Ok(sources)
+    }
+
+    /// Like [`Self::quick`], and embeds the text on another core meanwhile.
+    pub fn quick_for(
+        text: &str,
+        workspace: &'a Workspace,
+        reader: Reader,
+        deadline: Instant,
+    ) -> Result<(Self, Option<Vector>)> {
+        let embed =
+            || prepared(workspace).map(|embedder| (embedder.embed_limited(text, EMBEDDED_TOKENS), embedder));
+        std::thread::scope(|scope| {
+            let embedding = scope.spawn(embed);
+            let mut sources = Self::quick(workspace, reader, deadline)?;
+            let (vector, embedder) =
+                embedding.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).unzip();
+            (sources.embedder, sources.has_embedded) = (embedder.into(), vector.is_some().into());
+            Ok((sources, vector))
+        })
     }
 
     fn open(workspace: &'a Workspace, reader: Option<Reader>) -> Result<Self> {
@@ -125,10 +144,9 @@ impl<'a> Sources<'a> {
     }
 
     fn embedder(&self) -> Option<&Embedder> {
-        let Workspace { config, env, .. } = self.workspace;
         let open = || match self.reader {
-            Some(_) if config.meaning => Embedder::open_prepared(&env.model_dir(), &env.model_cache()),
-            _ => index::embedder(self.workspace).ok(),
+            Some(_) => prepared(self.workspace),
+            None => index::embedder(self.workspace).ok(),
         };
         self.embedder.get_or_init(open).as_ref()
     }
@@ -193,4 +211,9 @@ impl<'a> Sources<'a> {
         };
         !note.items.is_empty() && self.visible(Filter::default()).folder.is_none_or(|own| is_from_here(&own))
     }
+}
+
+/// A hook cannot wait for the model to be converted.
+fn prepared(Workspace { config, env, .. }: &Workspace) -> Option<Embedder> {
+    config.meaning.then(|| Embedder::open_prepared(&env.model_dir(), &env.model_cache()))?
 }

@@ -6,11 +6,11 @@ use crate::search::Hit;
 use crate::{Time, Workspace, topic};
 
 /// Enough for a list that the user asked for.
-pub const ASKED: f32 = 0.45;
+pub const ASKED: f32 = 0.5;
 /// Enough to speak when a conversation takes up its first subject.
-pub const OPENING: f32 = 0.48;
+pub const OPENING: f32 = 0.5;
 /// Enough to interrupt work under way.
-pub const INTERRUPTING: f32 = 0.53;
+pub const INTERRUPTING: f32 = 0.55;
 
 /// Enough for an earlier decision to be put beside one that is being weighed.
 pub const DECIDED: f32 = 0.6;
@@ -70,7 +70,7 @@ impl Circumstances<'_> {
             + 0.1 * (note.files.len() as f32).ln_1p().min(2.7)
             + 0.1 * self.terms.shared(&Terms::of(&names.join(" "))).min(2) as f32
             + same_files;
-        (0.58 - trust).max(0.0)
+        (0.66 - trust).max(0.0)
     }
 }
 
@@ -90,18 +90,28 @@ impl Subject {
     /// About the cosine, raised by shared rare words, by a title on the same subject and by the same feature branch.
     pub fn strength(&self, hit: &Hit) -> f32 {
         let (note, evidence) = (&hit.note, &hit.evidence);
-        let heading = Terms::of(&format!("{} {}", note.title, note.stream.as_deref().unwrap_or_default()));
+        let name = note
+            .path
+            .file_stem()
+            .filter(|_| note.kind != Kind::Session)
+            .unwrap_or_default()
+            .to_string_lossy();
+        let heading =
+            Terms::of(&format!("{} {name} {}", note.title, note.stream.as_deref().unwrap_or_default()));
         let in_heading = self.terms.shared(&heading);
         let in_passage = self.terms.shared(&heading.union(&Terms::of(&hit.passage)));
         // One shared word is a coincidence, unless it is all that was asked.
         let depth = |shared: usize| (shared as f32 / self.terms.len().clamp(1, 3) as f32).min(1.0);
-        let words =
-            evidence.share.max(in_passage as f32 / self.terms.len().max(1) as f32) * depth(in_passage);
+        // Rare words weigh most, but among few notes any word that none of them has looks rare.
+        let counted = in_passage as f32 / self.terms.len().max(1) as f32;
+        let words = (0.7 * evidence.share + 0.3 * counted) * depth(in_passage);
         let titled =
             depth(in_heading) * in_heading as f32 / self.terms.len().min(heading.len()).max(1) as f32;
         let matched = match evidence.cosine {
-            Some(cosine) => cosine + 0.33 * words + 0.18 * titled,
-            None => 0.75 * words + 0.3 * titled,
+            // The same words with another meaning, as in "port it to Windows" beside "the app's window".
+            Some(cosine) if cosine < 0.2 => cosine,
+            Some(cosine) => cosine + 0.45 * words + 0.18 * titled,
+            None => 0.85 * words + 0.3 * titled,
         };
         let on_branch = note.kind != Kind::Memory && self.branch.is_some() && note.branch == self.branch;
         matched + if on_branch { 0.08 } else { 0.0 } - if hit.is_superseded { 0.02 } else { 0.0 }
