@@ -174,7 +174,9 @@ def replay(args: argparse.Namespace) -> None:
             sharing = [name for name, other in earlier.items() if other.edits() & following]
             notes = [name for name in verdict["ids"] if name in earlier]
             row = {"prompt": text, "later": number > 0, "edits": bool(following), "sharing": sharing}
-            rows.append(row | {"verdict": verdict, "note": notes[0] if notes else None, "top": top and top[0]})
+            rows.append(
+                row | {"verdict": verdict, "note": notes[0] if notes else None, "top": top and top[0]}
+            )
         chat.erase()
     if args.dump:
         args.dump.write_text(json.dumps(rows))
@@ -188,7 +190,9 @@ def report_replay(rows: list[Json], conversations: int) -> None:
         count = sum(row["later"] == later for row in rows)
         print(f"speaks on {name} prompts: {ratio(sum(row['later'] == later for row in spoken), count)}")
     tokens = [row["verdict"]["tokens"] for row in spoken]
-    print(f"tokens: {sum(tokens) / conversations:.0f} a conversation, at most {max(tokens, default=0)} at once")
+    print(
+        f"tokens: {sum(tokens) / conversations:.0f} a conversation, at most {max(tokens, default=0)} at once"
+    )
     for name, key in (("ctx", "note"), ("top BM25 hit", "top")):
         judged = [row for row in rows if row[key] and row["edits"]]
         shares = ratio(sum(row[key] in row["sharing"] for row in judged), len(judged))

@@ -29,6 +29,7 @@ fn topics_emerge_from_streams_tags_branches_paths_and_common_subjects() {
     }
     assert_eq!(sandbox.json(&["topic", "show", "export"])["stage"], "executing");
     assert_eq!(sandbox.json(&["topic", "show", "invocies"])["name"], "invoices");
+    assert_eq!(sandbox.json(&["topic", "show", "gateway bursts"])["name"], "limits");
     let missing = sandbox.try_ctx(&["topic", "show", "zebra"]);
     assert_eq!(missing.code, 1);
     check(&missing.stderr, &["zebra", "ctx topic list"]);

@@ -56,6 +56,7 @@ pub struct Catalog {
     /// Newest first.
     pub notes: Vec<Note>,
     pub entries: Vec<Entry>,
+    headings: Vec<Terms>,
 }
 
 pub struct Entry {
@@ -115,7 +116,25 @@ impl Catalog {
         for entry in &mut entries {
             entry.notes = with_their_threads(&notes, &entry.notes);
         }
-        Ok(Self { notes, entries })
+        Ok(Self { notes, entries, headings })
+    }
+
+    /// The topic of the notes whose titles hold all these words: the one that they all name, or else one of their own.
+    pub fn titled(&self, workspace: &Workspace, words: &str) -> Option<Topic> {
+        let phrase = Terms::of(words);
+        let places: Vec<_> =
+            (0..self.notes.len()).filter(|place| phrase.is_within(&self.headings[*place])).collect();
+        let name = labels(&self.notes[*places.first()?]).next();
+        let is_common =
+            |name: &String| places.iter().all(|place| labels(&self.notes[*place]).any(|own| own == *name));
+        let has_name = |entry: &&Entry, name: &str| entry.declared.names().any(|known| label(known) == name);
+        let named =
+            name.filter(is_common).and_then(|name| self.entries.iter().find(|entry| has_name(entry, &name)));
+        let own = Entry {
+            declared: Declared { name: text::summary(words, 60), ..Declared::default() },
+            notes: with_their_threads(&self.notes, &places),
+        };
+        Some(self.topic(workspace, named.unwrap_or(&own)))
     }
 
     pub fn topic(&self, workspace: &Workspace, entry: &Entry) -> Topic {

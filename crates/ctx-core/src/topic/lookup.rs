@@ -25,6 +25,11 @@ pub fn find(sources: &Sources, name: &str) -> Result<Option<Topic>> {
     {
         return Ok(Some(catalog.topic(sources.workspace, entry)));
     }
+    if named.is_none_or(|(entry, _)| !entry.notes.is_empty())
+        && let Some(topic) = catalog.titled(sources.workspace, name)
+    {
+        return Ok(Some(topic));
+    }
     let wanted = match named {
         Some((entry, _)) if entry.notes.is_empty() => entry.declared.words().collect::<Vec<_>>().join(" "),
         _ => name.to_owned(),

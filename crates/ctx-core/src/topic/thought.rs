@@ -68,14 +68,20 @@ pub(crate) fn weigh(sources: &Sources, matter: &str, least: f32) -> Result<Decis
     let mut notes = Vec::new();
     for Related { hit, strength: of_note } in &related {
         let note = with_own_statement(&hit.note, &hit.passage, hit.is_superseded);
-        let is_weighed =
-            |item: &&Item| matches!(item.role, Role::Decision | Role::Constraint | Role::Question);
+        // What the user told the agent in one conversation is no rule for the next.
+        let is_weighed = |item: &&Item| match item.role {
+            Role::Constraint => note.kind != Kind::Session,
+            role => matches!(role, Role::Decision | Role::Question),
+        };
         let items: Vec<_> = note.items.iter().filter(is_weighed).take(PER_NOTE).collect();
         for (item, own) in items.iter().zip(sources.item_vectors(hit, &items)?) {
             let cosine = vector.as_ref().zip(own).map(|(wanted, own)| ctx_embed::cosine(wanted, &own));
             let of_item =
                 if item.id == note.id { *of_note } else { strength::of_item(&terms, &item.text, cosine) };
-            if of_item.max((of_item + of_note) / 2.0) >= least {
+            // A handoff is about one thing, so its closeness speaks for its items. A conversation wanders.
+            let support =
+                if note.kind == Kind::Session { 0.0 } else { ((of_note - of_item) / 2.0).clamp(0.0, 0.2) };
+            if of_item + support >= least {
                 bearing.push((item.id.clone(), (hit.origin != workspace.name()).then(|| hit.origin.clone())));
             }
         }
@@ -106,7 +112,7 @@ pub(crate) fn weigh(sources: &Sources, matter: &str, least: f32) -> Result<Decis
             rules.extend(note.items.iter().map(|item| Point::of(&note, item)));
         }
     }
-    rules.sort_by_key(|rule| rule.kind == Kind::Session);
+
     points.retain(|point| point.role == Role::Decision);
     Ok(Decisions { decisions: points, rules })
 }
