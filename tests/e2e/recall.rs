@@ -333,12 +333,12 @@ fn a_declared_keyword_brings_its_topic() {
 fn a_paraphrase_is_recalled_by_meaning() {
     let Some(sandbox) = project().with_model() else { return };
     sandbox.ctx(&["index"]);
+    assert_eq!(sandbox.json(&["topic", "show", "mailing bills to customers as PDFs"])["name"], "invoices");
     check(
         &first_prompt(&sandbox, "Mail customers their bills as an attached PDF file").model,
         &["Embed the fonts"],
     );
     check(&first_prompt(&sandbox, "Draw a mascot for the landing page").model, &["!ctx-recall"]);
-    assert_eq!(sandbox.json(&["topic", "show", "mailing bills to customers as PDFs"])["name"], "invoices");
 }
 
 #[test]

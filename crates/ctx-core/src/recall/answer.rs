@@ -73,7 +73,7 @@ pub fn past_work(
 ) -> Answer {
     let (now, best) = (sources.workspace.env.now(), &related[0].hit);
     let from = |origin: &str| {
-        (origin != sources.workspace.name()).then(|| format!("from {origin}, ")).unwrap_or_default()
+        if origin == sources.workspace.name() { String::new() } else { format!("from {origin}, ") }
     };
     let when = best.note.date.map_or(best.note.kind.to_string(), |date| text::ago(date, now));
     let title = text::summary(&best.note.title, 60);

@@ -57,7 +57,11 @@ pub fn around(sources: &Sources, related: &[Related], declared: Option<Declared>
         other.strength >= first.strength - strength::NEAR && other.hit.origin == first.hit.origin
     };
     let mut notes: Vec<Note> = related.iter().filter(is_near).map(|found| found.hit.note.clone()).collect();
-    let (best, is_own) = (&first.hit.note, first.hit.origin == workspace.name());
+    let is_own = first.hit.origin == workspace.name();
+    // A ledger or a conversation names no stream, but a handoff from its thread may.
+    let is_kin =
+        |note: &&Note| note.stream.is_some() && note.thread.is_some() && note.thread == first.hit.note.thread;
+    let best = related.iter().map(|found| &found.hit.note).find(is_kin).unwrap_or(&first.hit.note);
     let name = catalog::labels(best).next().unwrap_or_default();
     if is_own && best.stream.as_ref().is_some_and(|stream| text::slug(stream, 60) == name) {
         notes.extend(

@@ -58,7 +58,10 @@ pub(super) fn idle_days(index: &Index) -> Result<Vec<i64>> {
     Ok(times.map(|active| days_since(index.workspace(), active)).collect())
 }
 
-fn unfinished(index: &Index) -> Result<(Vec<(Thread, Time)>, Vec<Note>)> {
+/// Threads with their last activity, and handoffs that stand for one.
+type Unfinished = (Vec<(Thread, Time)>, Vec<Note>);
+
+fn unfinished(index: &Index) -> Result<Unfinished> {
     let mut stored = thread::list(index.workspace());
     let filter = Filter { kinds: vec![Kind::Handoff], ..Filter::default() };
     let mut handoffs = index.items(LOOSE_ENDS, Some(State::Open), &filter, HANDOFFS)?;
