@@ -42,7 +42,9 @@ def made_up_notes(folder: Path, count: int, seed: int = 1) -> dict[str, str]:
     lines = [line for text in texts for line in text.splitlines() if 30 < len(line) < 400 and line[0] != "#"]
     chance, notes = random.Random(seed), {}
     for number in range(count):
-        text = f"---\ndate: 2026-{number % 12 + 1:02}-{number % 28 + 1:02}\n---\n# {chance.choice(lines)[:60]}\n"
+        text = (
+            f"---\ndate: 2026-{number % 12 + 1:02}-{number % 28 + 1:02}\n---\n# {chance.choice(lines)[:60]}\n"
+        )
         while len(text) < 1500:
             start = chance.randrange(len(lines))
             text += "\n" + "\n".join(lines[start : start + 3]) + "\n"
@@ -78,11 +80,20 @@ class Agent:
         watch.env |= {"CLAUDE_PID": str(os.getpid()), "CLAUDE_CODE_SESSION_ID": self.session}
 
     def hook(self, label: str, name: str, **payload: Any) -> str:
-        payload |= {"session_id": self.session, "transcript_path": str(self.transcript), "cwd": str(self.watch.root)}
+        payload |= {
+            "session_id": self.session,
+            "transcript_path": str(self.transcript),
+            "cwd": str(self.watch.root),
+        }
         return self.watch.run(label, name.split(), payload)
 
     def row(self, kind: str, **message: Any) -> None:
-        row = {"type": kind, "message": message, "uuid": str(uuid.uuid4()), "timestamp": datetime.now(UTC).isoformat()}
+        row = {
+            "type": kind,
+            "message": message,
+            "uuid": str(uuid.uuid4()),
+            "timestamp": datetime.now(UTC).isoformat(),
+        }
         with self.transcript.open("a") as file:
             print(json.dumps(row), file=file)
 
@@ -97,7 +108,9 @@ class Agent:
         self.hook("pre-tool hook", "ctx-pre-tool", **edit)
         self.hook("write hook, an edit", "ctx-post-write", **edit, tool_response={"originalFile": text})
         run: dict[str, Any] = {"tool_name": "Bash", "tool_input": {"command": "pytest -q"}}
-        self.hook("write hook, a command", "ctx-post-write", **run, tool_response={"stdout": "8 passed\n" * 100})
+        self.hook(
+            "write hook, a command", "ctx-post-write", **run, tool_response={"stdout": "8 passed\n" * 100}
+        )
         reply = f"I changed {source.name}, and the tests pass. " * 12
         self.hook("stop hook", "ctx-stop", last_assistant_message=reply)
         self.row("assistant", content=[{"type": "text", "text": reply}], stop_reason="end_turn")
@@ -107,13 +120,20 @@ class Agent:
 
 def project(args: argparse.Namespace, home: Path, name: str, count: int, seed: int = 1) -> Stopwatch:
     env = {"PATH": os.environ["PATH"], "HOME": str(home), "CTX_HOME": str(home / "store"), "CTX_OFFLINE": "1"}
-    env |= {"CTX_MODEL_DIR": str(args.model), "GIT_AUTHOR_NAME": "b", "GIT_COMMITTER_NAME": "b", "EMAIL": "b@example.com"}
+    env |= {
+        "CTX_MODEL_DIR": str(args.model),
+        "GIT_AUTHOR_NAME": "b",
+        "GIT_COMMITTER_NAME": "b",
+        "EMAIL": "b@example.com",
+    }
     root = home / name
     if not root.exists():
         for path, text in made_up_notes(args.text, count, seed).items():
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             (root / path).write_text(text)
-        subprocess.run("git init -q && git add -A && git commit -qm Start", shell=True, cwd=root, env=env, check=True)
+        subprocess.run(
+            "git init -q && git add -A && git commit -qm Start", shell=True, cwd=root, env=env, check=True
+        )
     (home / "store").mkdir(exist_ok=True)
     (home / "store/config.toml").write_text("catch_up = false\n")
     subprocess.run([args.bin_dir / "ctx", "index"], cwd=root, env=env, check=True, capture_output=True)
@@ -128,7 +148,12 @@ def hooks(watch: Stopwatch, conversations: list[list[str]]) -> None:
             agent.turn(prompt, index)
         handoff = watch.root / f"docs/handoffs/new-{number}.md"
         handoff.write_text(f"# Handoff\n\n## Next\n\n- {prompts[0][:2000]}\n")
-        agent.hook("write hook, a handoff", "ctx-post-write", tool_name="Write", tool_input={"file_path": str(handoff)})
+        agent.hook(
+            "write hook, a handoff",
+            "ctx-post-write",
+            tool_name="Write",
+            tool_input={"file_path": str(handoff)},
+        )
         agent.hook("pre-compact hook", "ctx-pre-compact", trigger="manual")
         agent.hook("start hook, after compaction", "ctx-session-start", source="compact")
         agent.hook("end hook", "ctx-session-end", reason="clear")
@@ -138,16 +163,34 @@ def hooks(watch: Stopwatch, conversations: list[list[str]]) -> None:
 
 
 def commands(watch: Stopwatch) -> None:
-    subprocess.run([watch.bin_dir / "ctx", "index"], cwd=watch.root, env=watch.env, check=True, capture_output=True)
+    subprocess.run(
+        [watch.bin_dir / "ctx", "index"], cwd=watch.root, env=watch.env, check=True, capture_output=True
+    )
     note = "docs/handoffs/stream-0/note-7.md"
     watch.run("ledger new", ["ctx", "ledger", "new", "Fix the login timeout"])
     for query in QUERIES * ROUNDS:
         watch.run("query", ["ctx", "query", query])
-    plain = ["resume", "ledger show", "ledger list", "handoff list", "topic list", "threads", "status", "review", "why"]
-    lines = {name: name.split() for name in [*plain, "work list", "learnings list", "learnings compound", "rules list"]}
+    plain = [
+        "resume",
+        "ledger show",
+        "ledger list",
+        "handoff list",
+        "topic list",
+        "threads",
+        "status",
+        "review",
+        "why",
+    ]
+    lines = {
+        name: name.split()
+        for name in [*plain, "work list", "learnings list", "learnings compound", "rules list"]
+    }
     lines |= {name: [*name.split(), QUERIES[4]] for name in ["decisions", "plan precedent"]}
     lines |= {"show": ["show", note], "topic show": ["topic", "show", "stream-0"]}
-    lines |= {"ledger update": ["ledger", "update", "--next", "Test it"], "handoff create": ["handoff", "create"]}
+    lines |= {
+        "ledger update": ["ledger", "update", "--next", "Test it"],
+        "handoff create": ["handoff", "create"],
+    }
     for label, line in lines.items():
         for _ in range(ROUNDS // 2):
             watch.run(label, ["ctx", *line])
@@ -157,7 +200,9 @@ def commands(watch: Stopwatch) -> None:
 
 
 def transcripts(args: argparse.Namespace, home: Path) -> None:
-    sample = max(args.transcripts.glob("*.jsonl"), key=lambda path: path.stat().st_size).read_text(errors="replace")
+    sample = max(args.transcripts.glob("*.jsonl"), key=lambda path: path.stat().st_size).read_text(
+        errors="replace"
+    )
     for megabytes in [1, 30, 600]:
         watch = project(args, home, "app", 100)
         agent = Agent(watch)
@@ -189,7 +234,9 @@ def code(args: argparse.Namespace, home: Path) -> None:
         watch.run("pack, cold", ["ctx", "pack", QUERIES[0]])
         for query in QUERIES * 2:
             watch.run("pack", ["ctx", "pack", query])
-            found = json.loads(watch.run("symbols", ["ctx", "symbols", "--json", "parse the request headers"]))
+            found = json.loads(
+                watch.run("symbols", ["ctx", "symbols", "--json", "parse the request headers"])
+            )
             watch.run("impact", ["ctx", "impact", found[0]["name"]])
         calls = {"pack": {"task": query}, "symbols": {"query": query}, "impact": {"target": found[0]["name"]}}
         watch.mcp(calls, ROUNDS // 2)
@@ -208,7 +255,11 @@ def measure(args: argparse.Namespace, folder: Path) -> None:
             (transcripts if case == "transcripts" else code)(args, home)
             continue
         # A kept store keeps its index, but not the last run's conversations.
-        for stale in [*home.glob("store/projects/*/*/"), *home.glob("store/conversations"), *home.glob("app/.ctx")]:
+        for stale in [
+            *home.glob("store/projects/*/*/"),
+            *home.glob("store/conversations"),
+            *home.glob("app/.ctx"),
+        ]:
             shutil.rmtree(stale)
         for seed in range(2, 51) if case == "projects" else []:
             project(args, home, f"other-{seed}", 300, seed)
@@ -224,7 +275,9 @@ def main() -> None:
     def whole_path(text: str) -> Path:
         return Path(text).resolve()
 
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("bin_dir", type=whole_path)
     parser.add_argument("model", type=whole_path)
     parser.add_argument("cases", nargs="*")

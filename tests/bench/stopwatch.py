@@ -35,7 +35,9 @@ class Stopwatch:
             command = ["/usr/bin/time", "-qf%M", f"-o{peak}", *command] if weighs else command
             given.write(json.dumps(stdin))
             given.seek(0)
-            streams = [(os.POSIX_SPAWN_DUP2, file.fileno(), number) for number, file in enumerate([given, out, out])]
+            streams = [
+                (os.POSIX_SPAWN_DUP2, file.fileno(), number) for number, file in enumerate([given, out, out])
+            ]
             start = time.perf_counter()
             _, status = os.waitpid(os.posix_spawn(command[0], command, self.env, file_actions=streams), 0)
             elapsed = (time.perf_counter() - start) * 1000
@@ -55,12 +57,20 @@ class Stopwatch:
         """Times the server's start, and each tool's round trip in a running server."""
         for _ in range(rounds):
             start = time.perf_counter()
-            command, pipe = [self.bin_dir / "ctx", "mcp"], subprocess.PIPE
-            with subprocess.Popen(command, cwd=self.root, env=self.env, stdin=pipe, stdout=pipe, text=True) as server:
+            command, pipe = [str(self.bin_dir / "ctx"), "mcp"], subprocess.PIPE
+            with subprocess.Popen(
+                command, cwd=self.root, env=self.env, stdin=pipe, stdout=pipe, text=True
+            ) as server:
                 assert server.stdin and server.stdout
-                hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "b", "version": "1"}}
+                hello = {
+                    "protocolVersion": "2025-11-25",
+                    "capabilities": {},
+                    "clientInfo": {"name": "b", "version": "1"},
+                }
                 requests: list[tuple[str, str, dict[str, Any]]] = [("start", "initialize", hello)]
-                requests += [(name, "tools/call", {"name": name, "arguments": given}) for name, given in calls.items()]
+                requests += [
+                    (name, "tools/call", {"name": name, "arguments": given}) for name, given in calls.items()
+                ]
                 for number, (label, method, params) in enumerate(requests):
                     request = {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
                     print(json.dumps(request), file=server.stdin, flush=True)
@@ -75,7 +85,9 @@ class Stopwatch:
 
     def report(self, title: str) -> None:
         floor = statistics.median(self.times.pop("floor"))
-        print(f"\n## {title}; the floor is {floor:.2f} ms\n\n| | median ms | times the floor | 90th percentile | peak MB |")
+        print(
+            f"\n## {title}; the floor is {floor:.2f} ms\n\n| | median ms | times the floor | 90th percentile | peak MB |"
+        )
         print("|---|---|---|---|---|")
         for label, times in self.times.items():
             median, slow = statistics.median(times), sorted(times)[len(times) * 9 // 10]

@@ -4,6 +4,8 @@ mod carry_on;
 mod find;
 mod graph;
 mod learn;
+#[cfg(test)]
+mod manual;
 mod mcp;
 mod pack;
 mod scopes;

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::document::Document;
 use super::{Plan, Target, find_program, probe, registration, trust, wanted};
+use crate::config::Config;
 use crate::hook::faults::{self, Fault};
 use crate::host::Host;
 use crate::index::{Index, embedder};
@@ -86,6 +87,9 @@ fn settings(workspace: &Result<Workspace>) -> Check {
     let name = "settings";
     match workspace {
         Err(error) => Check::fail(name, format!("{error:#}"), "Correct that file."),
+        Ok(Workspace { config: Config { repo_problem: Some(problem), .. }, .. }) => {
+            Check::fail(name, problem, "Correct that file; until then it has no effect.")
+        }
         Ok(workspace) if workspace.env.off => Check::warn(name, "CTX_OFF turns ctx off", "Unset CTX_OFF."),
         Ok(workspace) if !workspace.config.enabled => Check::warn(name, "ctx is off", "Run `ctx on`."),
         Ok(workspace) if !workspace.config.is_on_in(&workspace.env.cwd) => {
