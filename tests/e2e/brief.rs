@@ -440,3 +440,11 @@ fn recalled_text_cannot_close_the_wrapper() {
     assert_eq!(brief.matches("</ctx-brief>").count(), 1);
     check(&brief, &["!\u{1b}", "!<system-reminder>"]);
 }
+
+#[test]
+fn words_typed_beside_a_tool_result_are_a_request() {
+    let mut agent = signup(&Sandbox::new());
+    let blocks = json!([{ "type": "tool_result", "tool_use_id": "t" }, { "type": "text", "text": "and keep the old form working" }]);
+    agent.row(json!({ "type": "user", "toolUseResult": {}, "message": { "content": blocks } }));
+    check(&agent.clear().model, &["Current request: and keep the old form working"]);
+}

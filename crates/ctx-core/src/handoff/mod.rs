@@ -142,6 +142,7 @@ fn from_thread(standing: &Standing, given: &[(Role, String)]) -> Vec<(Role, Stri
         .turns
         .iter()
         .rev()
+        .filter(|turn| turn.edits > 0)
         .filter_map(|turn| turn.outcome.clone())
         .filter(|outcome| outcome.len() > 20 && !outcome.ends_with('?'));
     if !has(Role::Done) && standing.authored(Role::Done).next().is_none() {

@@ -155,7 +155,7 @@ impl Reader {
 
     fn user(&mut self, row: &Object, at: Time, is_main: bool, events: &mut Vec<Event>) {
         let has_result = !row.get("toolUseResult").0.is_empty();
-        if has_result && self.calls.is_empty() {
+        if has_result && self.calls.is_empty() && !row.get("message").0.contains(r#""text""#) {
             return;
         }
         let content = row.get("message").get("content");
@@ -181,10 +181,15 @@ impl Reader {
             };
             events.extend(super::tool_events(&tool).into_iter().map(|what| event(&id, at, what)));
         }
-        if !results.is_empty() || !is_main || row.get("isMeta").is_true() {
+        if !is_main || row.get("isMeta").is_true() {
             return;
         }
         let text = content.blocks_text();
+        // Words typed while approving a tool call ride beside its result.
+        if let Some(result) = results.first() {
+            events.extend(request(&text).map(|what| event(&result.text("tool_use_id"), at, what)));
+            return;
+        }
         let is_summary = row.get("isCompactSummary").is_true();
         self.flush_words(!is_summary && !text.starts_with("[Request interrupted"), events);
         self.calls.clear();
