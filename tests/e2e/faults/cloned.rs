@@ -20,6 +20,8 @@ const FILES: &[&str] = &[
     ".ctx/templates/a.toml",
     ".beads/issues.jsonl",
     ".claude/settings.json",
+    ".ignore",
+    "docs/.gitignore",
     "docs/handoffs/a.md",
     "HANDOFF.md",
     "CLAUDE.md",

@@ -1,17 +1,18 @@
 //! Lists the files of a worktree that no ignore file or setting leaves out.
 
-use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
-use std::sync::Mutex;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::SystemTime;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use ignore::{DirEntry, WalkBuilder, WalkState};
 
 use crate::Workspace;
+use crate::stamp::Stamp;
 
 pub const MAX_FILES: usize = 200_000;
+const IGNORE_LIMIT: u64 = 2 << 20;
 
 /// Never the project's own code, whether or not an ignore file says so. Notes have their own index.
 const FOREIGN: &[&str] =
@@ -28,10 +29,14 @@ pub struct Entry {
 
 pub fn entries(workspace: &Workspace) -> Result<Vec<Entry>> {
     let root = &workspace.root;
+    // Without the repository's own exclusions, a pack could hold what it means to keep out.
+    if let Some(problem) = &workspace.config.repo_problem {
+        bail!("{problem}");
+    }
     let excluded = globs(&workspace.config.pack_exclude).context("cannot use the setting pack_exclude")?;
     let in_repo = workspace.repo.is_some();
     let store = workspace.env.store.canonicalize().ok();
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    let now = SystemTime::now();
     let found = Mutex::new(Vec::new());
     let visit = |entry: DirEntry| {
         let path = workspace.relative(entry.path());
@@ -49,19 +54,32 @@ pub fn entries(workspace: &Workspace) -> Result<Vec<Entry>> {
         let mut found = found.lock().expect("no walker panics");
         found.push(Entry {
             path,
-            stamp: stamp(&metadata, now),
+            stamp: Stamp::from_metadata(&metadata).settled(now) as u64,
             bytes: metadata.len(),
             modified: metadata.modified().ok(),
             is_link: metadata.is_symlink(),
         });
         if found.len() > MAX_FILES { WalkState::Quit } else { WalkState::Continue }
     };
-    WalkBuilder::new(root)
-        .hidden(false)
-        .parents(false)
-        .require_git(in_repo)
-        .build_parallel()
-        .run(|| Box::new(|entry| entry.map_or(WalkState::Continue, visit)));
+    let refused = Arc::new(OnceLock::new());
+    let may_enter = {
+        let refused = Arc::clone(&refused);
+        move |folder: &Path| unreadable_ignore_file(folder).map(|path| refused.set(path)).is_none()
+    };
+    if may_enter(root) {
+        WalkBuilder::new(root)
+            .hidden(false)
+            .parents(false)
+            .require_git(in_repo)
+            .filter_entry(move |entry| {
+                !entry.file_type().is_some_and(|kind| kind.is_dir()) || may_enter(entry.path())
+            })
+            .build_parallel()
+            .run(|| Box::new(|entry| entry.map_or(WalkState::Continue, visit)));
+    }
+    if let Some(path) = refused.get() {
+        bail!("{} is not a plain file of at most 2 MB, so ctx cannot tell what to ignore", path.display());
+    }
     let found = found.into_inner().expect("no walker panics");
     ensure!(
         found.len() <= MAX_FILES,
@@ -71,15 +89,12 @@ pub fn entries(workspace: &Workspace) -> Result<Vec<Entry>> {
     Ok(found)
 }
 
-fn stamp(metadata: &Metadata, now: Duration) -> u64 {
-    let changed = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
-    let tick = Duration::from_millis(if changed.subsec_nanos() == 0 { 2000 } else { 20 });
-    if now.abs_diff(changed) < tick {
-        return 0;
-    }
-    let modified = [metadata.mtime() as u64, metadata.mtime_nsec() as u64];
-    let facts = [metadata.len(), metadata.ino(), modified[0], modified[1], changed.as_nanos() as u64];
-    xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(&facts))
+/// The walker would read a linked device or a pipe without end.
+fn unreadable_ignore_file(folder: &Path) -> Option<PathBuf> {
+    let is_unreadable = |path: &PathBuf| {
+        path.metadata().is_ok_and(|found| !found.is_dir() && (!found.is_file() || found.len() > IGNORE_LIMIT))
+    };
+    [".gitignore", ".ignore"].into_iter().map(|name| folder.join(name)).find(is_unreadable)
 }
 
 /// Patterns as in an ignore file: one without a folder matches at any depth, and a folder's matches all that is in it.

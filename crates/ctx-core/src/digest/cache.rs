@@ -12,6 +12,8 @@ use crate::{Workspace, files, ids, journal};
 
 /// Below this many new bytes, reading them again is cheaper than saving.
 const WORTH_SAVING: u64 = 24 << 10;
+/// Progress is saved this often, so that hooks that meet their deadline still get through a huge journal.
+const STRETCH: usize = 8 << 20;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Cached {
@@ -47,6 +49,11 @@ pub fn of_spans(workspace: &Workspace, key: &str, spans: &[Span]) -> Result<Dige
             })
     };
     let mut cached = files::read_json(&cache).ok().flatten().filter(is_current).unwrap_or_default();
+    let save = |cached: &mut Cached| {
+        cached.release = env!("CARGO_PKG_VERSION").to_owned();
+        // Only a cache: a read-only store must not stop a reader.
+        serde_json::to_vec(cached).map(|json| drop(files::replace_unsynced(&cache, json)))
+    };
     let mut new_bytes = 0;
     for (index, (span, path)) in journals.into_iter().enumerate() {
         let metadata = path.metadata().ok();
@@ -57,22 +64,23 @@ pub fn of_spans(workspace: &Workspace, key: &str, spans: &[Span]) -> Result<Dige
                 offset: 0,
             });
         }
-        let Cached { read, digest, .. } = &mut cached;
-        let from = read[index].offset;
-        if metadata.is_some_and(|metadata| metadata.len() > from) {
-            let reached = journal::read(&path, from, |event| {
+        while metadata.as_ref().is_some_and(|metadata| metadata.len() > cached.read[index].offset) {
+            let from = cached.read[index].offset;
+            let reached = journal::read_some(&path, from, STRETCH, |event| {
                 if span.holds(event.at) {
-                    digest.absorb(event);
+                    cached.digest.absorb(event);
                 }
             })?;
-            read[index].offset = reached;
+            cached.read[index].offset = reached;
             new_bytes += reached - from;
+            if reached - from < STRETCH as u64 {
+                break;
+            }
+            save(&mut cached)?;
         }
     }
     if new_bytes > WORTH_SAVING {
-        cached.release = env!("CARGO_PKG_VERSION").to_owned();
-        // Only a cache: a read-only store must not stop a reader.
-        let _ = files::replace_unsynced(&cache, serde_json::to_vec(&cached)?);
+        save(&mut cached)?;
     }
     Ok(cached.digest)
 }

@@ -13,12 +13,12 @@ use rusqlite::params;
 
 use super::passage::{self, Passage};
 use super::refresh::{Stale, name_of};
-use super::stamp::{Stamp, UNKNOWN};
 use super::write::Writer;
 use super::{Index, Sql, View, hash, statement};
 use crate::journal::{self, Event};
 use crate::note::{self, Note, Scope};
 use crate::records::Records;
+use crate::stamp::{Stamp, UNKNOWN};
 use crate::{Workspace, files};
 
 /// The bytes in one batch, and in a hook's. A longer journal is read in slices of that size.

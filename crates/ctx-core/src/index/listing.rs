@@ -10,10 +10,10 @@ use std::time::SystemTime;
 use anyhow::Result;
 use rusqlite::params;
 
-use super::stamp::{Stamp, UNKNOWN};
 use super::write::Writer;
 use super::{Index, Sql, View, hash};
 use crate::records::{self, Records};
+use crate::stamp::{Stamp, UNKNOWN};
 use crate::{files, journal, note};
 
 #[derive(Clone)]

@@ -13,7 +13,7 @@ mod read;
 mod refresh;
 mod select;
 mod signs;
-mod stamp;
+
 pub(crate) mod statement;
 mod vectors;
 mod write;

@@ -10,9 +10,9 @@ use rusqlite::params;
 use rustix::fs::{AtFlags, Mode, OFlags};
 
 use super::listing::{Folder, path_from};
-use super::stamp::Stamp;
 use super::{Index, Sql, View, database};
 use crate::note;
+use crate::stamp::Stamp;
 
 /// How many files one thread checks through one open folder.
 const RUN: usize = 512;

@@ -43,14 +43,20 @@ pub fn header(path: &Path) -> Result<Header> {
 }
 
 /// Visits the events from `offset` on, and returns the offset to go on from. A line torn by a crash is passed over.
-pub fn read(path: &Path, offset: u64, mut visit: impl FnMut(Event)) -> Result<u64> {
+pub fn read(path: &Path, offset: u64, visit: impl FnMut(Event)) -> Result<u64> {
+    read_some(path, offset, usize::MAX, visit)
+}
+
+/// Like [`read`], but stops after about so many bytes.
+pub fn read_some(path: &Path, offset: u64, mut bytes: usize, mut visit: impl FnMut(Event)) -> Result<u64> {
     lines::forward(path, offset, |line| {
+        bytes = bytes.saturating_sub(line.map_or(0, <[u8]>::len));
         if let Some(event) =
             line.filter(|line| line.ends_with(b"\n")).and_then(|line| serde_json::from_slice(line).ok())
         {
             visit(event);
         }
-        ControlFlow::Continue(())
+        if bytes > 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })
 }
 

@@ -63,7 +63,7 @@ fn stored(store: &Path) -> Result<Vec<Rule>> {
 }
 
 /// This project's rules and the user's, retired ones included.
-pub(super) fn load(workspace: &Workspace) -> Result<Vec<Rule>> {
+pub(crate) fn load(workspace: &Workspace) -> Result<Vec<Rule>> {
     let mut rules = Vec::new();
     for store in stores(workspace) {
         rules.extend(stored(&store)?.into_iter().filter_map(|rule| rule.with_text(&store)));

@@ -5,9 +5,9 @@ use super::query::last_part;
 use super::{Packer, Ranked};
 use crate::code::{self, terms};
 use crate::index::Filter;
-use crate::learn::Rule;
+use crate::learn::{Rule, rules};
 use crate::note::{self, Kind, Note, Role, State};
-use crate::{files, text};
+use crate::text;
 
 const ROLES: &[Role] = &[Role::Failed, Role::Decision, Role::Constraint, Role::Learning];
 /// How many of the first files have their notes looked up, and how many notes are read for each.
@@ -50,8 +50,7 @@ pub fn about(packer: &Packer, paths: &[&str], ranked: &Ranked) -> Vec<PackNote> 
         }
     }
     // The paths of a rule that the user accepted are kept beside its note.
-    let accepted = files::read_json(&packer.workspace.store().join("accepted.json"));
-    let accepted: Vec<Rule> = accepted.ok().flatten().unwrap_or_default();
+    let accepted = rules::load(&packer.workspace).unwrap_or_default();
     let rules = index.notes(&Filter { kinds: vec![Kind::Rule], ..Filter::default() }, RECENT_NOTES);
     for rule in rules.unwrap_or_default().iter().filter(|rule| is_in_force(rule)) {
         let whole = index.text(&rule.id).ok().flatten().unwrap_or_default();

@@ -1,11 +1,12 @@
 //! Tells whether a file or folder has changed, without reading it.
 
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use rustix::fs::Stat;
-
-use super::hash;
+use xxhash_rust::xxh3::xxh3_64;
 
 /// The stamp that matches nothing.
 pub const UNKNOWN: i64 = 0;
@@ -26,11 +27,24 @@ impl Stamp {
     #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between platforms")]
     pub fn from_stat(stat: Option<Stat>) -> Self {
         let Some(stat) = stat else { return Self { hash: 1, ..Self::default() } };
-        let (modified, size) = (stat.st_mtime as i64, stat.st_size as u64);
         let changed = Duration::new(stat.st_ctime.max(0) as u64, stat.st_ctime_nsec as u32);
-        let fields =
-            [modified as u64, stat.st_mtime_nsec as u64, changed.as_nanos() as u64, size, stat.st_ino as u64];
-        Self { hash: hash(bytemuck::bytes_of(&fields)), changed, modified, size }
+        Self::new(
+            stat.st_mtime as i64,
+            stat.st_mtime_nsec as u64,
+            changed,
+            stat.st_size as u64,
+            stat.st_ino as u64,
+        )
+    }
+
+    pub fn from_metadata(metadata: &Metadata) -> Self {
+        let changed = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
+        Self::new(metadata.mtime(), metadata.mtime_nsec() as u64, changed, metadata.len(), metadata.ino())
+    }
+
+    fn new(modified: i64, modified_nanos: u64, changed: Duration, size: u64, inode: u64) -> Self {
+        let fields = [modified as u64, modified_nanos, changed.as_nanos() as u64, size, inode];
+        Self { hash: xxh3_64(bytemuck::bytes_of(&fields)) as i64, changed, modified, size }
     }
 
     pub fn exists(self) -> bool {
