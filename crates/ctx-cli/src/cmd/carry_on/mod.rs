@@ -13,7 +13,7 @@ use ctx_core::{Env, Workspace};
 #[derive(clap::Subcommand)]
 pub enum Command {
     #[command(subcommand)]
-    Ledger(ledger::LedgerCommand),
+    Ledger(Box<ledger::LedgerCommand>),
     Resume(resume::ResumeArgs),
     #[command(subcommand)]
     Handoff(handoff::HandoffCommand),
@@ -25,7 +25,7 @@ pub enum Command {
 
 pub fn run(command: Command, env: &Env) -> Result<()> {
     match command {
-        Command::Ledger(command) => ledger::run(command, &Workspace::open(env)?),
+        Command::Ledger(command) => ledger::run(*command, &Workspace::open(env)?),
         Command::Resume(args) => resume::run(args, &Workspace::open(env)?),
         Command::Handoff(command) => handoff::run(command, &Workspace::open(env)?),
         Command::Import(args) => import::run(args, env),
