@@ -113,3 +113,23 @@ fn another_tools_ledger_can_be_resumed() {
     sandbox.write("thoughts/ledgers/CONTINUITY_CLAUDE-auth.md", "# Auth\n## Goal\nMove to OAuth\n## State\n- Done: Login page\n- Now: Token refresh\n- Next: Logout\n");
     check(&sandbox.ctx(&["resume"]), &["Move to OAuth", "In progress:\n- Token refresh", "Next:\n- Logout"]);
 }
+
+#[test]
+fn forgetting_a_question_erases_its_answer() {
+    let sandbox = Sandbox::new();
+    let created = sandbox.json(&[
+        "handoff",
+        "create",
+        "--private",
+        "--goal",
+        "Pick a host",
+        "--question",
+        "Which region is cheapest?",
+    ]);
+    let shown = sandbox.json(&["show", created["id"].as_str().unwrap()]);
+    let question = shown["items"][1]["id"].as_str().unwrap();
+    sandbox.ctx(&["resolve", question, "--answer", "Reykjavik"]);
+    assert!(!sandbox.files_holding("Reykjavik").is_empty());
+    sandbox.ctx(&["forget", question]);
+    assert!(sandbox.files_holding("Reykjavik").is_empty());
+}

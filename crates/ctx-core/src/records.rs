@@ -58,6 +58,22 @@ pub fn save(workspace: &Workspace, target: &str, verdict: Verdict, shared: bool)
     }
 }
 
+/// Removes the answers that private records hold for these items, and leaves them closed.
+pub fn erase_answers(workspace: &Workspace, items: &[&str]) -> Result<()> {
+    for path in files::list(&workspace.store().join("records"), "json") {
+        let Ok(Some(Record { target, verdict: Verdict::Closed { answer: Some(_) }, .. })) =
+            files::read_json(&path)
+        else {
+            continue;
+        };
+        if items.contains(&target.as_str()) {
+            save(workspace, &target, Verdict::Closed { answer: None }, false)?;
+            files::remove(&path)?;
+        }
+    }
+    Ok(())
+}
+
 /// The folders that hold records. A record is never edited, so they change whenever the records do.
 pub fn folders(workspace: &Workspace) -> Vec<PathBuf> {
     let shared = workspace.project.as_ref().and_then(|_| files::inside(&workspace.root, ".ctx/records").ok());

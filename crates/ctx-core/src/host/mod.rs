@@ -64,7 +64,6 @@ pub fn request(prompt: &str) -> Option<What> {
         "<turn_aborted",
         "<subagent_notification",
         "<session_context",
-        "<hook_context",
         "<ctx-",
         "<skill>",
         "[Request interrupted",
@@ -76,7 +75,8 @@ pub fn request(prompt: &str) -> Option<What> {
         "# AGENTS.md instructions",
         "This session is being continued",
     ];
-    const ADDED: &[&str] = &["system-reminder", "ide_opened_file", "ide_selection", "system_instruction"];
+    const ADDED: &[&str] =
+        &["system-reminder", "ide_opened_file", "ide_selection", "system_instruction", "hook_context"];
     let mut text = prompt.to_owned();
     for tag in ADDED.iter().filter(|tag| prompt.contains(**tag)) {
         let (open, close) = (format!("<{tag}>"), format!("</{tag}>"));
@@ -124,6 +124,7 @@ mod tests {
         let text = |prompt| request(prompt).map(|mut what| what.texts_mut()[0].clone());
         assert_eq!(text("<ide_opened_file>a.rs</ide_opened_file>\nfix <b> tags").unwrap(), "fix <b> tags");
         assert_eq!(text("<command-message>review</command-message><command-name>/review</command-name><command-args>12</command-args>").unwrap(), "/review 12");
+        assert_eq!(text("<hook_context>brief</hook_context>\n\ngo on").unwrap(), "go on");
         assert_eq!(text("<command-name>/clear</command-name>"), None);
         assert_eq!(text("<task-notification>done</task-notification>"), None);
     }

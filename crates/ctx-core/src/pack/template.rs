@@ -38,7 +38,7 @@ pub fn save(workspace: &Workspace, name: &str, request: &Request) -> Result<Path
         exclude: request.exclude.clone(),
     };
     let path = path(workspace, name)?;
-    files::replace(&path, toml::to_string(&template)?)?;
+    files::replace_in(workspace, &path, toml::to_string(&template)?)?;
     Ok(path)
 }
 

@@ -80,7 +80,7 @@ pub fn forget(workspace: &Workspace, reference: &str) -> Result<Forgotten> {
     Ok(Forgotten { id, what, hidden_in: (!is_private).then_some(note.path), also_in })
 }
 
-/// Drops the packs that hold it, and the queries that found it or quote it.
+/// Drops the answers given to it, the packs that hold it, and the queries that found it or quote it.
 fn erase_traces(workspace: &Workspace, note: &Note, id: &str, text: &str) -> Result<()> {
     let items = note.items.iter().filter(|item| id == note.id || id == item.id);
     let (mut marks, mut statements) = (vec![id], Vec::new());
@@ -88,6 +88,7 @@ fn erase_traces(workspace: &Workspace, note: &Note, id: &str, text: &str) -> Res
         marks.push(&item.id);
         statements.extend(Some(&item.text).filter(|text| text.len() > 20));
     }
+    records::erase_answers(workspace, &marks)?;
     let path = workspace.relative(&note.path);
     marks.push(&path);
     for entry in walkdir::WalkDir::new(workspace.store().join("packs")).into_iter().flatten() {

@@ -1,13 +1,11 @@
 //! Changing a name in a file's bytes, and nothing else in them.
 
-use std::path::Path;
-
 use anyhow::{Context, Result, ensure};
 use ctx_syntax::Occurrence;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use similar::TextDiff;
 
-use crate::{files, redact, text};
+use crate::{Workspace, files, redact, text};
 
 pub(super) struct FileEdit {
     path: String,
@@ -80,7 +78,8 @@ fn printable(source: &str) -> String {
     Vec::from_iter(source.split("\r\n").map(text::printable)).join("\r\n")
 }
 
-pub(super) fn apply_all(root: &Path, edits: &[FileEdit]) -> Result<()> {
+pub(super) fn apply_all(workspace: &Workspace, edits: &[FileEdit]) -> Result<()> {
+    let root = &workspace.root;
     let _lock = files::lock(root)?;
     let mut paths = Vec::new();
     for edit in edits {
@@ -99,12 +98,12 @@ pub(super) fn apply_all(root: &Path, edits: &[FileEdit]) -> Result<()> {
         paths.push(path);
     }
     for (done, (edit, path)) in edits.iter().zip(&paths).enumerate() {
-        if let Err(error) = files::replace(path, &edit.after) {
+        if let Err(error) = files::replace_in(workspace, path, &edit.after) {
             let stuck = edits
                 .iter()
                 .zip(&paths)
                 .take(done)
-                .filter(|(edit, path)| files::replace(path, &edit.before).is_err());
+                .filter(|(edit, path)| files::replace_in(workspace, path, &edit.before).is_err());
             let stuck = Vec::from_iter(stuck.map(|(edit, _)| edit.path.as_str()));
             return Err(error).context(match stuck.is_empty() {
                 true => "nothing was changed".to_owned(),

@@ -137,7 +137,7 @@ impl Rename {
             "nothing was changed, because of {}; settle each with --include PATH:LINE or --skip PATH:LINE",
             text::count(self.doubtful.len(), "doubtful site")
         );
-        edit::apply_all(&workspace.root, &self.edits)
+        edit::apply_all(workspace, &self.edits)
     }
 }
 
