@@ -262,8 +262,9 @@ def measure(args: argparse.Namespace, folder: Path) -> None:
         ]:
             shutil.rmtree(stale)
         for seed in range(2, 51) if case == "projects" else []:
-            project(args, home, f"other-{seed}", 300, seed)
-        watch = project(args, home, "app", 300 if case == "projects" else int(case))
+            # No hook opens an unlinked project's vectors, so the others are indexed by words alone.
+            project(argparse.Namespace(**vars(args) | {"model": home}), home, f"other-{seed}", 400, seed)
+        watch = project(args, home, "app", 400 if case == "projects" else int(case))
         hooks(watch, conversations)
         commands(watch)
         stored = sum(path.stat().st_size for path in home.glob("store/cache/projects/**/*"))
