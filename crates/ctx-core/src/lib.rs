@@ -38,6 +38,7 @@ pub mod redact;
 pub mod scope;
 pub mod search;
 pub mod setup;
+mod shell;
 mod stamp;
 pub mod text;
 pub mod thread;

@@ -1,6 +1,6 @@
 //! Small verdicts on notes and items that live in files of their own, so that the notes need no edit and clones merge.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -51,7 +51,7 @@ pub fn save(workspace: &Workspace, target: &str, verdict: Verdict, shared: bool)
     }
     let record = Record { target: target.to_owned(), at: workspace.env.now(), verdict };
     let text = serde_json::to_string(&record)? + "\n";
-    let name = format!("records/{}.json", ids::hash(&[&text]));
+    let name = format!("records/{}-{}.json", ids::hash(&[target]), ids::hash(&[&text]));
     match shared {
         true => files::replace_in(workspace, &files::inside(&workspace.root, format!(".ctx/{name}"))?, text),
         false => outbox::save(workspace, &workspace.store().join(name), &text),
@@ -80,14 +80,35 @@ pub fn folders(workspace: &Workspace) -> Vec<PathBuf> {
     [workspace.store().join("records")].into_iter().chain(shared).collect()
 }
 
+fn paths(workspace: &Workspace) -> Vec<PathBuf> {
+    folders(workspace).iter().flat_map(|folder| files::list(folder, "json")).collect()
+}
+
 /// Every record of a workspace, by target and oldest first.
 #[derive(Debug, Default)]
 pub struct Records(pub HashMap<String, Vec<Record>>);
 
 impl Records {
     pub fn load(workspace: &Workspace) -> Self {
-        let paths = folders(workspace).into_iter().flat_map(|folder| files::list(&folder, "json"));
-        let regular = paths.filter(|path| {
+        Self::read(paths(workspace))
+    }
+
+    /// Only the records of these targets. A file's name starts with a hash of its target, so no other is opened.
+    pub fn load_for(workspace: &Workspace, targets: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let mut paths = paths(workspace);
+        if !paths.is_empty() {
+            let wanted: HashSet<_> =
+                targets.into_iter().map(|target| ids::hash(&[target.as_ref()])).collect();
+            paths.retain(|path| {
+                let start = path.file_name().and_then(|name| name.to_str()?.split_once('-'));
+                start.is_none_or(|(hash, _)| wanted.contains(hash))
+            });
+        }
+        Self::read(paths)
+    }
+
+    fn read(paths: Vec<PathBuf>) -> Self {
+        let regular = paths.into_iter().filter(|path| {
             path.symlink_metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() <= SIZE_LIMIT)
         });
         let mut records: Vec<Record> = regular.filter_map(|path| files::read_json(&path).ok()?).collect();

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::journal::is_failure_line;
+use crate::shell::{self, Call};
 use crate::{Time, text};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -55,7 +56,8 @@ impl Run {
     /// The subject of the commit that it made.
     pub fn commit(&self) -> Option<String> {
         let is_commit = self.ok != Some(false)
-            && steps(&self.command).any(|words| words[0] == "git" && words.contains(&"commit"));
+            && steps(&shell::calls(&self.command))
+                .any(|words| words[0] == "git" && words.contains(&"commit"));
         // Git prints "[main 1a2b3c4] Subject"; its hooks may print other brackets.
         let reported = self.output.lines().find_map(|line| {
             let (head, subject) = line.strip_prefix('[')?.split_once("] ")?;
@@ -73,30 +75,12 @@ impl Run {
     }
 }
 
-/// The words of each step of a command line, from its program on. Quoted text and here-documents are left out.
-fn steps(command: &str) -> impl Iterator<Item = Vec<&str>> {
-    let command = command.split("<<").next().unwrap_or(command);
-    let (mut quote, mut previous) = (None, ' ');
-    let is_separator = move |c: char| {
-        let (escaped, redirected) = (previous == '\\', previous == '>');
-        previous = c;
-        match (quote, c) {
-            (None, '"' | '\'') if !escaped => quote = Some(c),
-            (Some(open), _) if open == c && !escaped => quote = None,
-            _ => {}
-        }
-        quote.is_none() && !escaped && !redirected && matches!(c, '|' | ';' | '&' | '\n')
-    };
-    command.split(is_separator).filter_map(|step| {
-        let is_prefix = |word: &&str| {
-            word.contains('=')
-                || word.parse::<u32>().is_ok()
-                || ["time", "timeout", "sudo", "env"].contains(word)
-        };
-        let words: Vec<_> =
-            step.trim_matches([' ', '(', ')']).split_whitespace().skip_while(is_prefix).collect();
-        words.first().is_some_and(|program| !program.starts_with('#')).then_some(words)
-    })
+/// The words of each step of a command line, from its program on.
+fn steps(calls: &[Call]) -> impl Iterator<Item = Vec<&str>> {
+    let steps = calls.iter().map(|call| {
+        call.words.iter().map(String::as_str).skip_while(|word| *word == "sudo").collect::<Vec<_>>()
+    });
+    steps.filter(|words| !words.is_empty())
 }
 
 fn step_only_looks(words: &[&str]) -> bool {
@@ -131,14 +115,8 @@ fn step_only_looks(words: &[&str]) -> bool {
 
 /// Whether the command only reads. Those are most of an agent's commands, and say nothing about the work.
 pub fn only_looks(command: &str) -> bool {
-    let writes = |word: &&str| {
-        word.contains('>')
-            && !word.contains("/dev/null")
-            && !word.contains(">&")
-            && !word.contains(['"', '\''])
-    };
-    !command.contains("<<")
-        && steps(command).all(|words| step_only_looks(&words) && !words.iter().any(writes))
+    let calls = shell::calls(command);
+    !calls.iter().any(|call| call.writes) && steps(&calls).all(|words| step_only_looks(&words))
 }
 
 pub fn is_test(command: &str) -> bool {
@@ -156,14 +134,14 @@ pub fn is_test(command: &str) -> bool {
         "gotestsum",
         "bats",
     ];
-    steps(command)
+    steps(&shell::calls(command))
         .filter(|words| {
             !step_only_looks(words) && !["git", "gh", "mkdir", "rm", "cp", "mv", "ctx"].contains(&words[0])
         })
         .any(|words| {
             let names = words
                 .iter()
-                .take_while(|word| !word.starts_with(['"', '\'']))
+                .take_while(|word| !word.contains(' '))
                 .take(4)
                 .map(|word| word.rsplit('/').next().unwrap_or(word));
             !words.contains(&"install")
@@ -178,11 +156,9 @@ pub fn is_test(command: &str) -> bool {
 
 /// What two runs share if the later one retries the earlier: the program and its first words.
 pub fn purpose(command: &str) -> String {
-    let step = steps(command).filter(|words| !step_only_looks(words)).last().unwrap_or_default();
-    let names = step
-        .into_iter()
-        .filter(|word| !word.starts_with('-'))
-        .take_while(|word| !word.contains(['"', '\'', '>']));
+    let calls = shell::calls(command);
+    let step = steps(&calls).filter(|words| !step_only_looks(words)).last().unwrap_or_default();
+    let names = step.into_iter().filter(|word| !word.starts_with('-')).take_while(|word| !word.contains(' '));
     let names: Vec<_> = names.take(3).collect();
     names[..if names.get(1) == Some(&"run") { names.len() } else { names.len().min(2) }].join(" ")
 }
@@ -207,7 +183,7 @@ mod tests {
         for command in ["cd app && git diff | head -5", "grep -E 'a|b' x 2>/dev/null", "sed -n 1,5p a 2>&1"] {
             assert!(only_looks(command), "{command}");
         }
-        for command in ["echo x > a", "echo x>a", "cat <<EOF", "sed -i s/a/b/ x", "ls && rm a"] {
+        for command in ["echo x > a", "echo x>a", "cat <<EOF >a\nx\nEOF", "sed -i s/a/b/ x", "ls && rm a"] {
             assert!(!only_looks(command), "{command}");
         }
         for command in [

@@ -21,13 +21,15 @@ pub(crate) mod news;
 mod outcome;
 mod precedent;
 pub(crate) mod rules;
-mod shell;
+
 mod stance;
 mod steps;
 mod upkeep;
 
 use anyhow::Result;
 
+use crate::shell;
+use crate::words::is_among;
 pub use accept::{Edits, accept, reject};
 pub(crate) use check::check_quickly;
 pub use check::{Against, Finding, check_plan};
@@ -73,14 +75,4 @@ fn gather(index: &Index) -> Result<Vec<Lesson>> {
         dead_ends::save(workspace, &lessons)?;
     }
     Ok(lessons)
-}
-
-/// Whether a word is in a list of words between spaces.
-fn is_among(word: &str, list: &str) -> bool {
-    let is_edge = |byte: Option<&u8>| byte.is_none_or(|byte| *byte == b' ');
-    !word.is_empty()
-        && list.contains(word)
-        && list.match_indices(word).any(|(at, _)| {
-            is_edge(list.as_bytes()[..at].last()) && is_edge(list.as_bytes().get(at + word.len()))
-        })
 }

@@ -28,8 +28,13 @@ impl Standing {
         close_finished(&mut authored);
         let mut drawn = drawn::items(&thread.id, &digest);
         // A drawn item is also known, and so may have been closed, under the id of the conversation that it came from.
-        let records = Records::load(workspace);
+
         let owners: Vec<_> = thread.spans.iter().map(|span| &span.conversation).chain([&thread.id]).collect();
+        let ids = authored
+            .iter()
+            .chain(&drawn)
+            .flat_map(|item| owners.iter().map(|owner| crate::ids::item(owner, &item.text)));
+        let records = Records::load_for(workspace, ids);
         let stands = |item: &Item| {
             records.0.is_empty()
                 || owners

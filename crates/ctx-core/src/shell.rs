@@ -1,6 +1,6 @@
 //! The simple commands in a shell line, with their quoted words whole.
 
-use super::is_among;
+use crate::words::is_among;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Call {
@@ -10,6 +10,8 @@ pub struct Call {
     pub words: Vec<String>,
     /// Whether it reads the output of the call before it.
     pub is_piped: bool,
+    /// Whether its output is redirected into a file.
+    pub writes: bool,
 }
 
 impl Call {
@@ -51,6 +53,7 @@ pub fn calls(line: &str) -> Vec<Call> {
 fn read(line: &str, depth: usize, calls: &mut Vec<Call>) {
     let (mut words, mut word) = (Vec::new(), None::<String>);
     let (mut is_piped, mut is_target, mut opens_document) = (false, false, false);
+    let (mut is_output, mut writes) = (false, false);
     let mut document_end: Option<String> = None;
     let mut chars = line.chars().chain(['\n']).peekable();
     while let Some(c) = chars.next() {
@@ -75,7 +78,9 @@ fn read(line: &str, depth: usize, calls: &mut Vec<Call>) {
                     Some(end) if std::mem::take(&mut opens_document) => {
                         (document_end, is_target) = (Some(end), false)
                     }
-                    Some(_) if std::mem::take(&mut is_target) => {}
+                    Some(target) if std::mem::take(&mut is_target) => {
+                        writes |= is_output && !target.starts_with("/dev/") && target.parse::<u8>().is_err()
+                    }
                     Some(number) if is_redirection && number.parse::<u8>().is_ok() => {}
                     done => words.extend(done),
                 }
@@ -83,9 +88,10 @@ fn read(line: &str, depth: usize, calls: &mut Vec<Call>) {
                     opens_document =
                         c == '<' && chars.next_if_eq(&'<').is_some() && chars.next_if_eq(&'<').is_none();
                     chars.next_if(|c| matches!(c, '>' | '&') || (*c == '-' && opens_document));
-                    is_target = true;
+                    (is_target, is_output) = (true, c == '>');
                 } else if c == '\n' || !c.is_whitespace() {
-                    finish(std::mem::take(&mut words), is_piped, depth, calls);
+                    let (words, writes) = (std::mem::take(&mut words), std::mem::take(&mut writes));
+                    finish(Call { words, is_piped, writes, ..Call::default() }, depth, calls);
                     (is_piped, is_target) = (c == '|' && chars.next_if_eq(&'|').is_none(), false);
                 }
                 if let Some(end) = document_end.take_if(|_| c == '\n') {
@@ -99,10 +105,10 @@ fn read(line: &str, depth: usize, calls: &mut Vec<Call>) {
         }
     }
     words.extend(word);
-    finish(words, is_piped, depth, calls);
+    finish(Call { words, is_piped, writes, ..Call::default() }, depth, calls);
 }
 
-fn finish(mut words: Vec<String>, is_piped: bool, depth: usize, calls: &mut Vec<Call>) {
+fn finish(mut call: Call, depth: usize, calls: &mut Vec<Call>) {
     const PREFIXES: &str = "env time timeout nice nohup exec command xargs if then else do while until ! {";
     let is_setting = |word: &str| {
         word.split_once('=')
@@ -113,15 +119,17 @@ fn finish(mut words: Vec<String>, is_piped: bool, depth: usize, calls: &mut Vec<
             || is_among(word, PREFIXES)
             || word.starts_with(|c: char| c.is_ascii_digit() || c == '-')
     };
-    let start = words.iter().take_while(is_prefix).count();
-    let settings = words.drain(..start).filter(|word| is_setting(word)).collect();
-    if words.is_empty() {
+    let start = call.words.iter().take_while(is_prefix).count();
+    call.settings = call.words.drain(..start).filter(|word| is_setting(word)).collect();
+    if call.words.is_empty() {
         return;
     }
-    let call = Call { settings, words, is_piped };
     let script = call.words.iter().skip_while(|word| !is_among(word, "-c -lc -ec")).nth(1);
     match script.filter(|_| depth < 3 && is_among(call.program(), "sh bash zsh dash")) {
-        Some(script) => read(script, depth + 1, calls),
+        Some(script) => {
+            read(script, depth + 1, calls);
+            calls.last_mut().into_iter().for_each(|last| last.writes |= call.writes);
+        }
         None => calls.push(call),
     }
 }
