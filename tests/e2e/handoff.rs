@@ -133,3 +133,44 @@ fn forgetting_a_question_erases_its_answer() {
     sandbox.ctx(&["forget", question]);
     assert!(sandbox.files_holding("Reykjavik").is_empty());
 }
+
+#[test]
+fn done_holds_no_plans_and_says_when_a_test_is_stale() {
+    let sandbox = Sandbox::new();
+    let (mut agent, _) = Agent::start(&sandbox);
+    agent.prompt("Add a rate limiter");
+    agent.write("limit.go", "a");
+    agent.ran("go test ./...", 0, "ok");
+    agent.reply("Added the token bucket. The header remains. Next I'll add it.");
+    agent.prompt("go on");
+    agent.write("limit.go", "b");
+    agent.reply("Added the Retry-After header.");
+    let text = sandbox.read(agent.shell.json(&["handoff", "create"])["path"].as_str().unwrap());
+    let done = text.split("## ").find(|section| section.starts_with("Done")).unwrap();
+    check(done, &["passed; 1 file edited since", "token bucket", "Retry-After", "!remains", "!Next I"]);
+}
+
+#[test]
+fn a_document_without_a_title_is_kept_and_titled_by_the_goal() {
+    let sandbox = Sandbox::new();
+    let create = |document: &str| {
+        sandbox.write("given.md", document);
+        sandbox.read(sandbox.json(&["handoff", "create", "--from", "given.md"])["path"].as_str().unwrap())
+    };
+    check(&create("Only prose.\n\nAnd more.\n"), &["title: Only prose.\n", "As written", "And more."]);
+    let thread = sandbox.json(&["ledger", "new", "Launch the shop"]);
+    let text = create("Some prose about Kiwi.\n\n## Next\n- ship it\n\n## Design\nA table");
+    check(&text, &["title: Launch the shop\n", "As written", "A table"]);
+    check(
+        &sandbox.ctx(&["ledger", "show", "--thread", thread["id"].as_str().unwrap()]),
+        &["Launch the shop"],
+    );
+}
+
+#[test]
+fn a_memory_has_no_outcome() {
+    let sandbox = Sandbox::new();
+    let memory = sandbox.json(&["remember", "I use pnpm, never npm"]);
+    let ran = sandbox.try_ctx(&["handoff", "mark", memory["id"].as_str().unwrap(), "failed"]);
+    check(&ran.stderr, &["has no outcome"]);
+}

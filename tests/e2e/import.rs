@@ -133,3 +133,17 @@ fn another_machines_transcript_can_be_put_here_and_a_stray_file_is_named() {
     check(&sandbox.try_ctx(&["import", "README.md"]).stderr, &["README.md holds no conversation"]);
     check(&sandbox.try_ctx(&["import", "absent"]).stderr, &["absent does not exist"]);
 }
+
+#[test]
+fn an_imported_thread_is_shown_and_forgotten_by_its_id() {
+    for commands in [&["forget"][..], &["show", "forget"]] {
+        let sandbox = Sandbox::new();
+        let agent = past(&sandbox, "Why does the zeppelin page crash?");
+        sandbox.ctx(&["import"]);
+        let threads = sandbox.json(&["ledger", "list"]);
+        for command in commands {
+            sandbox.ctx(&[command, threads[0]["id"].as_str().unwrap()]);
+        }
+        assert_eq!(sandbox.files_holding("zeppelin"), [agent.transcript()]);
+    }
+}

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::agent::{Agent, check};
 use crate::sandbox::Sandbox;
 
 fn each<'a>(listing: &'a Value, key: &str) -> Vec<&'a str> {
@@ -240,4 +241,38 @@ fn forgetting_a_project_erases_its_private_notes_and_index() {
     assert_eq!(app.files_holding("walrus").len(), 0);
     assert_eq!(each(&api.json(&["project", "list"]), "name"), ["api"]);
     assert_eq!(app.read("README.md"), "# app\n");
+}
+
+#[test]
+fn a_forgotten_project_is_not_quoted_by_a_conversation_without_a_request() {
+    let app = Sandbox::new();
+    let (mut agent, _) = Agent::start(&app);
+    agent.turn("Write a haiku about the sea", "Written.");
+    let transcript = agent.transcript();
+    agent.clear();
+    app.ctx(&["project", "forget", "app", "--yes"]);
+    assert_eq!(app.files_holding("haiku"), [transcript]);
+}
+
+#[test]
+fn a_moved_repository_is_attached_on_request_and_keeps_both_histories() {
+    let app = Sandbox::new();
+    let (mut agent, _) = Agent::start(&app);
+    agent.turn("Port the walrus parser to Rust", "Ported the grammar.");
+    agent.end("exit");
+    refuses(&app.repo("shop"), &["project", "attach", "app"], "is still in");
+    std::fs::rename(&app.cwd, app.home.join("moved")).unwrap();
+    let moved = app.folder("moved");
+    assert_eq!(moved.json(&["query", "walrus"]), json!([]));
+    let (mut agent, _) = Agent::start(&moved);
+    agent.turn("Draw a narwhal logo", "Drawn.");
+    agent.end("exit");
+    refuses(&moved, &["project", "add", "--name", "app"], "ctx project attach");
+
+    moved.ctx(&["project", "attach", "app"]);
+    check(&moved.ctx(&["project", "list"]), &["app", "moved", "!(gone)"]);
+    check(&moved.ctx(&["resume"]), &["walrus", "narwhal"]);
+    for word in ["walrus", "narwhal"] {
+        assert_eq!(moved.json(&["query", word, "--kind", "session"]).as_array().unwrap().len(), 1);
+    }
 }

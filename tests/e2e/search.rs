@@ -530,3 +530,65 @@ fn what_the_hooks_recorded_is_found_and_can_be_forgotten() {
     app.ctx(&["forget", &journal::id("two")]);
     assert_eq!(app.files_holding("quagga"), Vec::<PathBuf>::new());
 }
+
+#[track_caller]
+fn assert_gone(sandbox: &Sandbox, word: &str) {
+    let paths = walkdir::WalkDir::new(&sandbox.store).into_iter().flatten().map(|entry| entry.into_path());
+    let mut left: Vec<_> = paths.filter(|path| path.to_string_lossy().contains(word)).collect();
+    left.extend(sandbox.files_holding(word).into_iter().filter(|path| path.starts_with(&sandbox.store)));
+    assert_eq!(left, Vec::<PathBuf>::new());
+}
+
+fn id_from(sandbox: &Sandbox, args: &[&str]) -> String {
+    sandbox.json(args)["id"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn shared_copies_go_with_what_they_were_copied_from() {
+    let app = Sandbox::new();
+    let shop = app.repo("shop");
+    let kept = id_from(&app, &["ledger", "new", "Feed the zebra"]);
+    let id = id_from(&app, &["ledger", "new", "Limit the quagga", "--decision", "Count each okapi twice"]);
+    let item = item_id(&app, &id, "Count each");
+    for shared in [&kept, &id, &item] {
+        app.ctx(&["share", shared]);
+    }
+    assert_eq!(found(&shop, &["quagga"]), ["Limit the quagga"]);
+    assert!(shop.ctx(&["query", "quagga"]).contains("app"));
+    assert_eq!(app.json(&["forget", &item])["copies"].as_array().unwrap().len(), 2);
+    assert_gone(&app, "okapi");
+    app.ctx(&["share", &id]);
+    assert_eq!(found(&shop, &["quagga"]).len(), 1);
+    app.ctx(&["forget", &id]);
+    assert_gone(&app, "quagga");
+    assert_eq!(found(&shop, &["zebra"]).len(), 1);
+}
+
+#[test]
+fn a_forgotten_goal_leaves_the_names_of_files() {
+    let app = Sandbox::new();
+    let writers: [&[&str]; 2] = [&["handoff", "create", "--private", "--goal"], &["ledger", "new"]];
+    for writer in writers {
+        for goal in ["Talk to numbatcorp about pricing", "Ask numbatcorp"] {
+            let id = id_from(&app, &[writer, &[goal, "--next", "Book a room"]].concat());
+            app.ctx(&["forget", &item_id(&app, &id, goal)]);
+            assert_gone(&app, "numbatcorp");
+            assert!(app.ctx(&["resume", &id]).contains("Book a room"));
+        }
+    }
+}
+
+#[test]
+fn forgetting_an_open_conversation_says_what_stops_and_what_stays() {
+    let app = Sandbox::new();
+    let (mut agent, _) = crate::agent::Agent::start(&app);
+    agent.turn("Rename the wombat service", "Renamed the service.");
+    let handoff = id_from(&agent.shell, &["handoff", "create", "--private"]);
+    let said = app.ctx(&["forget", &journal::id(&agent.session)]);
+    assert!(said.contains("no more of it is recorded") && said.contains(&handoff), "{said}");
+    assert_eq!(app.json(&["status"])["capture"]["state"], "off");
+    app.ctx(&["forget", &handoff]);
+    assert_gone(&app, "wombat");
+    agent.clear();
+    assert_eq!(app.json(&["status"])["capture"]["state"], "working");
+}

@@ -8,9 +8,11 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
+pub(crate) use outcome::drop_reminder;
 pub use outcome::{await_outcome, mark, outcome_reminder};
 pub use resume::{Resumed, resume};
 
+use crate::digest::prose::{Wording, sentences};
 use crate::note::{self, Item, Kind, Note, Outcome, Role};
 use crate::redact::redact;
 use crate::thread::{self, Action, Standing, Thread};
@@ -18,6 +20,8 @@ use crate::{Workspace, files, ids, outbox, text};
 
 /// How many drawn items of one role a handoff takes.
 const DRAWN: usize = 8;
+/// The file name under which a given document is read, and so its title if it states none.
+const UNTITLED: &str = "untitled";
 
 /// What the author adds to what the thread already knows.
 #[derive(Debug, Default)]
@@ -41,8 +45,10 @@ pub fn create(workspace: &Workspace, thread: Option<&Thread>, draft: Draft) -> R
     let standing = thread.map(|thread| Standing::of(workspace, thread)).transpose()?;
     let (id, now) = (ids::random(), workspace.env.now());
     let document = draft.document.filter(|document| !document.trim().is_empty());
-    let given =
-        document.as_ref().map(|text| note::parse(&id, Kind::Handoff, "".as_ref(), text)).unwrap_or_default();
+    let given = document
+        .as_ref()
+        .map(|text| note::parse(&id, Kind::Handoff, UNTITLED.as_ref(), text))
+        .unwrap_or_default();
 
     let mut lines = draft.lines;
     lines.extend(given.items.iter().map(|item| (item.role, item.text.clone())));
@@ -61,10 +67,11 @@ pub fn create(workspace: &Workspace, thread: Option<&Thread>, draft: Draft) -> R
         "there is nothing to hand off yet; give --goal, --done or --next"
     );
 
+    let lead = items.iter().find(|item| item.role == Role::Goal).or(items.first()).map(|item| &*item.text);
     let lead =
-        items.iter().find(|item| item.role == Role::Goal).or(items.first()).map(|item| item.text.clone());
-    let title =
-        draft.title.or(Some(given.title).filter(|title| !title.is_empty())).or(lead).unwrap_or_default();
+        lead.or_else(|| note::body(&given.text).lines().find(|line| line.contains(char::is_alphanumeric)));
+    let stated = Some(&*given.title).filter(|title| !["", UNTITLED].contains(title));
+    let title = draft.title.unwrap_or_else(|| stated.or(lead).unwrap_or(UNTITLED).to_owned());
     let edited = standing.iter().flat_map(|standing| standing.digest.files.keys()).chain(&given.files);
     let mut note = Note {
         title: text::summary(&portable(workspace, &title), 80),
@@ -143,19 +150,32 @@ fn from_thread(standing: &Standing, given: &[(Role, String)]) -> Vec<(Role, Stri
         .iter()
         .rev()
         .filter(|turn| turn.edits > 0)
-        .filter_map(|turn| turn.outcome.clone())
-        .filter(|outcome| outcome.len() > 20 && !outcome.ends_with('?'));
+        .filter_map(|turn| turn.outcome.as_deref())
+        .filter(|outcome| outcome.len() > 20 && !outcome.ends_with('?'))
+        .map(|outcome| {
+            sentences(outcome).into_iter().filter(|part| !looks_ahead(part)).collect::<Vec<_>>().join(" ")
+        })
+        .filter(|outcome| !outcome.is_empty());
     if !has(Role::Done) && standing.authored(Role::Done).next().is_none() {
         lines.extend(outcomes.take(3).map(|outcome| (Role::Done, outcome)));
     }
     if let Some(test) = &digest.last_test {
         let command = text::summary(&test.command, 160);
+        let since = match digest.files.values().filter(|edited| edited.last > test.at).count() {
+            0 => String::new(),
+            edits => format!("; {} edited since", text::count(edits, "file")),
+        };
         lines.extend(test.ok.map(|ok| match ok {
-            true => (Role::Done, format!("`{command}` passed")),
-            false => (Role::Blocker, format!("`{command}` fails: {}", test.verdict())),
+            true => (Role::Done, format!("`{command}` passed{since}")),
+            false => (Role::Blocker, format!("`{command}` fails: {}{since}", test.verdict())),
         }));
     }
     lines
+}
+
+/// Whether a sentence of a reply tells what is left to do, which a later turn may have done.
+fn looks_ahead(sentence: &str) -> bool {
+    Wording::of(sentence).announces_next() || sentence.trim_end_matches('.').ends_with(" remains")
 }
 
 /// Redacted, and with no path of this machine.
@@ -186,7 +206,7 @@ fn leftover(document: &str, note: &Note) -> Option<String> {
             .iter()
             .any(|term| !kept.contains(term))
     };
-    let loses = document.lines().any(|line| !line.starts_with('#') && is_lost(line));
+    let loses = note.items.is_empty() || document.lines().any(|line| !line.starts_with('#') && is_lost(line));
     let fence = "`".repeat(document.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
     loses.then(|| format!("\n## As written\n\n{fence}\n{}\n{fence}\n", document.trim()))
 }

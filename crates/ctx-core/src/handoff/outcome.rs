@@ -10,6 +10,12 @@ use crate::{Workspace, files, outbox};
 
 /// Stores the outcome in the note's file, changing one line. A note that has no file of its own to edit gets a record.
 pub fn mark(workspace: &Workspace, note: &Note, outcome: Outcome) -> Result<()> {
+    ensure!(
+        !matches!(note.kind, Kind::Memory | Kind::Rule | Kind::Learning | Kind::Decision | Kind::Work),
+        "{} is a note of kind {}, which has no outcome; `ctx handoff list` shows what to mark",
+        note.id,
+        note.kind
+    );
     let is_editable = note.kind == Kind::Handoff && note.path.is_file();
     // A record outranks the file, so one that exists must be outranked in turn.
     let has_record =
@@ -42,8 +48,17 @@ fn awaited(workspace: &Workspace) -> PathBuf {
     workspace.store().join("ungraded")
 }
 
+fn reminder(workspace: &Workspace, id: &str) -> PathBuf {
+    awaited(workspace).join(format!("{}.json", crate::ids::hash(&[id])))
+}
+
 pub fn await_outcome(workspace: &Workspace, id: &str, path: &Path) -> Result<()> {
-    files::write_json(&awaited(workspace).join(format!("{}.json", crate::ids::hash(&[id]))), &(id, path))
+    files::write_json(&reminder(workspace, id), &(id, path))
+}
+
+/// A reminder holds the handoff's path, and so the words of its title.
+pub(crate) fn drop_reminder(workspace: &Workspace, id: &str) -> Result<()> {
+    files::remove(&reminder(workspace, id))
 }
 
 /// Asks for the outcome of new handoffs that have none. It asks once.

@@ -11,6 +11,7 @@ use anyhow::{Result, bail};
 
 pub use memory::{Remembered, memories, remember};
 pub use share::{Published, Shared, publish, share};
+pub(crate) use share::{copies, copy_id};
 
 use crate::note::{self, Kind, Note, Scope};
 use crate::{Env, Workspace, text};

@@ -1,7 +1,7 @@
 //! Naming, linking and forgetting projects.
 
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -69,6 +69,70 @@ pub fn add(env: &Env, folder: &Path, name: Option<&str>) -> Result<Project> {
     })
 }
 
+/// Gives a project whose folder is gone the folder that it was moved to. The project that ctx has since taken that
+/// folder for is merged into it.
+pub fn attach(env: &Env, project: &Project, folder: &Path) -> Result<Project> {
+    ensure!(
+        !project.root.exists(),
+        "{} is still in {}; to share notes between two folders, use `ctx project link`",
+        project.name,
+        project.root.display()
+    );
+    let interim = add(env, folder, None)?;
+    // A repository with a remote is known again by itself.
+    if interim.id == project.id {
+        return Ok(interim);
+    }
+    [project, &interim].into_iter().try_for_each(|project| check_id(env, project))?;
+    let moves = moves(env, &interim, project)?;
+    let mut moved = Project { id: project.id.clone(), name: project.name.clone(), ..interim.clone() };
+    moved.git_dirs.extend(project.git_dirs.iter().filter(|known| known.exists()).cloned());
+    moved.origin = moved.origin.or(project.origin.clone());
+    moved.links.extend(project.links.iter().cloned());
+    thread::follow_move(&Workspace::of_project(env, &moved)?, &project.root)?;
+    Registry::update(env, |registry| {
+        for (from, to) in moves {
+            // Only a log of recent conversations can be there already, and the newer lines go last.
+            let parts = [files::read(&to)?.unwrap_or_default(), files::read(&from)?.unwrap_or_default()];
+            files::replace(&to, parts.concat())?;
+            files::remove(&from)?;
+        }
+        remove_folders(env, &interim)?;
+        *entry(registry, project)? = moved;
+        registry.projects.retain(|known| known.id != interim.id);
+        for Project { id, links, .. } in &mut registry.projects {
+            links
+                .iter_mut()
+                .filter(|link| **link == interim.id)
+                .for_each(|link| link.clone_from(&project.id));
+            links.retain(|link| link != id);
+            links.sort();
+            links.dedup();
+        }
+        entry(registry, project).cloned()
+    })
+}
+
+/// Where each private file of one project goes in another's store. It refuses if a file would be lost.
+fn moves(env: &Env, from: &Project, into: &Project) -> Result<Vec<(PathBuf, PathBuf)>> {
+    let (store, mut moves) = (from.store(env), Vec::new());
+    for entry in walkdir::WalkDir::new(&store).into_iter().flatten().filter(|entry| entry.path().is_file()) {
+        let relative = entry.path().strip_prefix(&store)?;
+        let to = into.store(env).join(relative);
+        if relative.starts_with("recent") || !to.exists() {
+            moves.push((entry.into_path(), to));
+            continue;
+        }
+        ensure!(
+            files::read(entry.path())? == files::read(&to)?,
+            "{} and {} differ; delete the one that you do not need, and run this again",
+            entry.path().display(),
+            to.display()
+        );
+    }
+    Ok(moves)
+}
+
 pub fn rename(env: &Env, project: &Project, name: &str) -> Result<Project> {
     Registry::update(env, |registry| {
         let name = free_name(registry, &project.id, name)?;
@@ -107,34 +171,46 @@ pub fn unlink(env: &Env, project: &Project, other: &Project) -> Result<bool> {
 
 /// Erases the project's private notes, journals and index, and takes it off the list. Its own folder is not touched.
 pub fn forget(env: &Env, project: &Project) -> Result<()> {
-    // The id becomes a path to delete, and the registry can be edited by hand.
-    let is_plain = !project.id.is_empty() && project.id.chars().all(|c| c.is_ascii_alphanumeric());
-    ensure!(
-        is_plain,
-        "the id of {} is damaged; mend it in {}",
-        project.name,
-        env.store.join("projects.json").display()
-    );
+    check_id(env, project)?;
     let store = project.store(env);
-    for journal in files::list(&store.join("journals"), "jsonl") {
-        let id = journal.file_stem().unwrap_or_default().to_string_lossy();
-        mark_forgotten(env, &id)?;
-        thread::clear_words(env, &id)?;
-    }
+    let ids_in = |folder: &str, extension| -> Vec<String> {
+        let paths = files::list(&store.join(folder), extension);
+        paths.iter().filter_map(|path| Some(path.file_stem()?.to_string_lossy().into_owned())).collect()
+    };
+    let (journals, threads) = (ids_in("journals", "jsonl"), ids_in("threads", "json"));
+    journals.iter().try_for_each(|id| mark_forgotten(env, id))?;
+    thread::clear_words(env, |conversation| {
+        journals.contains(&conversation.id)
+            || conversation.folder == project.root
+            || conversation.thread.as_ref().is_some_and(|id| threads.contains(id))
+    })?;
     Registry::update(env, |registry| {
-        for folder in [store, env.cache().join("projects").join(&project.id)] {
-            match std::fs::remove_dir_all(&folder) {
-                Err(error) if error.kind() != ErrorKind::NotFound => {
-                    return Err(error).with_context(|| format!("cannot erase {}", folder.display()));
-                }
-                _ => {}
-            }
-        }
+        remove_folders(env, project)?;
         registry.projects.retain(|known| known.id != project.id);
         registry.projects.iter_mut().for_each(|known| known.links.retain(|id| *id != project.id));
         Ok(())
     })?;
     files::sweep(&env.store, usize::MAX)
+}
+
+/// The id becomes a path to delete, and the registry can be edited by hand.
+fn check_id(env: &Env, project: &Project) -> Result<()> {
+    let is_plain = !project.id.is_empty() && project.id.chars().all(|c| c.is_ascii_alphanumeric());
+    let registry = env.store.join("projects.json");
+    ensure!(is_plain, "the id of {} is damaged; mend it in {}", project.name, registry.display());
+    Ok(())
+}
+
+fn remove_folders(env: &Env, project: &Project) -> Result<()> {
+    for folder in [project.store(env), env.cache().join("projects").join(&project.id)] {
+        match std::fs::remove_dir_all(&folder) {
+            Err(error) if error.kind() != ErrorKind::NotFound => {
+                return Err(error).with_context(|| format!("cannot erase {}", folder.display()));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 pub(crate) fn mark_forgotten(env: &Env, journal_id: &str) -> Result<()> {
@@ -147,7 +223,7 @@ pub fn was_forgotten(env: &Env, journal_id: &str) -> bool {
 }
 
 /// It lies outside the project's store, because the project gets a new id if ctx runs there again.
-fn tombstone(env: &Env, journal_id: &str) -> std::path::PathBuf {
+fn tombstone(env: &Env, journal_id: &str) -> PathBuf {
     env.store.join("forgotten").join(journal_id)
 }
 
@@ -162,7 +238,9 @@ fn free_name(registry: &Registry, id: &str, name: &str) -> Result<String> {
     ensure!(name.parse::<Scope>().is_err(), "{name} is the name of a scope; choose another");
     let is_taken = |other: &&Project| other.id != id && other.name.to_lowercase() == name.to_lowercase();
     if let Some(other) = registry.projects.iter().find(is_taken) {
-        bail!("the project in {} is called {name} already; choose another name", other.root.display());
+        let moved = format!(", or run `ctx project attach {}` where it has moved to", other.id);
+        let moved = if other.root.exists() { "" } else { &moved };
+        bail!("the project in {} is called {name} already; choose another name{moved}", other.root.display());
     }
     Ok(name)
 }

@@ -8,7 +8,8 @@ use crate::index::{Found, Index};
 use crate::note::{self, Kind, Note, Role};
 use crate::records::{self, Records, Verdict};
 use crate::redact::redact;
-use crate::{Workspace, files, ids, outbox, text};
+use crate::thread::{Standing, Thread, ledger};
+use crate::{Env, Workspace, files, ids, outbox, text};
 
 #[derive(Debug)]
 pub struct Shared {
@@ -31,10 +32,18 @@ pub fn share(workspace: &Workspace, reference: &str) -> Result<Shared> {
     let found = find(workspace, reference)?;
     let can_publish = workspace.project.is_some()
         && (movable_to(workspace, &found).is_some() || !private_verdicts(workspace, &found).is_empty());
-    let Found { note: source, item, origin } = found;
+    let Found { note: mut source, item, origin } = found;
+    // A ledger's file has only the authored part of its thread as items.
+    if source.path.starts_with(ledger::folder(workspace))
+        && let Some(thread) = Thread::load(workspace, &source.id)?
+    {
+        let standing = Standing::of(workspace, &thread)?;
+        (source.title, source.stream, source.text) = (standing.title(), None, String::new());
+        source.items = [standing.authored, standing.drawn].concat();
+    }
     let source_id = item.as_ref().map_or(&source.id, |item| &item.id).clone();
     let mut copy = Note {
-        id: ids::hash(&["shared", workspace.id(), &source_id]),
+        id: copy_id(workspace, &source_id),
         kind: match (item.as_ref().map(|item| item.role), source.kind) {
             (Some(Role::Decision), _) => Kind::Decision,
             // Elsewhere a rule is advice, until the user accepts it there.
@@ -66,6 +75,22 @@ pub fn share(workspace: &Workspace, reference: &str) -> Result<Shared> {
         note::private_folder(&workspace.env.shared_store(), copy.kind).join(format!("{}.md", copy.id));
     outbox::save(workspace, &copy.path, &note::render(&copy))?;
     Ok(Shared { note: copy, can_publish })
+}
+
+pub(crate) fn copy_id(workspace: &Workspace, source: &str) -> String {
+    ids::hash(&["shared", workspace.id(), source])
+}
+
+/// Every note of the shared scope. `fields["source"]` is the id of what it was copied from.
+pub(crate) fn copies(env: &Env) -> Result<Vec<Note>> {
+    let paths =
+        walkdir::WalkDir::new(env.shared_store()).into_iter().flatten().map(|entry| entry.into_path());
+    let paths = paths.filter(|path| path.is_file() && path.extension().is_some_and(|found| found == "md"));
+    let read = |path: PathBuf| {
+        let (id, text) = (path.file_stem().unwrap_or_default().to_string_lossy(), files::read_text(&path)?);
+        Ok(note::parse(&id, Kind::Learning, &path, &text.unwrap_or_default()))
+    };
+    paths.map(read).collect()
 }
 
 /// Moves a private handoff, plan or work item into the repository, and copies there the private verdicts on it.

@@ -6,10 +6,11 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::{Query, history};
-use crate::index::{Found, Index, statement};
+use crate::index::{Filter, Found, Index, statement};
 use crate::note::{Kind, Note};
 use crate::records::{self, Verdict};
-use crate::{Workspace, files, thread, words};
+use crate::thread::{Conversation, Erase, Thread, ledger};
+use crate::{Workspace, files, handoff, journal, note, scope, text, thread, words};
 
 #[derive(Debug, Serialize)]
 pub struct Forgotten {
@@ -20,9 +21,14 @@ pub struct Forgotten {
     pub hidden_in: Option<PathBuf>,
     /// The ids of other notes that say the same.
     pub also_in: Vec<String>,
+    /// The ids of the shared copies that were erased with it.
+    pub copies: Vec<String>,
+    /// Whether a conversation that is still open was erased, so that no more of it is recorded.
+    pub stops_recording: bool,
 }
 
 pub fn forget(workspace: &Workspace, reference: &str) -> Result<Forgotten> {
+    ledger::write_if_missing(workspace, reference)?;
     let (Found { note, item, .. }, index) = super::find(workspace, reference, false)?;
     let owner = index.workspace();
     ensure!(
@@ -41,27 +47,43 @@ pub fn forget(workspace: &Workspace, reference: &str) -> Result<Forgotten> {
         Some(_) => Some(text.clone()),
         None => (note.kind == Kind::Memory).then(|| text.trim().to_owned()),
     };
+    // A word or two from a note would also match much that has nothing to do with it.
+    let is_telling = |statement: &&String| note.kind == Kind::Session || words::terms(statement).len() >= 3;
+    let telling = statement.as_ref().filter(is_telling);
+    let reach = Reach::of(owner, &note, &id);
+    let (copies, other_copies): (Vec<_>, Vec<_>) = scope::copies(&owner.env)?.into_iter().partition(|copy| {
+        let has_it = || telling.is_some_and(|statement| statement::is_in(&copy.text, statement));
+        copy.fields.get("source").is_some_and(|source| {
+            reach.sources.contains(source) || (copy.id == scope::copy_id(owner, source) && has_it())
+        })
+    });
     // Any project may have seen it: through a link, a shared scope or `--all-projects`.
     for store in super::others(owner, |_| true)?.iter().chain([owner]) {
         erase_traces(store, &note, &id, &text)?;
+        copies.iter().try_for_each(|copy| erase_traces(store, copy, &copy.id, &copy.text))?;
     }
+    copies.iter().try_for_each(|copy| files::remove(&copy.path))?;
+    let stops_recording = (reach.conversations.iter())
+        .filter_map(|id| Conversation::load(&owner.env, id))
+        .any(|conversation| conversation.is_live(owner.env.now()));
 
     match (&item, note.kind) {
-        (None, Kind::Session) => thread::erase(owner, &thread::Erase::Conversation(id.clone()))?,
+        (None, Kind::Session) => thread::erase(owner, &Erase::Conversation(id.clone()))?,
         // A ledger would be drawn again from its conversations, so they go with it.
         (None, Kind::Ledger) if is_private => {
-            thread::erase(owner, &thread::Erase::Thread(id.clone()))?;
+            thread::erase(owner, &Erase::Thread(id.clone()))?;
             files::remove(&note.path)?;
         }
         (None, _) if is_private => files::remove(&note.path)?,
-        (Some(item), kind) if is_private && kind != Kind::Session => cut_from_file(&note.path, &item.text)?,
+        (Some(item), kind) if is_private && kind != Kind::Session => cut_from_file(owner, &note, &item.text)?,
         _ => {}
     }
-    // A word or two from a note would also match much that has nothing to do with it.
-    let is_telling = |statement: &&String| note.kind == Kind::Session || words::terms(statement).len() >= 3;
-    if let Some(statement) = statement.as_ref().filter(is_telling) {
+    if let Some(statement) = telling {
         let journals = if index.is_personal() { workspace } else { owner };
-        thread::erase(journals, &thread::Erase::Text(statement.clone()))?;
+        thread::erase(journals, &Erase::Text(statement.clone()))?;
+    }
+    if item.is_some() && note.kind == Kind::Ledger && is_private {
+        thread::erase(owner, &Erase::Name(note.id.clone()))?;
     }
     // Last, so that a `forget` that was cut short can still find what it has yet to erase.
     records::save(owner, &id, Verdict::Forgotten, false)?;
@@ -70,17 +92,69 @@ pub fn forget(workspace: &Workspace, reference: &str) -> Result<Forgotten> {
     if statement.is_some() && (index.is_personal() || owner.id() != workspace.id()) {
         own.scrub()?;
     }
+    if !copies.is_empty() {
+        Index::open_personal(workspace)?.iter().try_for_each(Index::scrub)?;
+    }
 
     let mut also_in = Vec::new();
+    if !reach.conversations.is_empty() {
+        // A handoff is a note in its own right, so it is named and not erased.
+        let handoffs =
+            index.notes(&Filter { kinds: vec![Kind::Handoff], ..Filter::default() }, usize::MAX)?;
+        let is_drawn = |note: &Note| note.thread.as_ref().is_some_and(|id| reach.sources.contains(id));
+        also_in.extend(handoffs.into_iter().filter(is_drawn).map(|note| note.id));
+    }
     if let Some(statement) = &statement {
         let hits = own.search(&Query::new(statement), None)?.into_iter();
         also_in.extend(hits.filter(|hit| statement::is_in(&hit.passage, statement)).map(|hit| hit.note.id));
+        let same = other_copies.into_iter().filter(|copy| statement::is_in(&copy.text, statement));
+        also_in.extend(same.map(|copy| copy.id));
     }
     let what = if item.is_some() { "item" } else { note.kind.as_str() };
-    Ok(Forgotten { id, what, hidden_in: (!is_private).then_some(note.path), also_in })
+    let copies = copies.into_iter().map(|copy| copy.id).collect();
+    Ok(Forgotten {
+        id,
+        what,
+        hidden_in: (!is_private).then_some(note.path),
+        also_in,
+        copies,
+        stops_recording,
+    })
 }
 
-/// Drops the answers given to it, the packs that hold it, and the queries that found it or quote it.
+/// What forgetting a note, or one of its items, takes along.
+struct Reach {
+    /// The conversations that are erased whole.
+    conversations: Vec<String>,
+    /// The notes and items whose copies would still have the words.
+    sources: Vec<String>,
+}
+
+impl Reach {
+    fn of(workspace: &Workspace, note: &Note, id: &str) -> Self {
+        let threads: Vec<Thread> = thread::list(workspace).into_iter().map(|(thread, _)| thread).collect();
+        let mut sources = vec![id.to_owned(), note.id.clone()];
+        sources
+            .extend(threads.iter().filter(|thread| thread.holds(&note.id)).map(|thread| thread.id.clone()));
+        if id != note.id {
+            return Self { conversations: Vec::new(), sources };
+        }
+        let conversations = match note.kind {
+            Kind::Session => vec![note.id.clone()],
+            Kind::Ledger if note.path.starts_with(ledger::folder(workspace)) => {
+                thread::own_conversations(&threads, id)
+            }
+            _ => Vec::new(),
+        };
+        let sessions = (conversations.iter())
+            .filter_map(|id| thread::session_note(workspace, &journal::path(workspace, id)).ok());
+        sources.extend(sessions.flat_map(|session| session.items).map(|item| item.id));
+        sources.extend(note.items.iter().map(|item| &item.id).chain(&conversations).cloned());
+        Self { conversations, sources }
+    }
+}
+
+/// Drops the answers given to it, its reminder, the packs that hold it, and the queries that found it or quote it.
 fn erase_traces(workspace: &Workspace, note: &Note, id: &str, text: &str) -> Result<()> {
     let items = note.items.iter().filter(|item| id == note.id || id == item.id);
     let (mut marks, mut statements) = (vec![id], Vec::new());
@@ -89,6 +163,7 @@ fn erase_traces(workspace: &Workspace, note: &Note, id: &str, text: &str) -> Res
         statements.extend(Some(&item.text).filter(|text| text.len() > 20));
     }
     records::erase_answers(workspace, &marks)?;
+    handoff::drop_reminder(workspace, &note.id)?;
     let path = workspace.relative(&note.path);
     marks.push(&path);
     for entry in walkdir::WalkDir::new(workspace.store().join("packs")).into_iter().flatten() {
@@ -107,8 +182,19 @@ fn erase_traces(workspace: &Workspace, note: &Note, id: &str, text: &str) -> Res
     })
 }
 
-fn cut_from_file(path: &Path, item: &str) -> Result<()> {
+fn cut_from_file(workspace: &Workspace, note: &Note, item: &str) -> Result<()> {
+    let path: &Path = &note.path;
     let _lock = files::lock(path.parent().unwrap_or(path))?;
-    let text = files::read_text(path)?.unwrap_or_default();
-    files::replace(path, statement::without(&text, &[item.to_owned()]).as_bytes())
+    let whole = files::read_text(path)?.unwrap_or_default();
+    let kept = statement::without(&whole, &[item.to_owned()]);
+    // A file is named after its title, which is often an item. A ledger is renamed with its thread.
+    let slug = text::slug(item, 32);
+    let is_named =
+        !slug.is_empty() && path.file_stem().is_some_and(|name| name.to_string_lossy().contains(&slug));
+    let renamed = path.with_file_name(&note.id).with_added_extension(path.extension().unwrap_or_default());
+    if !is_named || renamed == path || path.starts_with(ledger::folder(workspace)) {
+        return files::replace(path, kept.as_bytes());
+    }
+    files::replace(&renamed, note::set_field(&note::remove_field(&kept, "title"), "id", &note.id))?;
+    files::remove(path)
 }

@@ -1,10 +1,11 @@
 //! Removes forgotten text from journals, threads and ledgers.
 
 use std::fs;
+use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{Conversation, Held, Standing, Thread, capture, ledger, link, recover};
+use super::{Conversation, Held, Standing, Thread, capture, ledger, recover};
 use crate::digest::prose::sentences;
 use crate::records::{self, Verdict};
 use crate::scope::projects;
@@ -18,12 +19,13 @@ pub enum Erase {
     Thread(String),
     /// An item's text, wherever a journal or a ledger of this project has it.
     Text(String),
+    /// What a thread's name and status line took from a line that its ledger no longer has, by the thread's id.
+    Name(String),
 }
 
 pub fn erase(workspace: &Workspace, what: &Erase) -> Result<()> {
     let threads: Vec<_> = super::list(workspace).into_iter().map(|(thread, _)| thread).collect();
-    let holds = |thread: &Thread, id: &str| thread.spans.iter().any(|span| span.conversation == id);
-    let mut changed = Vec::new();
+    let (mut changed, mut ledgers) = (Vec::new(), Vec::new());
     match what {
         Erase::Conversation(id) => {
             erase_conversation(workspace, id)?;
@@ -31,10 +33,8 @@ pub fn erase(workspace: &Workspace, what: &Erase) -> Result<()> {
         }
         Erase::Thread(id) => {
             for thread in threads.iter().filter(|thread| thread.id == *id) {
-                let is_own =
-                    |id: &&String| !threads.iter().any(|other| other.id != thread.id && holds(other, id));
-                for conversation in thread.spans.iter().map(|span| &span.conversation).filter(is_own) {
-                    erase_conversation(workspace, conversation)?;
+                for conversation in own_conversations(&threads, id) {
+                    erase_conversation(workspace, &conversation)?;
                 }
                 thread.remove(workspace)?;
             }
@@ -46,34 +46,50 @@ pub fn erase(workspace: &Workspace, what: &Erase) -> Result<()> {
                     changed.push(id);
                 }
             }
-            erase_from_ledgers(workspace, &squeezed(text))?;
+            ledgers = erase_from_ledgers(workspace, &squeezed(text))?;
         }
+        Erase::Name(_) => {}
     }
-    // A conversation that follows a clear starts with the task of the one before.
-    let is_touched = |thread: &&Thread| {
-        changed.iter().any(|id| holds(thread, id)) || matches!(what, Erase::Thread(id) if *id == thread.id)
+    let is_changed = |thread: &&Thread| {
+        changed.iter().any(|id| thread.holds(id))
+            || ledgers.contains(&ledger::path(workspace, thread))
+            || matches!(what, Erase::Name(id) if *id == thread.id)
     };
-    let recent = link::recent(workspace);
-    for thread in threads.iter().filter(is_touched) {
-        let offered =
-            recent.iter().filter(|other| other.thread.as_ref() == Some(&thread.id)).map(|other| &other.id);
-        for id in thread.spans.iter().map(|span| &span.conversation).chain(offered) {
-            clear_words(&workspace.env, id)?;
-        }
-    }
+    let is_removed = |thread: &Thread| matches!(what, Erase::Thread(id) if *id == thread.id);
+    let touched: Vec<_> = threads.iter().filter(|thread| is_changed(thread) || is_removed(thread)).collect();
+    clear_words(&workspace.env, |conversation| {
+        touched.iter().any(|thread| thread.is_known_to(conversation))
+    })?;
     let _ = fs::remove_dir_all(digest::cache_folder(workspace));
-    for thread in threads.iter().filter(|thread| changed.iter().any(|id| holds(thread, id))) {
-        refresh_thread(workspace, thread)?;
-    }
-    Ok(())
+    threads.iter().filter(is_changed).try_for_each(|thread| refresh_thread(workspace, thread))
 }
 
-/// Drops what a conversation's state quotes.
-pub fn clear_words(env: &Env, id: &str) -> Result<()> {
-    let Some(known) = Conversation::load(env, id) else { return Ok(()) };
-    let mut conversation = Held::known(env, &known)?;
-    conversation.clear_words();
-    conversation.save()
+/// The conversations that belong to this thread and to no other.
+pub fn own_conversations(threads: &[Thread], id: &str) -> Vec<String> {
+    let spans = threads.iter().filter(|thread| thread.id == id).flat_map(|thread| &thread.spans);
+    let is_own = |held: &String| !threads.iter().any(|other| other.id != id && other.holds(held));
+    spans.map(|span| span.conversation.clone()).filter(is_own).collect()
+}
+
+/// Drops what the states of the chosen conversations quote. Every state is looked at, since one that follows a clear
+/// has the task of the one before, and no journal yet.
+pub fn clear_words(env: &Env, is_chosen: impl Fn(&Conversation) -> bool) -> Result<()> {
+    change_conversations(env, is_chosen, Conversation::clear_words)
+}
+
+pub(super) fn change_conversations(
+    env: &Env,
+    is_chosen: impl Fn(&Conversation) -> bool,
+    change: impl Fn(&mut Conversation),
+) -> Result<()> {
+    let entries = fs::read_dir(env.store.join("conversations")).into_iter().flatten().flatten();
+    let states = entries.filter_map(|entry| Conversation::load(env, &entry.file_name().to_string_lossy()));
+    for known in states.filter(is_chosen) {
+        let mut conversation = Held::known(env, &known)?;
+        change(&mut conversation);
+        conversation.save()?;
+    }
+    Ok(())
 }
 
 fn hold(workspace: &Workspace, id: &str) -> Result<Held> {
@@ -146,7 +162,9 @@ fn erase_from_journal(workspace: &Workspace, id: &str, item: &str) -> Result<boo
     Ok(true)
 }
 
-fn erase_from_ledgers(workspace: &Workspace, item: &str) -> Result<()> {
+/// Gives the ledgers that had it.
+fn erase_from_ledgers(workspace: &Workspace, item: &str) -> Result<Vec<PathBuf>> {
+    let mut changed = Vec::new();
     let _lock = files::lock(&ledger::folder(workspace))?;
     for path in files::list(&ledger::folder(workspace), "md") {
         let text = files::read_text(&path)?.unwrap_or_default();
@@ -156,9 +174,10 @@ fn erase_from_ledgers(workspace: &Workspace, item: &str) -> Result<()> {
             .collect();
         if kept != text {
             files::replace(&path, kept)?;
+            changed.push(path);
         }
     }
-    Ok(())
+    Ok(changed)
 }
 
 /// Letters and digits only, because an item is its source without markup and line breaks.

@@ -76,6 +76,18 @@ pub fn regenerate(workspace: &Workspace, standing: &Standing) -> Result<()> {
     })
 }
 
+/// An imported thread has no file until one is needed, as when a command is given the thread's id.
+pub fn write_if_missing(workspace: &Workspace, reference: &str) -> Result<()> {
+    let is_named = |thread: &Thread| reference.len() >= 4 && thread.id.starts_with(reference);
+    for thread in
+        super::stored(workspace).filter(|thread| is_named(thread) && !path(workspace, thread).exists())
+    {
+        regenerate(workspace, &Standing::of(workspace, &thread)?)
+            .or_else(|error| if files::is_read_only(&error) { Ok(()) } else { Err(error) })?;
+    }
+    Ok(())
+}
+
 /// Renames a thread with its ledger. At each step, the name that the thread has is that of a whole ledger.
 pub(super) fn rename(workspace: &Workspace, thread: &Thread, name: &str) -> Result<Thread> {
     let _lock = files::lock(&folder(workspace))?;

@@ -12,7 +12,7 @@ pub mod shell_changes;
 mod standing;
 mod subject;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 pub use action::{Action, Outcome, act, perform};
 pub use client::Client;
 pub use conversation::{Conversation, Held};
-pub use erase::{Erase, clear_words, erase};
+pub use erase::{Erase, clear_words, erase, own_conversations};
 pub use standing::{Standing, session_note};
 
 use crate::digest::{self, Digest};
@@ -108,6 +108,16 @@ impl Thread {
         Ok(Some(thread))
     }
 
+    /// Whether the conversation, or a part of it, belongs to the thread.
+    pub fn holds(&self, conversation: &str) -> bool {
+        self.spans.iter().any(|span| span.conversation == conversation)
+    }
+
+    /// Whether the conversation belongs to the thread or was offered it.
+    pub fn is_known_to(&self, conversation: &Conversation) -> bool {
+        self.holds(&conversation.id) || conversation.thread.as_ref() == Some(&self.id)
+    }
+
     pub fn digest(&self, workspace: &Workspace) -> Result<Digest> {
         digest::of_spans(workspace, &self.id, &self.spans)
     }
@@ -175,4 +185,20 @@ pub fn current(workspace: &Workspace) -> Result<Option<Thread>> {
     }
     let mut candidates = link::unfinished(workspace, &link::recent(workspace));
     Ok(if candidates.len() == 1 { candidates.pop().map(|candidate| candidate.thread) } else { None })
+}
+
+/// Carries the threads and conversations of a folder that was moved over to the workspace's.
+pub fn follow_move(workspace: &Workspace, from: &Path) -> Result<()> {
+    let recent = link::recent(&Workspace { root: from.to_owned(), ..workspace.clone() });
+    let threads: Vec<_> = list(workspace).into_iter().filter(|(thread, _)| thread.folder == from).collect();
+    for (thread, active) in threads.iter().rev() {
+        Thread::update(workspace, &thread.id, |thread| thread.folder = workspace.root.clone())?;
+        link::note_recent(workspace, &thread.id, *active)?;
+    }
+    recent.iter().rev().try_for_each(|known| link::note_recent(workspace, &known.id, known.seen))?;
+    erase::change_conversations(
+        &workspace.env,
+        |conversation| conversation.folder == from,
+        |conversation| conversation.folder = workspace.root.clone(),
+    )
 }

@@ -107,6 +107,10 @@ fn capture(workspace: &Workspace) -> Result<Capture> {
         );
     }
     match latest {
+        Some(last) if last.forgotten && last.is_live(now) => say(
+            Health::Off,
+            "the open conversation was forgotten; recording starts again with /clear or a new one".to_owned(),
+        ),
         Some(last) if has_run_unseen(workspace, &last) => say(
             Health::Failing,
             format!(

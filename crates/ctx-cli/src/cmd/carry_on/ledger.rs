@@ -18,6 +18,9 @@ pub enum LedgerCommand {
     Show {
         /// Its id or name; the current thread by default
         thread: Option<String>,
+        /// The same, as an option
+        #[arg(long = "thread", value_name = "THREAD", conflicts_with = "thread")]
+        named: Option<String>,
         /// Print JSON
         #[arg(long)]
         json: bool,
@@ -63,6 +66,9 @@ pub enum LedgerCommand {
     Done {
         /// Its id or name; the current thread by default
         thread: Option<String>,
+        /// The same, as an option
+        #[arg(long = "thread", value_name = "THREAD", conflicts_with = "thread")]
+        named: Option<String>,
         /// Print JSON
         #[arg(long)]
         json: bool,
@@ -71,8 +77,8 @@ pub enum LedgerCommand {
 
 pub fn run(command: LedgerCommand, workspace: &Workspace) -> Result<()> {
     let (thread, action, verb, json) = match command {
-        LedgerCommand::Show { thread, json } => {
-            return show(workspace, named_thread(workspace, thread.as_deref())?, json);
+        LedgerCommand::Show { thread, named, json } => {
+            return show(workspace, named_thread(workspace, thread.or(named).as_deref())?, json);
         }
         LedgerCommand::List { limit, json } => return list(workspace, limit, json),
         LedgerCommand::Update { thread, json, lines } => {
@@ -91,7 +97,7 @@ pub fn run(command: LedgerCommand, workspace: &Workspace) -> Result<()> {
                 .collect();
             (None, Action::New { lines, handoff: None }, "Started", json)
         }
-        LedgerCommand::Done { thread, json } => (thread, Action::Done, "Finished", json),
+        LedgerCommand::Done { thread, named, json } => (thread.or(named), Action::Done, "Finished", json),
     };
     match thread::act(workspace, named_thread(workspace, thread.as_deref())?.as_ref(), action)? {
         Outcome::Applied(thread) if json => {

@@ -29,5 +29,14 @@ pub fn run(args: ForgetArgs, workspace: &Workspace) -> Result<()> {
             forgotten.also_in.join(", ")
         ));
     }
+    if !forgotten.copies.is_empty() {
+        lines.push(format!("Also erased what was shared of it: {}.", forgotten.copies.join(", ")));
+    }
+    if forgotten.stops_recording {
+        lines.push(
+            "Its conversation is still open, and no more of it is recorded. Recording starts again with /clear or a new one."
+                .to_owned(),
+        );
+    }
     out::line(text::printable(&lines.join("\n")))
 }

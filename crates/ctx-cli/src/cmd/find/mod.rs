@@ -37,7 +37,12 @@ pub fn run(command: Command, env: &Env) -> Result<()> {
 fn heading(workspace: &Workspace, note: &Note, origin: &str) -> String {
     let mut facts = vec![note.kind.to_string()];
     facts.extend(note.date.map(|date| date.format("%Y-%m-%d").to_string()));
-    facts.extend((origin != workspace.name()).then(|| format!("from {origin}")));
+    facts.extend(
+        match note.fields.get("origin").filter(|_| note.path.starts_with(workspace.env.shared_store())) {
+            Some(project) => Some(format!("shared from {project}")),
+            None => (origin != workspace.name()).then(|| format!("from {origin}")),
+        },
+    );
     facts.extend((!note.path.starts_with(&workspace.env.store)).then(|| workspace.relative(&note.path)));
     let style = match note.outcome {
         Outcome::Succeeded => GOOD,

@@ -2,6 +2,7 @@ use anyhow::Result;
 use ctx_core::index::Found;
 use ctx_core::note::{Item, Kind, State};
 use ctx_core::search::{self, Listing};
+use ctx_core::thread::ledger;
 use ctx_core::{Workspace, text};
 use serde::Serialize;
 
@@ -39,6 +40,7 @@ struct Shown<'a> {
 }
 
 pub fn run(args: ShowArgs, workspace: &Workspace) -> Result<()> {
+    ledger::write_if_missing(workspace, &args.id)?;
     let (Found { note, item, origin }, index) = search::find(workspace, &args.id, args.all_projects)?;
     let items = item.as_ref().map_or(&note.items[..], std::slice::from_ref);
     let mut body = item.as_ref().map_or(&note.text, |item| &item.text).clone();

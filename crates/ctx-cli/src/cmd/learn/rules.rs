@@ -37,11 +37,14 @@ pub fn run(command: Command, workspace: &Workspace) -> Result<()> {
     match command {
         Command::List { all, json } => {
             let mut reports = learn::rules(workspace)?;
+            let has_any = !reports.is_empty();
             reports.retain(|report| all || report.rule.retired.is_none());
             if json {
                 return out::json(&reports);
             }
-            if reports.is_empty() {
+            if reports.is_empty() && has_any {
+                out::note("Every rule is retired. `ctx rules list --all` shows them.");
+            } else if reports.is_empty() {
                 out::note(
                     "No rules yet. `ctx learnings compound` proposes some once a lesson has come up three times.",
                 );
@@ -69,7 +72,9 @@ fn show(workspace: &Workspace, report: &Report) -> Result<()> {
     let rule = &report.rule;
     let mut facts = vec![format!("accepted {}", rule.accepted.format("%Y-%m-%d"))];
     facts.extend(rule.retired.map(|retired| format!("retired {}", retired.format("%Y-%m-%d"))));
-    facts.extend(rule.guard.iter().map(|guard| format!("asks before {guard}")));
+    facts.extend(
+        rule.guard.iter().filter(|_| rule.retired.is_none()).map(|guard| format!("asks before {guard}")),
+    );
     facts.extend(rule.files.iter().map(|file| file.path.display().to_string()));
     let marks = [(report.helpful, Mark::Helpful), (report.harmful, Mark::Harmful)];
     facts.extend(marks.iter().filter(|(count, _)| *count > 0).map(|(count, mark)| format!("{mark} {count}")));

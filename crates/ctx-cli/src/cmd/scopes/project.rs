@@ -31,6 +31,14 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Give a project whose folder was moved or renamed its new folder
+    #[command(after_help = "Example:\n  ctx project attach old-app")]
+    Attach {
+        /// Its name, id or former folder
+        project: String,
+        /// Where it is now [default: here]
+        path: Option<PathBuf>,
+    },
     /// Give this project, or another, a new name
     #[command(
         override_usage = "ctx project rename [PROJECT] <NAME>",
@@ -75,11 +83,7 @@ pub fn run(command: Command, env: &Env) -> Result<()> {
     match command {
         Command::List { json } => list(env, json),
         Command::Add { path, name, json } => {
-            let path = path.map_or_else(
-                || Workspace::open(env).map(|here| here.repo.map_or(env.cwd.clone(), |repo| repo.worktree)),
-                Ok,
-            )?;
-            let project = projects::add(env, &path, name.as_deref())?;
+            let project = projects::add(env, &or_here(env, path)?, name.as_deref())?;
             match json {
                 true => out::json(&json!({"id": project.id, "name": project.name, "root": project.root})),
                 false => out::line(format_args!(
@@ -88,6 +92,11 @@ pub fn run(command: Command, env: &Env) -> Result<()> {
                     shown(&project.name)
                 )),
             }
+        }
+        Command::Attach { project, path } => {
+            let project = projects::attach(env, &projects::find(env, &project)?, &or_here(env, path)?)?;
+            let (name, root) = (shown(&project.name), shown(&project.root.to_string_lossy()));
+            out::line(format_args!("{BOLD}{name}{BOLD:#} is now in {root}."))
         }
         Command::Rename { words } => {
             let (project, name) = subject(env, &words)?;
@@ -111,6 +120,10 @@ pub fn run(command: Command, env: &Env) -> Result<()> {
         }
         Command::Forget { project, yes } => forget(env, &projects::find(env, &project)?, yes),
     }
+}
+
+fn or_here(env: &Env, path: Option<PathBuf>) -> Result<PathBuf> {
+    path.map_or_else(|| Ok(Workspace::open(env)?.repo.map_or(env.cwd.clone(), |repo| repo.worktree)), Ok)
 }
 
 impl Pair {
@@ -166,6 +179,9 @@ fn list(env: &Env, json: bool) -> Result<()> {
             "{mark} {ID}{}{ID:#}  {name:width$}  {DIM}{root}{gone}{DIM:#}{links}",
             project.id
         ))?;
+    }
+    if projects.iter().any(|project| !project.root.exists()) {
+        out::note("If a folder that is gone was moved, run `ctx project attach PROJECT` in its new place.");
     }
     Ok(())
 }
