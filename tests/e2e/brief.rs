@@ -448,3 +448,85 @@ fn words_typed_beside_a_tool_result_are_a_request() {
     agent.row(json!({ "type": "user", "toolUseResult": {}, "message": { "content": blocks } }));
     check(&agent.clear().model, &["Current request: and keep the old form working"]);
 }
+
+#[test]
+fn a_corrected_instruction_gives_way_to_the_newer_one() {
+    let mut agent = signup(&Sandbox::new());
+    for request in
+        ["Use tabs, not spaces", "Always use npm", "Sorry, use spaces, not tabs", "No, use pnpm instead"]
+    {
+        agent.turn(request, "OK.");
+    }
+    let standing = "word for word:\n- No, use pnpm instead\n- Sorry, use spaces, not tabs\n- Never touch the users table.\n";
+    check(&agent.clear().model, &[standing]);
+}
+
+#[test]
+fn thanks_leaves_the_link_an_offer() {
+    let mut agent = signup(&Sandbox::new());
+    agent.clear();
+    agent.turn("thanks!", "You're welcome.");
+    check(&agent.clear().model, &["Goal: Add email validation"]);
+    agent.turn("Good morning", "Hello.");
+    check(
+        &agent.turn("Now design a logo page with dark mode CSS for the marketing site", "Done.").model,
+        &["starts new work"],
+    );
+    check(&agent.clear().model, &["Goal: Now design a logo", "!users table"]);
+}
+
+#[test]
+fn asking_what_is_open_starts_no_thread_and_going_back_takes_one_up() {
+    let sandbox = Sandbox::new();
+    drop(signup(&sandbox));
+    sandbox.ctx(&["ledger", "new", "Export invoices as CSV"]);
+    let (mut agent, _) = Agent::start(&sandbox);
+    agent.turn("what was I working on?", "Two things.");
+    check(&agent.turn("back to the email validation", "OK.").model, &["Never touch the users table."]);
+    check(&agent.clear().model, &["Goal: Add email validation", "Never touch the users table."]);
+    assert_eq!(sandbox.json(&["ledger", "list"]).as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_start_with_no_thread_names_another_branchs_and_takes_up_none() {
+    let sandbox = Sandbox::new();
+    drop(signup(&sandbox));
+    sandbox.git(&["checkout", "-qb", "feat"]);
+    let (mut agent, heard) = Agent::start(&sandbox);
+    check(&heard.model, &["Unfinished on branch", "Add email validation", "!Goal:"]);
+    agent.turn("Draw a mascot", "Drawn.");
+    check(&agent.clear().model, &["Goal: Draw a mascot", "!users table"]);
+}
+
+#[test]
+fn a_start_with_no_thread_names_a_teammates_handoff() {
+    let (author, teammate) = (Sandbox::new(), Sandbox::new());
+    let created =
+        author.json(&["handoff", "create", "--goal", "Export invoices", "--next", "Embed the fonts"]);
+    teammate.write(".ctx/handoffs/export.md", author.read(created["path"].as_str().unwrap()));
+    let id = created["id"].as_str().unwrap();
+    check(&Agent::start(&teammate).1.model, &["Open handoff", id, "Embed the fonts", "!Goal:"]);
+}
+
+#[test]
+fn a_terminal_updates_the_thread_that_it_has_just_started() {
+    let sandbox = Sandbox::new();
+    drop(signup(&sandbox));
+    let started = sandbox.json(&["ledger", "new", "Export invoices as CSV"]);
+    assert_eq!(sandbox.json(&["ledger", "update", "--next", "Quote the commas"])["id"], started["id"]);
+}
+
+#[test]
+fn an_answered_question_is_a_decision() {
+    let sandbox = Sandbox::new();
+    let question = "Should X-Forwarded-For be trusted?";
+    let thread = sandbox.json(&["ledger", "new", "Add a rate limiter"])["id"].as_str().unwrap().to_owned();
+    sandbox.ctx(&["ledger", "update", "--question", question]);
+    let handoff = sandbox.json(&["handoff", "create", "--topic", "limits"]);
+    sandbox.ctx(&["resolve", &ctx_core::ids::item(&thread, question), "--answer", "Only from proxies"]);
+    let decided = format!("{question} → Only from proxies");
+    for id in [&thread, handoff["id"].as_str().unwrap()] {
+        check(&sandbox.ctx(&["resume", id]), &[&format!("Decisions:\n- {decided}"), "!Open questions"]);
+    }
+    check(&sandbox.ctx(&["topic", "show", "limits"]), &[&decided]);
+}

@@ -355,3 +355,24 @@ fn a_prompt_that_names_a_bead_gets_its_pack_once() {
     check(&heard.user, &["packed the code for bd-a3f8"]);
     check(&agent.prompt("Is bd-a3f8 done?").model, &["!<context_pack"]);
 }
+
+#[test]
+fn a_correction_of_manner_is_no_new_subject() {
+    for correction in ["no, use Postgres, not Redis", "Don't use Redis, use Postgres"] {
+        let (mut agent, _) = Agent::start(&project());
+        agent.turn("Draw a mascot for the landing page", "Drawn.");
+        assert_eq!(agent.turn(correction, "OK.").model, "");
+        assert_eq!(reason(&agent), "same_subject");
+    }
+}
+
+#[test]
+fn a_ledgers_file_name_is_neither_topic_nor_title() {
+    let sandbox = Sandbox::new();
+    sandbox.ctx(&["ledger", "new", "Add a per-IP rate limiter"]);
+    check(&sandbox.ctx(&["topic", "list"]), &["!add-a-per"]);
+    assert_eq!(
+        sandbox.json(&["topic", "show", "rate limiter"])["notes"][0]["title"],
+        "Add a per-IP rate limiter"
+    );
+}

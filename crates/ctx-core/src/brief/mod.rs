@@ -8,10 +8,10 @@ mod sections;
 use std::path::PathBuf;
 
 use crate::budget::{self, Section};
-use crate::note::{Note, Role};
+use crate::note::{Item, Note, Role};
 use crate::thread::link::Candidate;
 use crate::thread::{Standing, Thread, ledger};
-use crate::{Workspace, text};
+use crate::{Workspace, digest, records, text, topic};
 use sections::{ESSENTIAL, ranked};
 
 /// The hard limit, in characters, wrapper included.
@@ -33,11 +33,36 @@ pub fn full(workspace: &Workspace, standing: &Standing, reader: Option<&str>) ->
 pub fn within(workspace: &Workspace, standing: &Standing, reader: Option<&str>, limit: usize) -> String {
     let checked = git_check::run(workspace, standing, reader);
     let mut sections = vec![Section::new("", [(0, opening(workspace, standing))])];
-    sections.extend(sections::of(standing, &checked));
+    sections.extend(sections::of(standing, &checked, &answers(workspace, standing)));
     sections.push(Section::new("", pointers(workspace, &standing.thread).into_iter().map(|line| (0, line))));
     let essentials = sections.iter().flat_map(|section| &section.lines).filter(|(rank, _)| *rank < ESSENTIAL);
     let needed = essentials.map(|(_, line)| size(line) + 1).sum::<usize>() + 1_500;
     text::framed("brief", &budget::fit(&sections, needed.max(USUAL).min(limit) - WRAPPER, size))
+}
+
+/// The thread's questions that were closed with an answer, as "question → answer".
+pub fn answers(workspace: &Workspace, standing: &Standing) -> Vec<String> {
+    if !records::folders(workspace).iter().any(|folder| folder.exists()) {
+        return Vec::new();
+    }
+    let thread = &standing.thread;
+    let mut items = ledger::items(workspace, thread).unwrap_or_default();
+    items.extend(
+        digest::drawn::question(&standing.digest).map(|asked| Item::new(&thread.id, Role::Question, asked)),
+    );
+    let conversations = thread.spans.iter().map(|span| &span.conversation);
+    answers_to(workspace, &items, conversations.chain([&thread.id]).chain(&thread.handoff))
+}
+
+fn answers_to<'a>(
+    workspace: &Workspace,
+    items: &[Item],
+    owners: impl Iterator<Item = &'a String>,
+) -> Vec<String> {
+    let asked = items.iter().filter(|item| matches!(item.role, Role::Question | Role::Blocker));
+    let questions: Vec<_> = asked.map(|item| item.text.as_str()).collect();
+    let owners: Vec<_> = owners.map(String::as_str).collect();
+    topic::answered(workspace, &questions, &owners).into_iter().flatten().collect()
 }
 
 /// A few lines on where things stand, for a fresh start.
@@ -63,7 +88,7 @@ pub fn record(standing: &Standing) -> String {
     };
     let mut sections =
         vec![Section::new("", [(0, "Drawn from the journal; ctx rewrites these quoted lines.".to_owned())])];
-    sections.extend(sections::of(&drawn_only, &git_check::Checked::default()));
+    sections.extend(sections::of(&drawn_only, &git_check::Checked::default(), &[]));
     let plan = standing.digest.plan.iter().flat_map(|plan| plan.text.lines()).filter(|line| !line.is_empty());
     sections.push(Section::new("The accepted plan in full:", plan.map(|line| (0, format!("    {line}")))));
     budget::fit(&sections, 10 * LIMIT, size)
@@ -93,11 +118,14 @@ pub fn of_note(workspace: &Workspace, note: &Note) -> String {
     let opening =
         format!("The {kind} \"{title}\" of {date}, outcome {outcome}. It is history, not a new request.");
     let mut sections = vec![Section::new("", [(0, opening)])];
+    let answers = answers_to(workspace, &note.items, note.thread.iter().chain([&note.id]));
     for (role, heading, rank) in sections::ROLES {
         let items = note.items.iter().filter(|item| {
             item.role == *role && (item.state == crate::note::State::Open || *role == Role::Done)
         });
-        sections.push(Section::new(*heading, ranked(items.map(|item| item.text.as_str()), *rank, 4, 500)));
+        let answers = answers.iter().filter(|_| *role == Role::Decision);
+        let lines = answers.chain(items.map(|item| &item.text)).map(String::as_str);
+        sections.push(Section::new(*heading, ranked(lines, *rank, 4, 500)));
     }
     if note.items.is_empty() {
         sections.push(Section::new("", [(1, text::clip(&note.text, LIMIT / 2).into_owned())]));

@@ -39,7 +39,7 @@ pub fn ranked<'a>(
         .collect()
 }
 
-pub fn of(standing: &Standing, checked: &Checked) -> Vec<Section> {
+pub fn of(standing: &Standing, checked: &Checked, answers: &[String]) -> Vec<Section> {
     let digest = &standing.digest;
     let (turn, reply) = (history::turn_so_far(digest), history::last_reply(digest));
     let earlier = history::earlier_requests(standing, !reply.lines.is_empty());
@@ -56,6 +56,9 @@ pub fn of(standing: &Standing, checked: &Checked) -> Vec<Section> {
         let (_, heading, rank) =
             ROLES.iter().find(|(known, ..)| *known == role).copied().unwrap_or((role, "", ESSENTIAL));
         let mut authored: Vec<_> = standing.authored(role).collect();
+        if role == Role::Decision {
+            authored.extend(answers.iter().map(String::as_str));
+        }
         if role != Role::Next {
             authored.reverse();
         }

@@ -96,11 +96,8 @@ fn goal(digest: &Digest) -> Option<String> {
             && (!request::is_chore(&turn.request) || request::is_question(&turn.request))
             && !is_only_a_rule(turn)
     };
-    let first = digest
-        .turns
-        .iter()
-        .find(names_subject)
-        .or(digest.turns.iter().find(|turn| !prose::is_bare(&turn.request)));
+    let asked = || digest.turns.iter().filter(|turn| !request::is_small_talk(&turn.request));
+    let first = asked().find(names_subject).or_else(|| asked().find(|turn| !prose::is_bare(&turn.request)));
     let is_earlier = |said: &&Said| first.is_none_or(|turn| said.at < turn.at);
     let summarised = digest
         .summary
@@ -194,7 +191,7 @@ fn unticked_steps(digest: &Digest) -> Vec<String> {
 }
 
 /// What the agent asked in its last reply, if the user has not spoken since.
-fn question(digest: &Digest) -> Option<String> {
+pub fn question(digest: &Digest) -> Option<String> {
     let reply = digest.reply.as_ref().filter(|reply| {
         digest
             .turns

@@ -3,6 +3,7 @@
 use super::Said;
 use super::prose::{Wording, sentences, share_in, subject_terms};
 use super::request;
+use super::reversal::{Choice, after_correction};
 use crate::Time;
 
 #[rustfmt::skip]
@@ -69,8 +70,10 @@ const WITHDRAWALS: &[&str] = &[
 /// Longer requests are mostly pasted, and only their ends are likely to be the user's own words.
 const TYPED_LENGTH: usize = 2_500;
 
-/// Adds the request's instructions to `standing`, and removes those that it withdraws or replaces.
-pub fn absorb(standing: &mut Vec<Said>, request: &str, at: Time) {
+/// Adds the request's instructions to `standing`, and removes those that it withdraws or replaces, which it
+/// returns. `previous` is the request before it.
+pub fn absorb(standing: &mut Vec<Said>, request: &str, previous: Option<&str>, at: Time) -> Vec<Said> {
+    let mut ended = Vec::new();
     let sentences = sentences(request::without_command(request));
     for (index, sentence) in sentences.iter().enumerate().filter(|(_, sentence)| sentence.len() <= 600) {
         let wording = Wording::of(sentence);
@@ -82,26 +85,51 @@ pub fn absorb(standing: &mut Vec<Said>, request: &str, at: Time) {
         if !is_own || asks || (sentence.ends_with(':') && wording.has(&["like this"])) {
             continue;
         }
-        let is_instruction = instructs(sentence, &wording);
+        let corrected = corrected_instruction(sentence);
+        let is_instruction = corrected.is_some() || instructs(sentence, &wording);
+        let wording = corrected.map_or(wording, Wording::of);
         let withdraws = wording.has(WITHDRAWALS) && !(is_instruction && wording.opens_with(PROHIBITIONS));
         let count = standing.len();
         if count > 0 {
-            let terms = object_terms(sentence);
+            let terms = object_terms(corrected.unwrap_or(sentence));
+            let choice = is_instruction.then(|| Choice::of(sentence)).flatten();
+            let prohibits = is_instruction && wording.opens_with(PROHIBITIONS);
             let latest = standing.iter().map(|said| said.at).filter(|said| *said < at).max();
-            standing.retain(|earlier| {
+            ended.extend(standing.extract_if(.., |earlier| {
                 let takes_back_last = withdraws
                     && terms.is_empty()
                     && wording.has(&["that"])
                     && !wording.has(&["is fine", "its fine", "you can", "is ok"]);
-                earlier.at >= at
-                    || !((takes_back_last && Some(earlier.at) == latest)
-                        || ends(&earlier.text, &wording, &terms, is_instruction, withdraws))
-            });
+                let is_reversed = |old: Choice| match &choice {
+                    Some(new) => new.replaces(&old, previous.map(str::trim) == Some(earlier.text.as_str())),
+                    None => old.chosen == terms,
+                };
+                earlier.at < at
+                    && ((takes_back_last && Some(earlier.at) == latest)
+                        || ends(&earlier.text, &wording, &terms, is_instruction, withdraws)
+                        || ((choice.is_some() || prohibits)
+                            && Choice::of(&earlier.text).is_some_and(is_reversed)))
+            }));
         }
         if is_instruction && !(withdraws && standing.len() < count) {
             standing.push(Said { at, text: (*sentence).to_owned() });
         }
     }
+    ended
+}
+
+/// The instruction in "Sorry, use spaces".
+fn corrected_instruction(sentence: &str) -> Option<&str> {
+    after_correction(sentence).filter(|rest| instructs(rest, &Wording::of(rest)))
+}
+
+/// Whether a request is one sentence that puts right how the agent works: "no, use pnpm, not npm".
+pub fn corrects_manner(request: &str) -> bool {
+    let [sentence] = sentences(request)[..] else { return false };
+    let wording = Wording::of(sentence);
+    corrected_instruction(sentence).is_some()
+        || (instructs(sentence, &wording)
+            && (wording.opens_with(PROHIBITIONS) || wording.has(&["not", "instead"])))
 }
 
 fn instructs(sentence: &str, wording: &Wording) -> bool {
@@ -138,6 +166,7 @@ fn ends(
     is_instruction: bool,
     withdraws: bool,
 ) -> bool {
+    let earlier = corrected_instruction(earlier).unwrap_or(earlier);
     let (wording, terms) = (Wording::of(earlier), object_terms(earlier));
     let covered = share_in(&terms, later_terms);
     let covers = share_in(later_terms, &terms);
@@ -157,9 +186,9 @@ fn ends(
 }
 
 /// What an instruction is about, without the words that make it one.
-fn object_terms(sentence: &str) -> Vec<String> {
+pub(super) fn object_terms(sentence: &str) -> Vec<String> {
     const MANNER: &str = "actual after allow alway ani anymor anyth avoid befor don disregard feel forget free ignor instead longer mind must \
-        never nevermind prefer rememb rule said scratch told touch until yet";
+        never nevermind prefer rather rememb rule said scratch stick told touch until yet";
     let mut terms = subject_terms(sentence);
     let wording = Wording::of(sentence);
     terms.extend(
@@ -182,7 +211,8 @@ mod tests {
     fn check(requests: &[&str], expected: &[&str]) {
         let mut standing = Vec::new();
         for (index, request) in requests.iter().enumerate() {
-            absorb(&mut standing, request, Time::from_timestamp(index as i64, 0).unwrap());
+            let previous = index.checked_sub(1).map(|index| requests[index]);
+            absorb(&mut standing, request, previous, Time::from_timestamp(index as i64, 0).unwrap());
         }
         assert_eq!(standing.iter().map(|said| said.text.as_str()).collect::<Vec<_>>(), expected);
     }
@@ -219,6 +249,40 @@ mod tests {
             ],
             &[],
         );
+    }
+
+    #[test]
+    fn a_correction_takes_the_place_of_what_it_corrects() {
+        for lead in
+            ["Sorry,", "Oops -", "My bad,", "no wait,", "On second thought,", "I meant", "Scratch that,"]
+        {
+            let later = format!("{lead} use spaces, not tabs");
+            check(&["Use tabs, not spaces", &later], &[&later]);
+            check(&["Use tabs, not spaces", &later, "Use tabs"], &["Use tabs"]);
+        }
+        for [earlier, later] in [
+            ["Always use npm", "No, use pnpm instead"],
+            ["Use tabs, not spaces", "Don't use tabs"],
+            ["Never use mocks", "Sorry, use mocks"],
+        ] {
+            check(&[earlier, "add a footer", later], &[later]);
+        }
+        check(&["Always use chrono", "No, use jiff instead"], &["No, use jiff instead"]);
+    }
+
+    #[test]
+    fn a_correction_of_something_else_leaves_an_instruction() {
+        for both in [
+            ["Always use tabs", "No, use pnpm instead"],
+            ["Always use npm", "No, use recursion instead"],
+            ["Use npm for the docs", "Use pnpm for the server"],
+            ["Always use chrono", "No, use flexbox, not floats"],
+            ["Never push to main", "No need to lint before every commit"],
+        ] {
+            check(&both, &both);
+        }
+        let both = ["Always use chrono", "No, use recursion instead"];
+        check(&[both[0], "walk the tree", both[1]], &both);
     }
 
     #[test]

@@ -10,6 +10,7 @@ pub mod outline;
 pub mod prose;
 mod reported;
 pub mod request;
+mod reversal;
 
 use std::collections::BTreeMap;
 
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use cache::{folder as cache_folder, of_spans};
 use commands::{Failure, Run};
+pub use instructions::corrects_manner;
 use reported::Report;
 
 use crate::journal::{Event, Todo, TodoStatus, What};
@@ -100,9 +102,12 @@ impl Digest {
     }
 
     fn request(&mut self, at: Time, request: &str) {
-        instructions::absorb(&mut self.instructions, request, at);
-        trim(&mut self.instructions);
         let index = self.turns.partition_point(|turn| turn.at <= at);
+        let previous = self.turns[..index].last().map(|turn| turn.request.as_str());
+        for ended in instructions::absorb(&mut self.instructions, request, previous, at) {
+            self.choices.retain(|choice| choice.text != ended.text);
+        }
+        trim(&mut self.instructions);
         let unanswered = index.checked_sub(1).filter(|previous| self.turns[*previous].outcome.is_none());
         let retyped =
             unanswered.filter(|previous| exchange::is_retyped(&self.turns[*previous].request, request));

@@ -160,6 +160,10 @@ impl Wording {
             ])
     }
 
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.0.split_ascii_whitespace()
+    }
+
     pub fn word_count(&self) -> usize {
         self.0.matches(' ').count() - 1 + self.0.chars().filter(|c| words::is_unspaced(*c)).count() / 2
     }

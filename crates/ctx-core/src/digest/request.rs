@@ -1,6 +1,7 @@
 //! What a request is: a chore, a question or a correction, and which of it the user typed.
 
 use super::prose::{self, Wording};
+use crate::recall::Intent;
 use crate::text;
 
 /// From what most often still matters many turns later, to what never does.
@@ -55,7 +56,40 @@ pub fn sort(request: &str) -> Sort {
 /// Whether it names no subject of its own. A slash command's name is none.
 pub fn is_chore(request: &str) -> bool {
     request.len() < 120
-        && prose::subject_terms(without_command(request)).iter().all(|term| CHORES.contains(&term.as_str()))
+        && (prose::subject_terms(without_command(request)).iter().all(|term| CHORES.contains(&term.as_str()))
+            || is_small_talk(request))
+}
+
+/// A greeting, thanks or "what was I working on?": it neither asks for work nor agrees to any.
+pub fn is_small_talk(request: &str) -> bool {
+    if request.len() >= 120 {
+        return false;
+    }
+    let sentences = prose::sentences(request);
+    !sentences.is_empty()
+        && sentences.iter().all(|sentence| is_pleasantry(sentence) || asks_what_is_open(sentence))
+}
+
+fn is_pleasantry(sentence: &str) -> bool {
+    #[rustfmt::skip]
+    const CUES: &[&str] = &[
+        "hi", "hello", "hey", "hiya", "yo", "howdy", "morning", "afternoon", "evening", "thanks", "thank", "thx", "ty", "cheers",
+        "appreciate", "appreciated", "bye", "goodbye", "nice", "great", "awesome", "perfect", "cool", "excellent", "你好", "谢谢",
+    ];
+    const AROUND: &str = "a again all and claude codex for gemini good help i is it job lot many much oh ok okay really so that \
+        thats the there very was work you your";
+    let wording = Wording::of(sentence);
+    let is_polite = |word: &str| CUES.contains(&word) || AROUND.split(' ').any(|around| around == word);
+    (wording.words().all(is_polite) && wording.has(CUES))
+        || (wording.word_count() <= 5 && wording.has(&["how are you", "are you there", "im back"]))
+}
+
+pub fn asks_what_is_open(sentence: &str) -> bool {
+    let wording = Wording::of(sentence);
+    wording.has(&["what", "where", "什么"])
+        && !wording.has(&["pick up", "continue", "resume", "carry on"])
+        && Intent::of(sentence) == Intent::OpenThreads
+        && (!sentence.is_ascii() || prose::subject_terms(sentence).len() <= 2)
 }
 
 /// "Can you…?" asks for work, not for an answer.
@@ -122,6 +156,29 @@ mod tests {
             ("/security-review", Sort::Chore),
         ] {
             assert_eq!(sort(request), expected, "{request}");
+        }
+    }
+
+    #[test]
+    fn small_talk_asks_for_no_work() {
+        for talk in [
+            "thanks!",
+            "Good morning",
+            "Hi Claude. What was I working on yesterday?",
+            "where were we",
+            "谢谢",
+        ] {
+            assert!(is_small_talk(talk), "{talk}");
+        }
+        for work in [
+            "yes thanks",
+            "ok",
+            "thanks, now fix it",
+            "hi, add a footer",
+            "continue where we left off",
+            "where was I on the export?",
+        ] {
+            assert!(!is_small_talk(work), "{work}");
         }
     }
 

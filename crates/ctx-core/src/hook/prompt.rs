@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::visit::Visit;
 use super::{learn, recall, warning};
+use crate::digest::request::asks_what_is_open;
 use crate::journal::What;
 use crate::text;
 use crate::thread::Thread;
@@ -30,12 +31,22 @@ pub fn handle(visit: &mut Visit) -> Result<()> {
     let was_told = visit.conversation.briefed && !visit.conversation.brief_due;
     let is_first_after_gemini_clear = visit.conversation.brief_due && !visit.conversation.joined;
     let Some(stored) = visit.record(vec![request])?.pop() else { return Ok(()) };
+    // A greeting needs no brief.
+    let wants_brief = visit.conversation.joined
+        || matches!(&stored.what, What::Request { text } if asks_what_is_open(text));
     if offered.is_some() && offered != visit.conversation.thread {
-        visit.conversation.brief_due = false;
-        if was_told {
+        if was_told && visit.conversation.brief_due {
+            visit.tell_model(text::framed(
+                "thread",
+                "This request goes back to other work. Its brief takes the place of the earlier one.",
+            ));
+        } else if was_told {
             visit.tell_model(text::framed("thread", "This request starts new work. The earlier goal and instructions in the brief do not apply to it."));
         }
-    } else if visit.conversation.brief_due || (offered.is_some() && !visit.conversation.briefed) {
+    }
+    let is_unbriefed =
+        offered.is_some() && offered == visit.conversation.thread && !visit.conversation.briefed;
+    if visit.conversation.brief_due || (is_unbriefed && wants_brief) {
         visit.step(Visit::restore);
     }
     if is_first_after_gemini_clear {

@@ -6,8 +6,12 @@ use super::visit::Visit;
 use super::{faults, learn, recall};
 use crate::host::{self, Host, Start};
 use crate::project::Registry;
+use crate::recall::{Reader, Sources};
 use crate::thread::{Conversation, Held, Thread, capture, link};
-use crate::{brief, files, handoff, journal, text};
+use crate::{brief, files, handoff, journal, text, topic};
+
+/// The milliseconds into the hook for which a new clone may be indexed to find its handoffs.
+const HANDOFF_INDEXING: u64 = 100;
 
 pub fn handle(visit: &mut Visit) -> Result<()> {
     // A subagent's own compaction is no business of the main conversation.
@@ -84,7 +88,12 @@ fn take_over(visit: &Visit, previous: &Conversation, same_terminal: bool) -> Res
 fn offer(visit: &mut Visit) -> Result<()> {
     // Two agents that start at once must not both be offered the same thread.
     let lock = files::lock(&visit.workspace.store().join("recent"))?;
-    let candidates = link::unfinished(&visit.workspace, &link::recent(&visit.workspace));
+    let recent = link::recent(&visit.workspace);
+    let candidates = link::unfinished(&visit.workspace, &recent);
+    if candidates.is_empty() {
+        drop(lock);
+        return mention_other_work(visit, &recent);
+    }
     let free: Vec<_> = candidates.iter().filter(|candidate| !candidate.held).collect();
     let [only] = free[..] else {
         drop(lock);
@@ -104,6 +113,33 @@ fn offer(visit: &mut Visit) -> Result<()> {
             standing.title()
         ));
     }
+    Ok(())
+}
+
+/// One line on work that is not this conversation's to take up unasked.
+fn mention_other_work(visit: &Visit, recent: &[Conversation]) -> Result<()> {
+    let workspace = &visit.workspace;
+    let elsewhere = link::on_other_branches(workspace, recent);
+    let line = if let Some(latest) = elsewhere.first() {
+        let branch = text::summary(latest.thread.branch.as_deref().unwrap_or("(none)"), 60);
+        let more = match elsewhere.len() - 1 {
+            0 => String::new(),
+            more => format!(" (`ctx threads` lists {more} more)"),
+        };
+        let thread = brief::menu(workspace, &elsewhere[..1]);
+        format!("Unfinished on branch {branch}{more}: {}", thread.trim_start_matches("- "))
+    } else if workspace.root.join(".ctx/handoffs").is_dir() {
+        let reader = Reader::of(&visit.conversation);
+        let sources = Sources::quick(workspace, reader, visit.deadline(HANDOFF_INDEXING))?;
+        let Some(handoff) = topic::latest_handoff(sources.index())? else { return Ok(()) };
+        format!("Open handoff: {}", handoff.line(workspace.env.now()))
+    } else {
+        return Ok(());
+    };
+    visit.tell_model(text::framed(
+        "threads",
+        &format!("Only if the user means to carry it on, run `ctx resume ID`. {line}"),
+    ));
     Ok(())
 }
 

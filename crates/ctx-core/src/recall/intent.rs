@@ -132,7 +132,10 @@ pub fn goes_on(gist: &str, terms: &Terms, subject: &Terms) -> bool {
     let (known, new) = (terms.share_in(subject), prose::subject_terms(gist).iter().filter(is_new).count());
     let points_back =
         Said::of(gist).words.iter().take(4).any(|(_, word)| POINTING_BACK.contains(&word.as_str()));
-    new < 2 || known >= 0.5 || (points_back && (known >= 0.25 || new < 4))
+    new < 2
+        || known >= 0.5
+        || (points_back && (known >= 0.25 || new < 4))
+        || (new <= 4 && crate::digest::corrects_manner(gist))
 }
 
 fn is_chore(text: &str) -> bool {

@@ -13,6 +13,7 @@ mod terms;
 mod told;
 pub mod why;
 
+pub(crate) use intent::Intent;
 pub use memories::memories;
 pub use prompt::{Recalled, on_prompt};
 pub use sources::{Reader, Related, Sources};

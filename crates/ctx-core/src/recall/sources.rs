@@ -167,6 +167,7 @@ impl<'a> Sources<'a> {
         let mut related: Vec<_> =
             hits.into_iter().map(|hit| Related { strength: subject.strength(&hit), hit }).collect();
         related.sort_by(|a, b| b.strength.total_cmp(&a.strength));
+        related.iter_mut().for_each(|found| name_by_goal(&mut found.hit.note));
         Ok(related)
     }
 
@@ -175,6 +176,7 @@ impl<'a> Sources<'a> {
         let most = if self.reader.is_some() { NEWEST_IN_HOOK } else { NEWEST };
         let mut notes = self.index().notes(&self.visible(filter), limit.min(most))?;
         notes.retain(|note| self.says_something(note) && !self.is_readers(note));
+        notes.iter_mut().for_each(name_by_goal);
         Ok(notes)
     }
 
@@ -216,4 +218,17 @@ impl<'a> Sources<'a> {
 /// A hook cannot wait for the model to be converted.
 fn prepared(Workspace { config, env, .. }: &Workspace) -> Option<Embedder> {
     config.meaning.then(|| Embedder::open_prepared(&env.model_dir(), &env.model_cache()))?
+}
+
+/// A thread's ledger is named after its first words and its id. That is no topic, and its goal is a better title.
+fn name_by_goal(note: &mut Note) {
+    let Some(id) = note.thread.as_ref().and_then(|id| id.get(..6)) else { return };
+    let Some(name) = note.stream.take_if(|name| note.kind == Kind::Ledger && name.ends_with(id)) else {
+        return;
+    };
+    if note.title == name {
+        let goal = note.items.iter().rfind(|item| item.role == note::Role::Goal);
+        let words = name.trim_end_matches(id).replace('-', " ");
+        note.title = crate::text::summary(goal.map_or(&words, |goal| &goal.text), 80);
+    }
 }

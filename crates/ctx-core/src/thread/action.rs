@@ -111,6 +111,9 @@ pub fn perform(
 
 fn only_unfinished(workspace: &Workspace) -> Result<Option<Thread>> {
     let mut candidates = link::unfinished(workspace, &link::recent(workspace));
+    if let Some(started) = link::just_started(workspace, &candidates) {
+        return Ok(Some(started.clone()));
+    }
     if candidates.len() > 1 {
         bail!(
             "several threads are unfinished here; name one with --thread:\n{}",

@@ -7,6 +7,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::{Conversation, Held, link, recover};
+use crate::digest::{commands, prose, request};
 use crate::host::{Host, Reader};
 use crate::journal::{self, Event, What, Writer, lines};
 use crate::{Time, Workspace, files, text};
@@ -167,14 +168,24 @@ pub(super) fn length(path: &Path) -> u64 {
 
 /// Keeps the conversation's state in step with an event that has just been stored.
 pub(super) fn notice(workspace: &Workspace, conversation: &mut Held, event: &Event) -> Result<()> {
+    let is_small_talk = matches!(&event.what, What::Request { text } if request::is_small_talk(text));
     if let What::Request { text } | What::Plan { text } = &event.what {
         conversation.requests += 1;
-        conversation.requests_in_window += 1;
-        if conversation.task.is_empty() || !crate::digest::prose::is_bare(text) {
+        conversation.requests_in_window += u32::from(conversation.joined || !is_small_talk);
+        if !is_small_talk && (conversation.task.is_empty() || !prose::is_bare(text)) {
             conversation.task = text::summary(text.trim_start_matches(['#', ' ']), 60);
         }
     }
-    if !conversation.joined {
+    if conversation.joined {
+        return Ok(());
+    }
+    // Small talk, and what the agent says and looks up in answer, leave the link an offer.
+    let settles = match &event.what {
+        What::Reply { .. } | What::Remark { .. } => conversation.requests == 0,
+        What::Command { command, .. } => conversation.requests == 0 || commands::is_test(command),
+        _ => !is_small_talk,
+    };
+    if settles || conversation.forked_from.is_some() {
         link::join(workspace, conversation, event)?;
     }
     Ok(())

@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use chrono::TimeDelta;
 
-use super::{Client, Conversation, Held, Span, Thread, ledger, subject};
+use super::{Client, Conversation, Held, Span, Standing, Thread, ledger, subject};
 use crate::host::Host;
 use crate::journal::{self, Event, What, lines};
+use crate::recall::{Intent, Terms};
 use crate::{Time, Workspace, files, ids};
 
 const RECENT: TimeDelta = TimeDelta::days(14);
@@ -62,7 +63,29 @@ pub fn recent(workspace: &Workspace) -> Vec<Conversation> {
 
 /// The unfinished threads of this worktree and branch from the last two weeks, the latest first.
 pub fn unfinished(workspace: &Workspace, recent: &[Conversation]) -> Vec<Candidate> {
-    let (now, branch) = (workspace.env.now(), workspace.branch());
+    let branch = workspace.branch();
+    unfinished_where(workspace, recent, |thread| thread.branch == branch)
+}
+
+/// The same for the worktree's other branches.
+pub fn on_other_branches(workspace: &Workspace, recent: &[Conversation]) -> Vec<Candidate> {
+    let branch = workspace.branch();
+    unfinished_where(workspace, recent, |thread| thread.branch != branch)
+}
+
+/// The thread that was started by hand, if nothing has been started or worked on here since.
+pub fn just_started<'a>(workspace: &Workspace, candidates: &'a [Candidate]) -> Option<&'a Thread> {
+    let last = recent_ids(workspace).into_iter().next()?;
+    let started = candidates.iter().find(|candidate| candidate.thread.id == last)?;
+    candidates.iter().all(|other| other.active <= started.active).then_some(&started.thread)
+}
+
+fn unfinished_where(
+    workspace: &Workspace,
+    recent: &[Conversation],
+    passes: impl Fn(&Thread) -> bool,
+) -> Vec<Candidate> {
+    let now = workspace.env.now();
     let mut ids: Vec<_> = recent.iter().filter_map(|conversation| conversation.thread.clone()).collect();
     ids.extend(
         recent_ids(workspace)
@@ -74,7 +97,7 @@ pub fn unfinished(workspace: &Workspace, recent: &[Conversation]) -> Vec<Candida
     let threads = ids
         .iter()
         .filter_map(|id| Thread::load(workspace, id).ok()?)
-        .filter(|thread| thread.done.is_none() && thread.branch == branch);
+        .filter(|thread| thread.done.is_none() && passes(thread));
     let candidates = threads.map(|thread| {
         let own = || recent.iter().filter(|conversation| conversation.thread.as_ref() == Some(&thread.id));
         let last = own()
@@ -152,8 +175,13 @@ pub fn caller(workspace: &Workspace) -> Option<Conversation> {
     (!open.is_empty()).then(|| Client::ancestors().find_map(of_client).cloned()).flatten()
 }
 
-/// Puts a conversation in a thread at its first event: the one offered, unless that event changes the subject.
+/// Puts a conversation in a thread at its first telling event: the one that it goes back to by name, or else the one
+/// offered, unless that event changes the subject.
 pub fn join(workspace: &Workspace, conversation: &mut Held, first: &Event) -> Result<()> {
+    if let Some(named) = returned_to(workspace, conversation, first) {
+        conversation.brief_due |= !conversation.briefed || conversation.thread.as_ref() != Some(&named.id);
+        return attach(workspace, conversation, &named.id, None);
+    }
     let offered = conversation.thread.as_ref().map(|id| Thread::load(workspace, id)).transpose()?.flatten();
     let thread = match (offered, &first.what) {
         (Some(parent), _) if conversation.forked_from.is_some() => {
@@ -162,13 +190,32 @@ pub fn join(workspace: &Workspace, conversation: &mut Held, first: &Event) -> Re
         (Some(thread), What::Request { text })
             if subject::is_different(workspace, &thread, text, conversation.briefed)? =>
         {
-            conversation.briefed = false;
+            (conversation.briefed, conversation.brief_due) = (false, false);
             begin(workspace, conversation, first)?
         }
         (Some(thread), _) => thread,
         (None, _) => begin(workspace, conversation, first)?,
     };
     attach(workspace, conversation, &thread.id, None)
+}
+
+/// The only unfinished thread that "back to X" can mean.
+fn returned_to(workspace: &Workspace, conversation: &Conversation, first: &Event) -> Option<Thread> {
+    let What::Request { text } = &first.what else { return None };
+    // An imported request did not mean today's threads.
+    if !conversation.transcript.hooked || conversation.forked_from.is_some() {
+        return None;
+    }
+    let Intent::Return(name) = Intent::of(text) else { return None };
+    let (name, mut others) = (Terms::of(&name), recent(workspace));
+    others.retain(|other| other.id != conversation.id);
+    let is_named = |candidate: &Candidate| {
+        candidate.thread.created <= first.at
+            && Standing::of(workspace, &candidate.thread)
+                .is_ok_and(|standing| standing.goal().is_some_and(|goal| name.is_within(&Terms::of(goal))))
+    };
+    let mut named = unfinished(workspace, &others).into_iter().filter(is_named);
+    named.next().filter(|only| !only.held && named.next().is_none()).map(|only| only.thread)
 }
 
 /// The id of the thread that has the conversation now. It reads every thread.

@@ -3,6 +3,7 @@
 //! Nothing here is a store. A topic is worked out from the notes each time, and only what the user says of one with
 //! [`add`] is kept.
 
+mod answers;
 mod catalog;
 mod declared;
 mod lookup;
@@ -18,6 +19,7 @@ mod threads;
 
 use anyhow::{Context, Result};
 
+pub use answers::answered;
 pub(crate) use catalog::of_branch;
 pub use declared::{Declared, add};
 pub(crate) use lookup::{around, find, named_in};
@@ -25,7 +27,7 @@ pub(crate) use re_entry::brief as re_entry_brief;
 pub use resolve::{Resolved, resolve};
 pub use state::{Point, Source, Stage, Topic};
 pub use threads::latest as latest_threads;
-pub use threads::{DORMANT_DAYS, DYING_DAYS, OpenThread, threads};
+pub use threads::{DORMANT_DAYS, DYING_DAYS, OpenThread, latest_handoff, threads};
 
 use crate::recall::{RE_ENTRY_TOKENS, Sources};
 use crate::{Workspace, text};

@@ -101,7 +101,7 @@ impl Topic {
             visited,
             days_since_visit: visited.map(|visited| (workspace.env.now() - visited).num_days().max(0)),
             open_questions: open(Role::Question).cloned().collect(),
-            decisions: open(Role::Decision).cloned().collect(),
+            decisions: decisions(workspace, &notes, &points),
             last_insight: points.iter().find(is_insight).cloned(),
             next_step: open(Role::Next).chain(open(Role::Now)).find(is_current).cloned(),
             latest: notes.iter().find(is_resumable).or(notes.first()).map(|note| Box::new((*note).clone())),
@@ -136,6 +136,25 @@ impl Topic {
         let texts = [self.name.as_str()].into_iter().chain(self.keywords.iter().map(String::as_str));
         texts.chain(titles).chain(points).fold(Terms::default(), |all, text| all.union(&Terms::of(text)))
     }
+}
+
+/// The decisions that stand, and the questions that were closed with an answer.
+fn decisions(workspace: &Workspace, notes: &[&Note], points: &[Point]) -> Vec<Point> {
+    let is_closed = |role, state| role == Role::Question && state == State::Closed;
+    let closed =
+        || points.iter().filter(|point| is_closed(point.role, point.state) && point.settled_by.is_none());
+    let owners =
+        notes.iter().take(READ).filter(|note| note.items.iter().any(|item| is_closed(item.role, item.state)));
+    let owners: Vec<_> = owners.map(|note| note.id.as_str()).collect();
+    let questions: Vec<_> = closed().map(|point| point.text.as_str()).collect();
+    let answered =
+        closed().zip(super::answered(workspace, &questions, &owners)).filter_map(|(point, text)| {
+            Some(Point { text: text?, role: Role::Decision, state: State::Open, ..point.clone() })
+        });
+    let decided = points.iter().filter(|point| point.role == Role::Decision && point.state == State::Open);
+    let mut all: Vec<_> = answered.chain(decided.cloned()).collect();
+    all.sort_by_key(|point| std::cmp::Reverse(point.date));
+    all
 }
 
 /// The settled items of notes that come newest first.

@@ -144,7 +144,7 @@ fn add_answers(workspace: &Workspace, points: &mut [Point]) {
                 _ => None,
             });
         if let Some((at, answer)) = answer {
-            point.text = format!("{} → {answer}", text::summary(&point.text, 120));
+            point.text = super::answers::decision(&point.text, answer);
             (point.role, point.state, point.date) = (Role::Decision, State::Open, Some(at));
         }
     }

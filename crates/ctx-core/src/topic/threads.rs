@@ -51,6 +51,22 @@ pub fn latest(index: &Index, limit: usize, passes: impl Fn(&Thread) -> bool) -> 
     Ok(open)
 }
 
+/// The latest handoff of the last month that stands for an open thread.
+pub fn latest_handoff(index: &Index) -> Result<Option<OpenThread>> {
+    let workspace = index.workspace();
+    let since = Some(workspace.env.now() - chrono::TimeDelta::days(30));
+    let filter = Filter { kinds: vec![Kind::Handoff], since, ..Filter::default() };
+    let is_own = |note: &Note| {
+        let id = note.thread.as_ref().filter(|id| id.chars().all(|c| c.is_ascii_hexdigit()));
+        id.is_some_and(|id| matches!(Thread::load(workspace, id), Ok(Some(_))))
+    };
+    // Most often they were all written here, and then the project's threads need not be read.
+    if index.items(&[Role::Now, Role::Next], Some(State::Open), &filter, 20)?.iter().all(is_own) {
+        return Ok(None);
+    }
+    Ok(latest(index, 1, |_| false)?.pop().filter(|handoff| Some(handoff.active) >= since))
+}
+
 /// The days for which each has been idle. It reads no digest, so a hook can afford it.
 pub(super) fn idle_days(index: &Index) -> Result<Vec<i64>> {
     let (stored, handoffs) = unfinished(index)?;
