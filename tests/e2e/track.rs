@@ -70,7 +70,10 @@ fn resolving_keeps_the_counts_true_and_outlives_the_index() {
     check(&sandbox.ctx(&["resolve", &questions[0]]), &["was already closed"]);
     check(&sandbox.ctx(&["resolve", &decisions[0]]), &["is now superseded"]);
     std::fs::remove_dir_all(sandbox.store.join("cache")).unwrap();
-    check(&sandbox.ctx(&["topic", "show", "limits"]), &["1 open question, 0 decisions", "refill", "!quota"]);
+    check(
+        &sandbox.ctx(&["topic", "show", "limits"]),
+        &["1 open question, 1 decision", "quota? → Yes, ten times", "refill", "!quota?\n"],
+    );
     check(&sandbox.ctx(&["decisions", "admin quota"]), &["higher quota? → Yes, ten times"]);
     check(
         &sandbox.try_ctx(&["resolve", &each(&topic["notes"], "id")[0]]).stderr,

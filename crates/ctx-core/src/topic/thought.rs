@@ -7,7 +7,7 @@ use super::{Point, Topic, state};
 use crate::note::{Item, Kind, Note, Role, State};
 use crate::recall::{Related, Sources, Terms, strength};
 use crate::records::{Records, Verdict};
-use crate::{Workspace, scope, text};
+use crate::{Workspace, scope};
 
 const THOUGHTS: &[Role] = &[Role::Decision, Role::Question, Role::Learning, Role::Worked, Role::Failed];
 /// The most items of one note that are weighed.
