@@ -167,6 +167,7 @@ def commands(watch: Stopwatch) -> None:
         [watch.bin_dir / "ctx", "index"], cwd=watch.root, env=watch.env, check=True, capture_output=True
     )
     note = "docs/handoffs/stream-0/note-7.md"
+    Agent(watch).turn("Fix the login timeout", 0)
     watch.run("ledger new", ["ctx", "ledger", "new", "Fix the login timeout"])
     for query in QUERIES * ROUNDS:
         watch.run("query", ["ctx", "query", query])

@@ -17,13 +17,15 @@ pub fn environment() -> Result<Env> {
 pub fn run_hook(handler: Handler) -> ! {
     survive_file_size_limit();
     let cwd = std::env::current_dir().unwrap_or_else(|_| "/".into());
-    if let Ok(env) = Env::new(cwd, std::env::current_exe().unwrap_or_default(), |name| std::env::var_os(name))
-    {
-        let args = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
-        let reply = hook::run(handler, env, args, std::io::stdin());
-        let mut stdout = std::io::stdout();
-        let _ = stdout.write_all(reply.as_bytes()).and_then(|()| stdout.flush());
-    }
+    let exe = std::env::current_exe().unwrap_or_default();
+    let Ok(env) = Env::new(cwd, exe, |name| std::env::var_os(name)) else { finish("") };
+    let args: Vec<_> = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
+    hook::run(handler, env, &args, std::io::stdin(), finish)
+}
+
+fn finish(reply: &str) -> ! {
+    let mut stdout = std::io::stdout();
+    let _ = stdout.write_all(reply.as_bytes()).and_then(|()| stdout.flush());
     std::process::exit(0)
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -33,40 +33,43 @@ impl Stage {
     }
 }
 
-/// What to print. The work may still be running past its deadline, so the caller exits as soon as it has printed.
-pub fn run(handler: Handler, env: Env, args: Vec<String>, input: impl Read + Send + 'static) -> String {
-    let started = Instant::now();
+/// Runs the hook and gives what is to be printed to `finish`, which ends the process. At the deadline a second thread
+/// calls it instead, whatever the first is doing.
+pub fn run(handler: Handler, env: Env, args: &[String], input: impl Read, finish: fn(&str) -> !) -> ! {
+    let (started, stage) = (Instant::now(), Stage::default());
     panic::set_hook(Box::new(|_| {}));
-    let (stage, (finished, wait)) = (Stage::default(), mpsc::channel());
-    let work = {
+    let watch = {
         let (env, stage) = (env.clone(), stage.clone());
-        move || finished.send(guarded(|| serve(handler, &env, &args, input, stage, started)))
-    };
-    let result = std::thread::Builder::new()
-        .stack_size(8 << 20)
-        .spawn(work)
-        .context("cannot start a thread")
-        .and_then(|_| {
-            wait.recv_timeout(DEADLINE).unwrap_or_else(|_| {
-                Err(anyhow!("stopped after {DEADLINE:?}, so as not to hold up the agent"))
-            })
-        });
-    if let Err(error) = result {
-        let is_logged = !error.is::<NewerStore>() && faults::log(&env, handler.hook, &error).is_ok();
-        if handler.hook == Hook::SessionStart {
-            let notice = if is_logged {
-                faults::announce(&env)
-            } else {
-                Some(format!("nothing is being saved: {error:#}"))
-            };
-            stage.lock().reply.notices.extend(notice);
+        move || {
+            std::thread::sleep(DEADLINE);
+            let late = anyhow!("stopped after {DEADLINE:?}, so as not to hold up the agent");
+            conclude(handler, &env, &stage, Err(late), finish)
         }
-    }
-    let staged = stage.lock();
-    staged.reply.render(
-        staged.host,
-        if staged.event_name.is_empty() { handler.event_name } else { &staged.event_name },
-    )
+    };
+    let watching = std::thread::Builder::new().spawn(watch).context("cannot start a thread");
+    let result = watching.and_then(|_| guarded(|| serve(handler, &env, args, input, stage.clone(), started)));
+    conclude(handler, &env, &stage, result, finish)
+}
+
+/// The stage stays locked until the process has ended, so only one thread prints.
+fn conclude(handler: Handler, env: &Env, stage: &Stage, result: Result<()>, finish: fn(&str) -> !) -> ! {
+    let mut staged = stage.lock();
+    let reply = guarded(|| {
+        if let Err(error) = result {
+            let is_logged = !error.is::<NewerStore>() && faults::log(env, handler.hook, &error).is_ok();
+            if handler.hook == Hook::SessionStart {
+                let notice = if is_logged {
+                    faults::announce(env)
+                } else {
+                    Some(format!("nothing is being saved: {error:#}"))
+                };
+                staged.reply.notices.extend(notice);
+            }
+        }
+        let event_name = if staged.event_name.is_empty() { handler.event_name } else { &staged.event_name };
+        Ok(staged.reply.render(staged.host, event_name))
+    });
+    finish(&reply.unwrap_or_default())
 }
 
 /// Turns a panic into an error.

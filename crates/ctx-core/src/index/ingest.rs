@@ -126,7 +126,13 @@ impl Job {
         if !self.is_journal {
             let content =
                 (self.stamp.size <= note::SIZE_LIMIT && path.is_file()).then(|| files::read(path).ok()?);
-            identity.extend(content.flatten().unwrap_or_else(|| self.stamp.hash().to_le_bytes().into()));
+            match content.flatten() {
+                // Every turn rewrites a ledger's generated block, which is not indexed.
+                Some(ledger) if path.starts_with(crate::thread::ledger::folder(workspace)) => {
+                    identity.extend(note::clean(&files::decode(&ledger)).bytes())
+                }
+                content => identity.extend(content.unwrap_or_else(|| self.stamp.hash().to_le_bytes().into())),
+            }
         }
         self.key = hash(&identity);
     }

@@ -22,7 +22,7 @@ pub use front::body;
 pub(crate) use front::lines_from;
 pub use lineage::{is_stub, supersede};
 pub use model::{Item, Kind, Note, Outcome, Role, Scope, State};
-pub use parse::{GENERATED, parse};
+pub use parse::{GENERATED, clean, parse};
 pub use places::{
     Root, Source, Survey, classify, discover, personal_roots, private_folder, roots, survey, survey_personal,
 };

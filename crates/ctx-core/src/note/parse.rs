@@ -66,7 +66,7 @@ pub fn is_id(id: &str) -> bool {
 }
 
 /// The text with one kind of line end and of accent, and without colour codes or ctx's generated block.
-fn clean(text: &str) -> Cow<'_, str> {
+pub fn clean(text: &str) -> Cow<'_, str> {
     let mut text = Cow::Borrowed(text.trim_start_matches('\u{feff}'));
     if text.contains('\r') {
         text = text.replace("\r\n", "\n").replace('\r', "\n").into();
