@@ -34,6 +34,7 @@ QUERIES = [
     "rate limit",
 ]
 ROUNDS = 12
+Turns = list[tuple[str, str]]
 
 
 def made_up_notes(folder: Path, count: int, seed: int = 1) -> dict[str, str]:
@@ -54,9 +55,9 @@ def made_up_notes(folder: Path, count: int, seed: int = 1) -> dict[str, str]:
     return notes
 
 
-def real_prompts(folder: Path) -> list[list[str]]:
-    """The first requests of twenty conversations."""
-    conversations: dict[str, list[str]] = {}
+def real_prompts(folder: Path) -> list[Turns]:
+    """The first requests of twenty conversations, each with the agent's last words after it."""
+    conversations: dict[str, Turns] = {}
     for path in sorted(folder.glob("*.jsonl"))[::5]:
         truth = Truth()
         for line in path.read_text(errors="replace").split("\n"):
@@ -64,9 +65,14 @@ def real_prompts(folder: Path) -> list[list[str]]:
                 truth.absorb(json.loads(line))
             except (ValueError, KeyError, AttributeError):
                 continue
-        requests = [line.removeprefix("USER: ") for line in truth.talk if line.startswith("USER: ")]
-        if len(requests) >= 6 and len(conversations) < 20:
-            conversations[requests[0]] = requests[:12]
+        turns: Turns = []
+        for line in truth.talk:
+            if line.startswith("USER: "):
+                turns.append((line.removeprefix("USER: "), ""))
+            elif line.startswith("AGENT: ") and turns:
+                turns[-1] = (turns[-1][0], line.removeprefix("AGENT: "))
+        if len(turns) >= 6 and len(conversations) < 20:
+            conversations[turns[0][0]] = turns[:12]
     return list(conversations.values())
 
 
@@ -97,8 +103,11 @@ class Agent:
         with self.transcript.open("a") as file:
             print(json.dumps(row), file=file)
 
-    def turn(self, prompt: str, number: int) -> None:
+    def turn(self, prompt: str, number: int, reply: str = "The tests pass.") -> None:
         self.hook("prompt hook", "ctx-prompt-submit", prompt=prompt)
+        states = Path(self.watch.env["CTX_HOME"]).glob("conversations/*/state.json")
+        if '"embedded":true' in max(states, key=lambda path: path.stat().st_mtime).read_text():
+            self.watch.times["prompt hook, when it embeds"].append(self.watch.times["prompt hook"][-1])
         self.row("user", content=prompt)
         self.row("assistant", content=[], usage={"input_tokens": 30_000})
         source = self.watch.root / f"src/module_{number % 6}.py"
@@ -111,7 +120,6 @@ class Agent:
         self.hook(
             "write hook, a command", "ctx-post-write", **run, tool_response={"stdout": "8 passed\n" * 100}
         )
-        reply = f"I changed {source.name}, and the tests pass. " * 12
         self.hook("stop hook", "ctx-stop", last_assistant_message=reply)
         self.row("assistant", content=[{"type": "text", "text": reply}], stop_reason="end_turn")
         usage = {"current_usage": {"input_tokens": 30_000}}
@@ -140,14 +148,14 @@ def project(args: argparse.Namespace, home: Path, name: str, count: int, seed: i
     return Stopwatch(args.bin_dir, root, env, home.parent / "floor.db")
 
 
-def hooks(watch: Stopwatch, conversations: list[list[str]]) -> None:
-    for number, prompts in enumerate(conversations):
+def hooks(watch: Stopwatch, conversations: list[Turns]) -> None:
+    for number, turns in enumerate(conversations):
         agent = Agent(watch)
         agent.hook("start hook, fresh", "ctx-session-start", source="startup")
-        for index, prompt in enumerate(prompts):
-            agent.turn(prompt, index)
+        for index, (prompt, reply) in enumerate(turns):
+            agent.turn(prompt, index, reply)
         handoff = watch.root / f"docs/handoffs/new-{number}.md"
-        handoff.write_text(f"# Handoff\n\n## Next\n\n- {prompts[0][:2000]}\n")
+        handoff.write_text(f"# Handoff\n\n## Next\n\n- {turns[0][0][:2000]}\n")
         agent.hook(
             "write hook, a handoff",
             "ctx-post-write",
@@ -262,6 +270,8 @@ def measure(args: argparse.Namespace, folder: Path) -> None:
             *home.glob("app/.ctx"),
         ]:
             shutil.rmtree(stale)
+        for stale in home.glob("app/docs/handoffs/new-*.md"):
+            stale.unlink()
         for seed in range(2, 51) if case == "projects" else []:
             # No hook opens an unlinked project's vectors, so the others are indexed by words alone.
             project(argparse.Namespace(**vars(args) | {"model": home}), home, f"other-{seed}", 400, seed)

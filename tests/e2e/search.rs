@@ -411,7 +411,9 @@ fn a_read_only_store_still_gives_current_answers() {
     let mut program = PathBuf::from(env!("CARGO_BIN_EXE_ctx"));
     if is_root {
         std::fs::set_permissions(app.home.parent().unwrap(), std::fs::Permissions::from_mode(0o755)).unwrap();
-        std::fs::copy(std::mem::replace(&mut program, app.home.join("ctx")), app.home.join("ctx")).unwrap();
+        // Copied by another process: a file that this one holds open for writing while a test forks cannot be run.
+        let built = std::mem::replace(&mut program, app.home.join("ctx"));
+        assert!(app.command("cp").args([&built, &program]).status().unwrap().success());
     }
     let ctx = |args: &[&str]| {
         set_modes(0o555);

@@ -128,7 +128,10 @@ pub fn of_note(workspace: &Workspace, note: &Note) -> String {
         sections.push(Section::new(*heading, ranked(lines, *rank, 4, 500)));
     }
     if note.items.is_empty() {
-        sections.push(Section::new("", [(1, text::clip(&note.text, LIMIT / 2).into_owned())]));
+        sections.push(Section::new(
+            "",
+            [(1, text::clip(crate::note::body(&note.text).trim(), LIMIT / 2).into_owned())],
+        ));
     }
     sections.push(Section::new(
         "Since then:",

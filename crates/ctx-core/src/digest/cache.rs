@@ -11,7 +11,7 @@ use crate::thread::Span;
 use crate::{Workspace, files, ids, journal};
 
 /// Below this many new bytes, reading them again is cheaper than saving.
-const WORTH_SAVING: u64 = 24 << 10;
+const WORTH_SAVING: u64 = 2 << 10;
 /// Progress is saved this often, so that hooks that meet their deadline still get through a huge journal.
 const STRETCH: usize = 8 << 20;
 

@@ -197,7 +197,7 @@ pub(super) fn object_terms(sentence: &str) -> Vec<String> {
             .filter(|act| wording.has(&[act]))
             .map(crate::words::stem),
     );
-    terms.retain(|term| !MANNER.split(' ').any(|manner| manner == term));
+    terms.retain(|term| !crate::words::is_among(term, MANNER));
     terms.sort_unstable();
     terms.dedup();
     terms

@@ -1,5 +1,9 @@
 //! Sentences, and the wording that marks one as a decision, a dead end or a next step.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
 use crate::words;
 
 /// The sentences of Markdown or typed text, without code blocks, quotes, tables, headings or list marks.
@@ -204,11 +208,13 @@ const GENERIC: &str = "add all again hello hey hi ahead back better bit both bra
     rest resum review right run same see seem show someth sound start step still stop sure take task tell test thank thing think tri two up updat \
     use want way well work write yeah yep yes";
 
+static GENERIC_TERMS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| GENERIC.split(' ').collect());
+
 /// The terms that tell what a text is about.
 pub fn subject_terms(text: &str) -> Vec<String> {
     let mut terms = words::terms(&text[..text.floor_char_boundary(4_000)]);
     terms.retain(|term| {
-        term.len() > 1 && term.parse::<u64>().is_err() && !GENERIC.split(' ').any(|generic| generic == term)
+        term.len() > 1 && term.parse::<u64>().is_err() && !GENERIC_TERMS.contains(term.as_str())
     });
     terms.sort_unstable();
     terms.dedup();

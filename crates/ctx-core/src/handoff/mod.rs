@@ -54,6 +54,9 @@ pub fn create(workspace: &Workspace, thread: Option<&Thread>, draft: Draft) -> R
     lines.extend(given.items.iter().map(|item| (item.role, item.text.clone())));
     if let Some(standing) = &standing {
         lines.extend(from_thread(standing, &lines));
+        lines.extend(
+            crate::brief::answers(workspace, standing).into_iter().map(|answer| (Role::Decision, answer)),
+        );
     }
     let mut items: Vec<Item> = Vec::new();
     for (role, words) in lines.iter().filter(|(_, words)| !words.trim().is_empty()) {

@@ -72,11 +72,12 @@ fn resume_obvious(workspace: &Workspace) -> Result<Resumed> {
 
 fn resume_thread(workspace: &Workspace, thread: &Thread) -> Result<Resumed> {
     let caller = link::caller(workspace);
-    let text = brief::full(
-        workspace,
-        &Standing::of(workspace, thread)?,
-        caller.as_ref().map(|caller| caller.id.as_str()),
-    );
+    let standing = Standing::of(workspace, thread)?;
+    let text = brief::full(workspace, &standing, caller.as_ref().map(|caller| caller.id.as_str()));
+    // The brief names the ledger, which an imported thread does not have yet. A read-only store can do without.
+    if !thread::ledger::path(workspace, thread).exists() {
+        let _ = thread::ledger::regenerate(workspace, &standing);
+    }
     if caller.is_some_and(|caller| caller.thread.as_ref() != Some(&thread.id) || !caller.joined) {
         thread::act(workspace, Some(thread), Action::Resume)?;
     }

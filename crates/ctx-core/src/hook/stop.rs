@@ -20,6 +20,8 @@ pub fn turn(visit: &mut Visit) -> Result<()> {
     }
     visit.step(|visit| visit.record(reply.into_iter().collect()));
     visit.catch_up();
+    // If git outlasts the deadline, the transcript need not be read again.
+    visit.conversation.save()?;
     close_turn(visit)
 }
 
@@ -29,22 +31,34 @@ pub fn session(visit: &mut Visit) -> Result<()> {
     }
     visit.catch_up();
     visit.conversation.ended = Some(visit.workspace.env.now());
+    visit.conversation.save()?;
     close_turn(visit)?;
     learn::at_end(visit)
 }
 
 fn close_turn(visit: &mut Visit) -> Result<()> {
-    visit.step(notice_shell_changes);
+    // Git takes longer than all the rest and seldom finds anything, so the ledger is saved meanwhile.
+    let (workspace, conversation) = (visit.workspace.clone(), visit.conversation.clone());
+    let changed = std::thread::spawn(move || shell_changes::of_turn(&workspace, &conversation));
     if visit.conversation.turn_started.take().is_some() {
         visit.conversation.seen = visit.workspace.env.now();
     }
-    visit.conversation.save()?;
-    visit.save_ledger().map(drop)
+    visit.step(Visit::save_ledger);
+    let paths = changed.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+    if !paths.is_empty() {
+        record_edits(visit, paths)?;
+        visit.save_ledger()?;
+    }
+    Ok(())
 }
 
 pub fn notice_shell_changes(visit: &mut Visit) -> Result<()> {
-    let (key, now) = (ids::random(), visit.workspace.env.now());
     let paths = shell_changes::of_turn(&visit.workspace, &visit.conversation)?;
+    record_edits(visit, paths)
+}
+
+fn record_edits(visit: &mut Visit, paths: Vec<String>) -> Result<()> {
+    let (key, now) = (ids::random(), visit.workspace.env.now());
     let events = paths.into_iter().map(|path| host::event(&key, now, What::Edit { path })).collect();
     capture::record(&visit.workspace, &mut visit.conversation, events).map(drop)
 }

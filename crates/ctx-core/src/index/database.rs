@@ -92,6 +92,8 @@ impl Database {
     fn connect(path: &Path, flags: OpenFlags) -> Result<Self> {
         let connection = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        // Else SQLite compiles a cached statement again whenever it is given other values.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         // Some sandboxes refuse only the opening itself, upon which SQLite settles for reading.
         let mode = if connection.is_readonly(rusqlite::MAIN_DB)? { Mode::ReadOnly } else { Mode::Writable };
         let mut database = Self::new(connection, path, mode);

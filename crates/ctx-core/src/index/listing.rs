@@ -55,7 +55,10 @@ impl Index {
             if listing != folder.listing && journals.as_ref() == Some(&folder.path) {
                 set_files(&mut writer, folder.row, &files::list(&folder.path, "jsonl"))?;
             } else if listing != folder.listing {
-                needs_survey = true;
+                match self.plain_notes(&folder.path, &folders) {
+                    Some(paths) => set_files(&mut writer, folder.row, &paths)?,
+                    None => needs_survey = true,
+                }
             }
         }
         if needs_survey {
@@ -63,6 +66,23 @@ impl Index {
         }
         writer.finish()?;
         Ok(changed)
+    }
+
+    /// The notes of a folder that has only plain files and known folders, so that no survey could find more.
+    fn plain_notes(&self, folder: &Path, known: &[Folder]) -> Option<Vec<PathBuf>> {
+        folder.symlink_metadata().ok().filter(|metadata| metadata.is_dir())?;
+        let mut notes = Vec::new();
+        for entry in std::fs::read_dir(folder).ok()? {
+            let (file_type, path) = entry.and_then(|entry| Ok((entry.file_type()?, entry.path()))).ok()?;
+            if file_type.is_file() {
+                notes.extend(note::classify(&self.workspace, &path).map(|source| source.path));
+            } else if !file_type.is_dir()
+                || !known.iter().any(|known| known.path == path && known.stamp == Stamp::of(&path).hash())
+            {
+                return None;
+            }
+        }
+        Some(notes)
     }
 
     fn survey(&self, writer: &mut Writer, known: Vec<Folder>, start: SystemTime) -> Result<()> {

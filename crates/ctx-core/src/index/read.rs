@@ -1,5 +1,6 @@
 //! Notes and items as the index holds them, with their records applied. No file is touched.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -90,6 +91,16 @@ impl Index {
     /// Each tag in lower case with its number of notes, most first.
     pub fn tags(&self) -> Result<Vec<(String, usize)>> {
         self.read(|view| view.label_counts("tag"))
+    }
+
+    /// How many notes there are of each kind.
+    pub fn kinds(&self) -> Result<BTreeMap<Kind, usize>> {
+        self.read(|view| {
+            let sql = format!("SELECT kind, count(*) FROM notes WHERE {VISIBLE} GROUP BY kind");
+            let counts =
+                view.db.rows(&sql, [view.id], |row| Ok((row.get::<_, String>(0)?, row.get::<_, u32>(1)?)))?;
+            counts.into_iter().map(|(kind, count)| Ok((kind.parse()?, count as usize))).collect()
+        })
     }
 
     pub fn stats(&self) -> Result<Stats> {

@@ -110,15 +110,14 @@ pub fn perform(
 }
 
 fn only_unfinished(workspace: &Workspace) -> Result<Option<Thread>> {
-    let mut candidates = link::unfinished(workspace, &link::recent(workspace));
-    if let Some(started) = link::just_started(workspace, &candidates) {
-        return Ok(Some(started.clone()));
-    }
-    if candidates.len() > 1 {
+    let current = super::current(workspace)?;
+    let candidates =
+        if current.is_none() { link::unfinished(workspace, &link::recent(workspace)) } else { Vec::new() };
+    if !candidates.is_empty() {
         bail!(
             "several threads are unfinished here; name one with --thread:\n{}",
             crate::brief::menu(workspace, &candidates)
         );
     }
-    Ok(candidates.pop().map(|candidate| candidate.thread))
+    Ok(current)
 }

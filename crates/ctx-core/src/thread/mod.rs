@@ -184,6 +184,9 @@ pub fn current(workspace: &Workspace) -> Result<Option<Thread>> {
         return conversation.thread.map_or(Ok(None), |id| Thread::load(workspace, &id));
     }
     let mut candidates = link::unfinished(workspace, &link::recent(workspace));
+    if let Some(started) = link::just_started(workspace, &candidates) {
+        return Ok(Some(started.clone()));
+    }
     Ok(if candidates.len() == 1 { candidates.pop().map(|candidate| candidate.thread) } else { None })
 }
 

@@ -53,12 +53,8 @@ pub struct Capture {
 
 pub fn status(workspace: &Workspace) -> Result<Status> {
     let index = Index::current(workspace)?;
-    let mut notes = BTreeMap::new();
-    let mut last_saved = None;
-    for note in index.notes(&Filter::default(), usize::MAX)? {
-        *notes.entry(note.kind).or_default() += 1;
-        last_saved = last_saved.max(note.date.filter(|_| note.kind == Kind::Session));
-    }
+    let latest = index.notes(&Filter { kinds: vec![Kind::Session], ..Filter::default() }, 1)?;
+    let (notes, last_saved) = (index.kinds()?, latest.first().and_then(|note| note.date));
     let current = thread::current(workspace)?;
     let open = |thread: &thread::Thread| {
         anyhow::Ok(OpenThread::of(workspace, &Standing::of(workspace, thread)?, thread.active(workspace)))
