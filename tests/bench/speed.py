@@ -106,7 +106,8 @@ class Agent:
     def turn(self, prompt: str, number: int, reply: str = "The tests pass.") -> None:
         self.hook("prompt hook", "ctx-prompt-submit", prompt=prompt)
         states = Path(self.watch.env["CTX_HOME"]).glob("conversations/*/state.json")
-        if '"embedded":true' in max(states, key=lambda path: path.stat().st_mtime).read_text():
+        told = json.loads(max(states, key=lambda path: path.stat().st_mtime).read_text())["told"]
+        if told.get("recall", {}).get("last", {}).get("embedded"):
             self.watch.times["prompt hook, when it embeds"].append(self.watch.times["prompt hook"][-1])
         self.row("user", content=prompt)
         self.row("assistant", content=[], usage={"input_tokens": 30_000})

@@ -79,15 +79,21 @@ impl Repo {
 
     /// The paths that differ from the current commit, untracked ones included.
     pub fn dirty_paths(&self) -> Result<Vec<String>> {
-        let status = self.run([
-            "status",
-            "--porcelain",
-            "-z",
-            "--no-renames",
-            "--untracked-files=all",
-            "--ignore-submodules",
-        ])?;
-        Ok(status.split('\0').filter_map(|entry| entry.get(3..)).map(str::to_owned).collect())
+        // One `git status` would look for untracked files only after it has checked the tracked ones.
+        let (status, untracked) = std::thread::scope(|scope| {
+            let untracked = scope.spawn(|| self.run(["ls-files", "-z", "--others", "--exclude-standard"]));
+            let status = self.run([
+                "status",
+                "--porcelain",
+                "-z",
+                "--no-renames",
+                "--untracked-files=no",
+                "--ignore-submodules",
+            ]);
+            anyhow::Ok((status?, untracked.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?))
+        })?;
+        let changed = status.split('\0').filter_map(|entry| entry.get(3..));
+        Ok(changed.chain(untracked.split_terminator('\0')).map(str::to_owned).collect())
     }
 }
 
