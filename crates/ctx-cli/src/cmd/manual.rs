@@ -26,7 +26,9 @@ fn visible_commands() -> Vec<Command> {
 fn assert_lines_parse(text: &str, place: &str) {
     for line in text.lines().map(str::trim).filter(|line| line.starts_with("ctx ") && !line.ends_with('\\')) {
         let words = shlex::split(line).unwrap_or_else(|| panic!("{place}: bad quotes in `{line}`"));
-        let words = words.into_iter().take_while(|word| !["|", ">", "<", "&&"].contains(&word.as_str()) && !word.starts_with("<<"));
+        let words = words
+            .into_iter()
+            .take_while(|word| !["|", ">", "<", "&&"].contains(&word.as_str()) && !word.starts_with("<<"));
         if let Err(error) = Cli::command().try_get_matches_from(words) {
             assert_eq!(error.kind(), ErrorKind::DisplayHelp, "{place}: `{line}`\n{error}");
         }
@@ -36,16 +38,21 @@ fn assert_lines_parse(text: &str, place: &str) {
 #[test]
 fn every_help_has_an_example_that_parses() {
     for command in visible_commands() {
-        let (name, help) = (command.get_bin_name().unwrap_or("ctx"), command.get_after_help().map(ToString::to_string));
+        let (name, help) =
+            (command.get_bin_name().unwrap_or("ctx"), command.get_after_help().map(ToString::to_string));
         let help = help.unwrap_or_default();
-        let (_, examples) = help.split_once("Example").unwrap_or_else(|| panic!("`{name} --help` has no example"));
+        let (_, examples) =
+            help.split_once("Example").unwrap_or_else(|| panic!("`{name} --help` has no example"));
         assert_lines_parse(examples, name);
     }
 }
 
 #[test]
 fn every_command_line_in_the_manual_parses() {
-    for page in ctx_core::files::list(&repository().join("docs"), "md").into_iter().chain([repository().join("README.md")]) {
+    for page in ctx_core::files::list(&repository().join("docs"), "md")
+        .into_iter()
+        .chain([repository().join("README.md")])
+    {
         let text = std::fs::read_to_string(&page).unwrap();
         for block in text.split("```sh\n").skip(1) {
             assert_lines_parse(block.split("```").next().unwrap(), &page.display().to_string());
@@ -61,7 +68,11 @@ fn the_command_reference_is_current() {
     );
     for mut command in visible_commands() {
         let help = command.render_help().to_string();
-        let lines: Vec<_> = help.lines().map(str::trim_end).filter(|line| !line.trim_start().starts_with("-h, --help")).collect();
+        let lines: Vec<_> = help
+            .lines()
+            .map(str::trim_end)
+            .filter(|line| !line.trim_start().starts_with("-h, --help"))
+            .collect();
         let help = lines.join("\n").replace("\nOptions:\n\n", "\n");
         reference += &format!("\n## {}\n\n```text\n{help}\n```\n", command.get_bin_name().unwrap_or("ctx"));
     }
