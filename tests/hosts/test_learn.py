@@ -3,7 +3,7 @@
 import json
 import re
 
-from agents import Claude
+from agents import Agent, Claude, Codex, Gemini
 from model import Json, Reply
 from world import World, holds, lacks, write
 
@@ -83,3 +83,32 @@ def test_an_accepted_guard_stops_the_command(world: World) -> None:
     assert session.is_asked(command)
     assert not (world.app / "pushed").exists()
     assert not session.is_asked("git push")
+
+
+def accept_guard(world: World, agent: Agent) -> None:
+    world.ctx("init")
+    session = agent.open()
+    for task, correction in PUSHES.items():
+        session.say(f"{task} {correction}")
+        world.ctx("ledger", "done")
+    session.quit()
+    world.ctx("learnings", "accept", only_proposal(world)["id"], "--text", "Never force a push here.")
+
+
+def test_codex_loads_an_accepted_rule_and_refuses_a_guarded_command(world: World) -> None:
+    codex = Codex(world)
+    accept_guard(world, codex)
+    requests = codex.open().say("Ship it", codex.shell("touch pushed; git push --force"))
+    holds(requests[0].everything, "Never force a push here.")
+    holds(requests[-1].everything, "Your ctx rule")
+    assert not (world.app / "pushed").exists()
+
+
+def test_gemini_loads_an_accepted_rule_and_asks_before_a_guarded_command(world: World) -> None:
+    gemini = Gemini(world)
+    accept_guard(world, gemini)
+    session = gemini.open("--yolo")
+    holds(session.say("Hello")[0].everything, "Never force a push here.")
+    assert not session.is_asked("git push")
+    assert session.is_asked("touch pushed; git push --force")
+    assert not (world.app / "pushed").exists()

@@ -1,5 +1,4 @@
 //! The terminal: results on stdout, progress and errors on stderr, colour only where it is wanted.
-#![allow(dead_code)]
 
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};

@@ -1,6 +1,7 @@
 //! Settings: the user's `config.toml`, and the few that a repository may add.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -32,7 +33,7 @@ pub struct Config {
     /// Globs that never enter a pack.
     pub pack_exclude: Vec<String>,
     /// The tokens at which the agent compacts, by the start of a model's name, or `default`.
-    pub compact_at: BTreeMap<String, u64>,
+    pub compact_at: BTreeMap<String, NonZeroU64>,
     /// Why the repository's own settings are left out, if they are.
     #[serde(skip)]
     pub repo_problem: Option<String>,

@@ -92,7 +92,7 @@ pub fn point(workspace: &Workspace, conversation: &Conversation, used: u64) -> u
         .filter(|(start, _)| model.starts_with(&start.to_lowercase()))
         .max_by_key(|(start, _)| start.len());
     if let Some(point) = named.map(|(_, point)| point).or(overrides.get("default")) {
-        return *point;
+        return point.get();
     }
     let window = meter.window.or(model.ends_with("[1m]").then_some(1_000_000));
     let configured = meter

@@ -87,7 +87,6 @@ impl<'a> Visit<'a> {
     }
 
     /// Holds up the tool call until the user agrees. Only for guards that the user approved.
-    #[allow(dead_code)]
     pub fn ask_user(&self, reason: String) {
         self.stage.lock().reply.ask = Some(reason);
     }

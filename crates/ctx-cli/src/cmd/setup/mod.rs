@@ -40,6 +40,6 @@ pub fn run(command: Command, env: &Env) -> Result<()> {
     }
 }
 
-fn search_path() -> Vec<PathBuf> {
+pub fn search_path() -> Vec<PathBuf> {
     std::env::var_os("PATH").map(|path| std::env::split_paths(&path).collect()).unwrap_or_default()
 }

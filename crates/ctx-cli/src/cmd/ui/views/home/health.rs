@@ -11,8 +11,7 @@ use crate::cmd::ui::widgets::Page;
 
 /// The worst first.
 pub fn checks(workspace: &Workspace) -> Result<Vec<Check>> {
-    let search_path: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
-    let mut checks = doctor::run(&workspace.env, &search_path);
+    let mut checks = doctor::run(&workspace.env, &crate::cmd::setup::search_path());
     // Whatever keeps the status from being read is among the doctor's findings.
     if let Ok(capture) = status(workspace).map(|status| status.capture) {
         let status = match capture.state {
