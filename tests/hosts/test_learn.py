@@ -87,11 +87,11 @@ def test_an_accepted_guard_stops_the_command(world: World) -> None:
 
 def accept_guard(world: World, agent: Agent) -> None:
     world.ctx("init")
-    session = agent.open()
     for task, correction in PUSHES.items():
+        session = agent.open()
         session.say(f"{task} {correction}")
+        session.quit()
         world.ctx("ledger", "done")
-    session.quit()
     world.ctx("learnings", "accept", only_proposal(world)["id"], "--text", "Never force a push here.")
 
 
@@ -107,7 +107,7 @@ def test_codex_loads_an_accepted_rule_and_refuses_a_guarded_command(world: World
 def test_gemini_loads_an_accepted_rule_and_asks_before_a_guarded_command(world: World) -> None:
     gemini = Gemini(world)
     accept_guard(world, gemini)
-    session = gemini.open("--yolo")
+    session = gemini.open("--allowed-tools", "run_shell_command")
     holds(session.say("Hello")[0].everything, "Never force a push here.")
     assert not session.is_asked("git push")
     assert session.is_asked("touch pushed; git push --force")
