@@ -18,6 +18,7 @@ pub mod thought;
 mod threads;
 
 use anyhow::{Context, Result};
+use rayon::prelude::*;
 
 pub use answers::answered;
 pub(crate) use catalog::of_branch;
@@ -36,7 +37,8 @@ use crate::{Workspace, text};
 pub fn list(workspace: &Workspace) -> Result<Vec<Topic>> {
     let sources = Sources::current(workspace)?;
     let catalog = catalog::Catalog::of(&sources)?;
-    let mut topics: Vec<_> = catalog.entries.iter().map(|entry| catalog.topic(workspace, entry)).collect();
+    let mut topics: Vec<_> =
+        catalog.entries.par_iter().map(|entry| catalog.topic(workspace, entry)).collect();
     topics.sort_by_key(|topic| std::cmp::Reverse((topic.visited, topic.notes.len())));
     Ok(topics)
 }
