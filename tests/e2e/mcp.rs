@@ -202,7 +202,12 @@ fn it_records_lines_handoffs_and_closures_without_secrets() {
         &["Updated thread", "Not resolved"],
     );
 
-    client.call("record", json!({ "to": "new_thread", "goal": "Move billing" }));
+    let started = client.call("record", json!({ "to": "new_thread", "goal": "Move billing" }));
+    assert_eq!(
+        client.call("record", json!({ "next": "List the plans" })),
+        started.replace("Started", "Updated")
+    );
+    Agent::start(&sandbox).0.turn("Translate the settings page", "Translated.");
     check(&client.refusal("record", json!({ "next": "Which one?" })), &["Move billing", "Export to CSV"]);
 }
 
