@@ -188,3 +188,14 @@ fn a_terminal_updates_the_thread_that_it_has_just_started() {
     let started = sandbox.json(&["ledger", "new", "Export invoices as CSV"]);
     assert_eq!(sandbox.json(&["ledger", "update", "--next", "Quote the commas"])["id"], started["id"]);
 }
+
+#[test]
+fn an_instruction_that_is_repeated_does_not_make_two_tasks_one() {
+    let sandbox = Sandbox::new();
+    for task in ["Publish the changelog.", "Tidy the avatar upload."] {
+        Agent::start(&sandbox)
+            .0
+            .turn(&format!("{task} Never run `git push --force` on a shared branch."), "Done.");
+    }
+    assert_eq!(sandbox.json(&["ledger", "list"]).as_array().unwrap().len(), 2);
+}

@@ -48,11 +48,12 @@ def test_the_brief_follows_manual_compaction(world: World) -> None:
 
 
 def test_the_last_warning_and_then_the_brief_frame_automatic_compaction(world: World) -> None:
-    claude = Claude(world, "Bash(echo *)")
+    claude = Claude(world, "Bash(echo *)", "Bash(sleep *)")
     world.ctx("init")
     # One long turn, past the default model's compaction point of about 367,000 tokens.
     sizes = [20_000, *range(120_000, 400_000, 20_000)]
-    growth = [claude.shell(f"echo {size}", tokens=size) for size in sizes]
+    # The transcript lags by about 0.1 s, which only a mock model outruns.
+    growth = [claude.shell(f"sleep 0.3; echo {size}", tokens=size) for size in sizes]
     requests = claude.open().say(LOGIN, claude.create("session.py", "TIMEOUT = 30"), *growth)
 
     compaction = [request.kind for request in requests].index("summary")

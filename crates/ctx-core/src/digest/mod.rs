@@ -78,6 +78,14 @@ pub struct Edited {
     pub last: Time,
 }
 
+/// What a request asks for, without the instructions that could ride on any task; all of it, if it has nothing else.
+pub fn task_of(request: &str) -> String {
+    let mut standing = Vec::new();
+    instructions::absorb(&mut standing, request, None, Time::default());
+    let task = standing.iter().fold(request.to_owned(), |task, said| task.replace(&said.text, ""));
+    if prose::subject_terms(&task).is_empty() { request.to_owned() } else { task }
+}
+
 impl Digest {
     /// Events come nearly in order: what only the transcript knows arrives after what the hooks saw.
     pub fn absorb(&mut self, Event { at, what, .. }: Event) {

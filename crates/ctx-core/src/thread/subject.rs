@@ -45,6 +45,7 @@ pub fn is_different(
     request: &str,
     was_briefed: bool,
 ) -> Result<bool> {
+    let request = &crate::digest::task_of(request);
     let terms = subject_terms(request);
     let leaning = match leaning(request, terms.len()) {
         Leaning::Away => return Ok(true),
