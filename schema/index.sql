@@ -1,5 +1,5 @@
 -- The search index. It is a cache, so a new version replaces it whole and needs no migration:
--- raise VERSION in crates/ctx-core/src/index/database.rs with any change here or in how notes are read.
+-- raise VERSION in crates/ctx-core/src/index/cache/database.rs with any change here or in how notes are read.
 
 -- What one worktree sees. Worktrees share the sources that they have in common.
 CREATE TABLE views (

@@ -340,7 +340,7 @@ fn an_answered_question_is_a_decision() {
     let thread = sandbox.json(&["ledger", "new", "Add a rate limiter"])["id"].as_str().unwrap().to_owned();
     sandbox.ctx(&["ledger", "update", "--question", question]);
     let handoff = sandbox.json(&["handoff", "create", "--topic", "limits"]);
-    sandbox.ctx(&["resolve", &ctx_core::ids::item(&thread, question), "--answer", "Only from proxies"]);
+    sandbox.ctx(&["resolve", &ctx_core::base::ids::item(&thread, question), "--answer", "Only from proxies"]);
     let decided = format!("{question} → Only from proxies");
     for id in [&thread, handoff["id"].as_str().unwrap()] {
         check(&sandbox.ctx(&["resume", id]), &[&format!("Decisions:\n- {decided}"), "!Open questions"]);

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use ctx_core::journal;
+use ctx_core::store::journal;
 use serde_json::json;
 
 use crate::sandbox::Sandbox;

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::symlink;
 
-use ctx_core::note::{self, Note, Role, State};
+use ctx_core::store::note::{self, Note, Role, State};
 use ctx_core::{Env, Workspace};
 
 use crate::sandbox::Sandbox;

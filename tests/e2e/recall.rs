@@ -1,6 +1,6 @@
 //! What the hooks bring up unasked, and when they keep silent.
 
-use ctx_core::budget::estimate_tokens;
+use ctx_text::budget::estimate_tokens;
 use serde_json::json;
 
 use crate::agent::{Agent, Heard, check};

@@ -58,7 +58,7 @@ fn secrets_reach_no_file() {
 fn sharing_an_item_copies_only_that_item_and_names_its_origin() {
     let app = Sandbox::new();
     app.write(private_store(&app).join("handoffs/queue.md"), PRIVATE_HANDOFF);
-    let shared = app.json(&["share", &ctx_core::ids::item("aaaa11112222", "Retry with jitter")[..6]]);
+    let shared = app.json(&["share", &ctx_core::base::ids::item("aaaa11112222", "Retry with jitter")[..6]]);
     let copy = app.read(shared["path"].as_str().unwrap());
     assert!(
         copy.contains("origin: app\n") && copy.contains("- Retry with jitter\n") && !copy.contains("walrus"),
@@ -149,7 +149,7 @@ fn recurring_work_comes_due_again() {
             _ => None,
         };
         let env = ctx_core::Env::new(outside.home.join("app"), "ctx".into(), lookup).unwrap();
-        ctx_core::scope::work::due(&ctx_core::Workspace::open(&env).unwrap()).len()
+        ctx_core::store::work::due(&ctx_core::Workspace::open(&env).unwrap()).len()
     };
     assert_eq!((due_on("2027-01-29"), due_on("2027-02-02")), (0, 1));
     outside.ctx(&["work", "update", &id, "--check", "1"]);

@@ -4,11 +4,12 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 
-use ctx_core::index::Index;
-use ctx_core::note::{Role, State};
-use ctx_core::records::{self, Verdict};
-use ctx_core::search::{Filter, Query};
-use ctx_core::{Env, Workspace, journal};
+use ctx_core::index::cache::Index;
+use ctx_core::index::search::{Filter, Query};
+use ctx_core::store::journal;
+use ctx_core::store::note::{Role, State};
+use ctx_core::store::records::{self, Verdict};
+use ctx_core::{Env, Workspace};
 use serde_json::{Value, json};
 
 use crate::sandbox::{Sandbox, run};
@@ -56,7 +57,7 @@ pub fn say(sandbox: &Sandbox, session: &str, text: &str) -> PathBuf {
     let header =
         json!({"journal": 1, "host": "claude", "session": session, "folder": sandbox.cwd, "started": at});
     let earlier = std::fs::read_to_string(&path).unwrap_or(format!("{header}\n"));
-    let event = json!({"id": ctx_core::ids::hash(&[text]), "at": at, "type": "request", "text": text});
+    let event = json!({"id": ctx_core::base::ids::hash(&[text]), "at": at, "type": "request", "text": text});
     sandbox.write(path, format!("{earlier}{event}\n"))
 }
 
@@ -225,7 +226,7 @@ fn other_projects_are_searched_only_when_linked_or_asked_for() {
     assert_eq!(origins(&["--all-projects"]), r#""other""user""#);
     assert_eq!(app.try_ctx(&["show", &first_id(&other, "elsewhere")]).code, 1);
     let (ours, theirs) = (workspace(&app), workspace(&other));
-    ctx_core::project::Registry::update(&ours.env, |registry| {
+    ctx_core::base::project::Registry::update(&ours.env, |registry| {
         registry.projects.iter_mut().for_each(|project| project.links.push(theirs.id().to_owned()));
         Ok(())
     })

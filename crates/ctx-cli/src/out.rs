@@ -55,7 +55,7 @@ pub fn report(error: &anyhow::Error) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     if !error.is::<CheckFailed>() {
-        note(format_args!("{BAD}error:{BAD:#} {}", ctx_core::text::printable(&format!("{error:#}"))));
+        note(format_args!("{BAD}error:{BAD:#} {}", ctx_text::text::printable(&format!("{error:#}"))));
     }
     ExitCode::FAILURE
 }

@@ -3,6 +3,8 @@
 //! It takes settings and returns values; the terminal and the arguments belong to its callers. Every operation starts
 //! from a [`Workspace`], which is a folder seen through an [`Env`].
 //!
+//! The modules are layers, in the order below. Each imports only from those before it; see docs/architecture.md.
+//!
 //! ```no_run
 //! let env = ctx_core::Env::new(std::env::current_dir()?, std::env::current_exe()?, |name| std::env::var_os(name))?;
 //! let workspace = ctx_core::Workspace::open(&env)?;
@@ -10,44 +12,26 @@
 //! # anyhow::Ok(())
 //! ```
 
-pub mod brief;
-pub mod budget;
-pub mod code;
-pub mod config;
-pub mod digest;
-pub mod env;
-pub mod files;
-pub mod git;
-pub mod graph;
-pub mod handoff;
-pub mod hook;
-pub mod host;
-pub mod ids;
-pub mod import;
-pub mod index;
-pub mod journal;
-pub mod learn;
-pub mod meter;
-pub mod note;
-pub mod outbox;
-pub mod pack;
-pub mod project;
-pub mod recall;
-pub mod records;
-pub mod redact;
-pub mod scope;
-pub mod search;
-pub mod setup;
-mod shell;
-mod stamp;
-pub mod text;
-pub mod thread;
-pub mod topic;
-pub mod words;
-pub mod workspace;
+pub mod base;
 
-pub use env::Env;
-pub use workspace::Workspace;
+pub mod store;
+
+pub mod state;
+
+pub mod index;
+
+pub mod capture;
+
+pub mod view;
+
+pub mod ops;
+
+pub mod hook;
+
+pub mod setup;
+
+pub use base::env::Env;
+pub use base::workspace::Workspace;
 
 /// A moment in time. Everything stored is in UTC.
 pub type Time = chrono::DateTime<chrono::Utc>;

@@ -141,5 +141,5 @@ fn stored_text(sandbox: &Sandbox, folder: &str) -> String {
 }
 
 fn journal_id(agent: &Agent) -> String {
-    ctx_core::journal::id(&agent.session)
+    ctx_core::store::journal::id(&agent.session)
 }

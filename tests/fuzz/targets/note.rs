@@ -3,8 +3,9 @@
 
 use std::path::Path;
 
-use ctx_core::note::{self, Kind};
-use ctx_core::{files, text};
+use ctx_core::store::note::{self, Kind};
+use ctx_core::base::files;
+use ctx_text::text;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let source = files::decode(bytes);

@@ -3,9 +3,11 @@
 
 use std::ffi::OsString;
 
-use ctx_core::index::Index;
-use ctx_core::search::Query;
-use ctx_core::{Env, Workspace, files, text};
+use ctx_core::index::cache::Index;
+use ctx_core::index::search::Query;
+use ctx_core::{Env, Workspace};
+use ctx_core::base::files;
+use ctx_text::text;
 
 const NOTES: [&str; 3] = [
     "# Login\n## Decisions\n- Don't retry in `a::b`; see src/a.rs and ENG-358.\n## Next\n- Port parseHTTPHeaders to C++",

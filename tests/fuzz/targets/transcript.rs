@@ -3,14 +3,16 @@
 
 use std::path::Path;
 
-use ctx_core::host::{self, Host, Payload, Reader};
-use ctx_core::journal::{Header, VERSION, Writer};
-use ctx_core::{Time, digest};
+use ctx_core::base::host::Host;
+use ctx_core::capture::host::{self, Payload, TranscriptReader};
+use ctx_core::store::journal::{Header, VERSION, JournalWriter};
+use ctx_core::Time;
+use ctx_core::state::digest;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (folder, started) = (Path::new("/app"), Time::default());
     for host in Host::ALL.iter().copied() {
-        let (mut reader, mut events) = (Reader::new(host, folder, false), Vec::new());
+        let (mut reader, mut events) = (TranscriptReader::new(host, folder, false), Vec::new());
         for line in bytes.split_inclusive(|byte| *byte == b'\n') {
             reader.line(line, &mut events);
             if let Ok(payload) = Payload::parse(host, &String::from_utf8_lossy(line)) {
@@ -31,7 +33,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             branch: None,
             started,
         };
-        let mut writer = Writer::open("/nowhere/journal".into(), header, 0).unwrap();
+        let mut writer = JournalWriter::open("/nowhere/journal".into(), header, 0).unwrap();
         let mut digest = digest::Digest::default();
         for event in events {
             if let Some(stored) = writer.add(event).unwrap() {

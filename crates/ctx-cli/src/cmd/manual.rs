@@ -49,7 +49,7 @@ fn every_help_has_an_example_that_parses() {
 
 #[test]
 fn every_command_line_in_the_manual_parses() {
-    for page in ctx_core::files::list(&repository().join("docs"), "md")
+    for page in ctx_core::base::files::list(&repository().join("docs"), "md")
         .into_iter()
         .chain([repository().join("README.md")])
     {

@@ -4,8 +4,10 @@ use anyhow::Result;
 
 use super::stop::notice_shell_changes;
 use super::visit::Visit;
-use crate::host::{Host, Moment};
-use crate::{brief, meter};
+use crate::base::host::Host;
+use crate::capture::host::Moment;
+use crate::capture::meter;
+use crate::view::brief;
 
 pub fn handle(visit: &mut Visit) -> Result<()> {
     let host = visit.payload.host;

@@ -4,16 +4,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use chrono::TimeDelta;
+use ctx_text::prose::{self, Wording};
+use ctx_text::text;
 
 use super::visit::Visit;
-use crate::digest::prose::{self, Wording};
-use crate::host::Use;
-use crate::index::{self, Index};
-use crate::journal::{Event, What};
-use crate::learn::{self, dead_ends, news, rules};
-use crate::note::{self, Kind, Scope};
-use crate::thread::link;
-use crate::{files, ids, text};
+use crate::base::scope::Scope;
+use crate::base::{background, files, ids};
+use crate::capture::host::Use;
+use crate::index::cache::Index;
+use crate::store::journal::{Event, What};
+use crate::store::note::{self, Kind};
+use crate::store::thread::recent;
+use crate::view::learn::{self, dead_ends, news, rules};
 
 /// Handoffs also arrive by `git pull`, with no conversation to end.
 const GATHER_EVERY: TimeDelta = TimeDelta::hours(12);
@@ -37,19 +39,19 @@ pub fn at_start(visit: &mut Visit) -> Result<()> {
     let news = news::load(workspace);
     news.announce(workspace)?.into_iter().for_each(|notice| visit.tell_user(notice));
     let is_behind = |gathered| {
-        let is_missed = |other: &crate::thread::Conversation| {
+        let is_missed = |other: &crate::store::thread::Conversation| {
             other.joined && other.ended.unwrap_or(other.seen) >= gathered && !other.is_live(now)
         };
-        now - gathered > GATHER_EVERY || link::recent(workspace).iter().any(is_missed)
+        now - gathered > GATHER_EVERY || recent::conversations(workspace).iter().any(is_missed)
     };
     if workspace.config.catch_up && news.gathered.is_none_or(is_behind) {
-        index::start_catch_up(workspace)?;
+        background::start_catch_up(workspace)?;
     }
     Ok(())
 }
 
 pub fn at_end(visit: &mut Visit) -> Result<()> {
-    if visit.conversation.joined { index::start_catch_up(&visit.workspace) } else { Ok(()) }
+    if visit.conversation.joined { background::start_catch_up(&visit.workspace) } else { Ok(()) }
 }
 
 pub fn on_prompt(visit: &mut Visit, prompt: &str) -> Result<()> {
@@ -103,11 +105,7 @@ pub fn after_tool(visit: &mut Visit, stored: &[Event]) -> Result<()> {
 
 /// The file that an agent means, also through a link, `..` or its own working folder.
 fn locate(visit: &Visit, path: &str) -> PathBuf {
-    let path = visit.payload.cwd.as_ref().unwrap_or(&visit.workspace.root).join(path);
-    let real = path
-        .ancestors()
-        .find_map(|known| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?)));
-    real.map_or(path.clone(), |real| real.components().collect())
+    files::resolve(&visit.payload.cwd.as_ref().unwrap_or(&visit.workspace.root).join(path))
 }
 
 /// Makes a note searchable at once, and checks it if it is a plan.

@@ -1,7 +1,6 @@
 //! The hooks. [`run`] keeps the promise that none of them harms the agent; the other files say what each one does.
 
 mod compact;
-pub mod faults;
 mod learn;
 mod prompt;
 mod recall;
@@ -16,7 +15,7 @@ mod warning;
 pub use runner::run;
 pub use statusline::statusline;
 
-crate::named_enum!(Hook, "hook" {
+ctx_text::named_enum!(Hook, "hook" {
     SessionStart = "ctx-session-start",
     PromptSubmit = "ctx-prompt-submit",
     PreTool = "ctx-pre-tool",

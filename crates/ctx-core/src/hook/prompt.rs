@@ -3,13 +3,13 @@
 use std::time::SystemTime;
 
 use anyhow::Result;
+use ctx_text::text;
 
 use super::visit::Visit;
 use super::{learn, recall, warning};
-use crate::digest::request::asks_what_is_open;
-use crate::journal::What;
-use crate::text;
-use crate::thread::Thread;
+use crate::state::digest::request::asks_what_is_open;
+use crate::store::journal::What;
+use crate::store::thread::Thread;
 
 pub fn handle(visit: &mut Visit) -> Result<()> {
     let request = visit.payload.request().filter(|_| !visit.payload.from_subagent);
@@ -75,10 +75,10 @@ fn leave_finished_thread(visit: &mut Visit) -> Result<()> {
         let subject = visit
             .payload
             .request()
-            .and_then(|request| Some(crate::redact::redact(&request.searchable_text()?).into_owned()));
+            .and_then(|request| Some(ctx_text::redact::redact(&request.searchable_text()?).into_owned()));
         let new = Thread::new(workspace, &subject.unwrap_or_default());
         new.save(workspace)?;
-        crate::thread::link::attach(workspace, conversation, &new.id, Some(conversation.seen))?;
+        crate::capture::thread::link::attach(workspace, conversation, &new.id, Some(conversation.seen))?;
     }
     Ok(())
 }

@@ -3,9 +3,10 @@
 use anyhow::Result;
 
 use super::visit::Visit;
-use crate::recall::{self, Reader, Sources, Told, elsewhere};
-use crate::topic::review;
-use crate::{index, pack};
+use crate::base::background;
+use crate::index::related::{Recipient, Sources};
+use crate::view::recall::{self, Told, elsewhere};
+use crate::view::{pack, review};
 
 /// The milliseconds into a hook after which the rest of the indexing is left to the catch-up process.
 const START_INDEXING: u64 = 150;
@@ -15,7 +16,7 @@ const PROMPT_INDEXING: u64 = 100;
 pub fn at_start(visit: &mut Visit) -> Result<()> {
     recall::memories(&visit.workspace).into_iter().for_each(|memories| visit.tell_model(memories));
     let (workspace, deadline) = (&visit.workspace, visit.deadline(START_INDEXING));
-    let sources = Sources::quick(workspace, Reader::of(&visit.conversation), deadline)?;
+    let sources = Sources::quick(workspace, Recipient::of(&visit.conversation), deadline)?;
     if visit.conversation.requests == 0 {
         review::daily_summary(sources.index())?.into_iter().for_each(|summary| visit.tell_user(summary));
     }
@@ -23,7 +24,7 @@ pub fn at_start(visit: &mut Visit) -> Result<()> {
         elsewhere::catch_up(workspace, deadline)?;
     }
     if workspace.config.catch_up && (sources.is_behind() || sources.lacks_vectors()?) {
-        index::start_catch_up(workspace)?;
+        background::start_catch_up(workspace)?;
     }
     Ok(())
 }
@@ -36,7 +37,7 @@ pub fn on_prompt(visit: &mut Visit, prompt: &str) -> Result<()> {
     recalled.for_model.into_iter().for_each(|text| visit.tell_model(text));
     recalled.for_user.into_iter().for_each(|notice| visit.tell_user(notice));
     if recalled.is_behind {
-        index::start_catch_up(&visit.workspace)?;
+        background::start_catch_up(&visit.workspace)?;
     }
     if told.is_welcome() { pack_bead(visit, prompt) } else { Ok(()) }
 }

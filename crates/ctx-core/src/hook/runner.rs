@@ -8,10 +8,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::visit::Visit;
-use super::{Handler, Hook, faults};
+use super::{Handler, Hook};
 use crate::Env;
-use crate::host::{Host, Payload, Reply};
-use crate::project::NewerStore;
+use crate::base::host::Host;
+use crate::base::project::NewerStore;
+use crate::capture::host::{Payload, Reply};
+use crate::store::faults;
 
 const DEADLINE: Duration = Duration::from_millis(900);
 const PAYLOAD_LIMIT: u64 = 32 << 20;
@@ -25,9 +27,9 @@ pub struct Staged {
 }
 
 #[derive(Clone, Default)]
-pub struct Stage(Arc<Mutex<Staged>>);
+pub struct SharedReply(Arc<Mutex<Staged>>);
 
-impl Stage {
+impl SharedReply {
     pub fn lock(&self) -> MutexGuard<'_, Staged> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -36,7 +38,7 @@ impl Stage {
 /// Runs the hook and gives what is to be printed to `finish`, which ends the process. At the deadline a second thread
 /// calls it instead, whatever the first is doing.
 pub fn run(handler: Handler, env: Env, args: &[String], input: impl Read, finish: fn(&str) -> !) -> ! {
-    let (started, stage) = (Instant::now(), Stage::default());
+    let (started, stage) = (Instant::now(), SharedReply::default());
     panic::set_hook(Box::new(|_| {}));
     let watch = {
         let (env, stage) = (env.clone(), stage.clone());
@@ -52,7 +54,13 @@ pub fn run(handler: Handler, env: Env, args: &[String], input: impl Read, finish
 }
 
 /// The stage stays locked until the process has ended, so only one thread prints.
-fn conclude(handler: Handler, env: &Env, stage: &Stage, result: Result<()>, finish: fn(&str) -> !) -> ! {
+fn conclude(
+    handler: Handler,
+    env: &Env,
+    stage: &SharedReply,
+    result: Result<()>,
+    finish: fn(&str) -> !,
+) -> ! {
     let mut staged = stage.lock();
     let reply = guarded(|| {
         if let Err(error) = result {
@@ -86,7 +94,7 @@ fn serve(
     env: &Env,
     args: &[String],
     input: impl Read,
-    stage: Stage,
+    stage: SharedReply,
     started: Instant,
 ) -> Result<()> {
     let mut bytes = Vec::with_capacity(16 << 10);

@@ -1,14 +1,20 @@
 //! A conversation starts, or starts again after a compaction.
 
 use anyhow::Result;
+use ctx_text::text;
 
 use super::visit::Visit;
-use super::{faults, learn, recall};
-use crate::host::{self, Host, Start};
-use crate::project::Registry;
-use crate::recall::{Reader, Sources};
-use crate::thread::{Conversation, Held, Thread, capture, link};
-use crate::{brief, files, handoff, journal, text, topic};
+use super::{learn, recall};
+use crate::base::files;
+use crate::base::host::Host;
+use crate::base::project::Registry;
+use crate::capture::host::{self, Start};
+use crate::capture::thread::{link, record};
+use crate::index::related::{Recipient, Sources};
+use crate::state::unfinished;
+use crate::store::thread::{Conversation, Held, Thread, recent};
+use crate::store::{faults, journal, ungraded};
+use crate::view::{brief, topic};
 
 /// The milliseconds into the hook for which a new clone may be indexed to find its handoffs.
 const HANDOFF_INDEXING: u64 = 100;
@@ -41,7 +47,7 @@ pub fn handle(visit: &mut Visit) -> Result<()> {
     }
     if start != Start::Compact {
         visit.step(|visit| {
-            handoff::outcome_reminder(&visit.workspace)
+            ungraded::outcome_reminder(&visit.workspace)
                 .map(|reminder| reminder.map(|reminder| visit.tell_user(reminder)))
         });
         visit.step(learn::at_start);
@@ -54,11 +60,11 @@ pub fn handle(visit: &mut Visit) -> Result<()> {
 }
 
 fn after_clear(visit: &mut Visit) -> Result<()> {
-    let recent = link::recent(&visit.workspace);
+    let recent = recent::conversations(&visit.workspace);
     let previous = match link::predecessors(&visit.workspace, &visit.conversation, &recent)[..] {
         [previous] => previous,
         [] => return offer(visit),
-        _ => return show_menu(visit, &link::unfinished(&visit.workspace, &recent)),
+        _ => return show_menu(visit, &unfinished::here(&visit.workspace, &recent)),
     };
     let previous = take_over(visit, previous, true)?;
     let thread = previous.thread.as_ref().map(|id| Thread::load(&visit.workspace, id)).transpose()?.flatten();
@@ -77,7 +83,7 @@ fn after_clear(visit: &mut Visit) -> Result<()> {
 /// Reads the last words of a conversation that may have had no closing hook.
 fn take_over(visit: &Visit, previous: &Conversation, same_terminal: bool) -> Result<Conversation> {
     let mut previous = Held::known(&visit.workspace.env, previous)?;
-    capture::catch_up(&visit.workspace, &mut previous)?;
+    record::catch_up(&visit.workspace, &mut previous)?;
     previous.ended = previous.ended.or(Some(previous.seen));
     previous.replaced |= same_terminal;
     previous.save()?;
@@ -88,8 +94,8 @@ fn take_over(visit: &Visit, previous: &Conversation, same_terminal: bool) -> Res
 fn offer(visit: &mut Visit) -> Result<()> {
     // Two agents that start at once must not both be offered the same thread.
     let lock = files::lock(&visit.workspace.store().join("recent"))?;
-    let recent = link::recent(&visit.workspace);
-    let candidates = link::unfinished(&visit.workspace, &recent);
+    let recent = recent::conversations(&visit.workspace);
+    let candidates = unfinished::here(&visit.workspace, &recent);
     if candidates.is_empty() {
         drop(lock);
         return mention_other_work(visit, &recent);
@@ -119,7 +125,7 @@ fn offer(visit: &mut Visit) -> Result<()> {
 /// One line on work that is not this conversation's to take up unasked.
 fn mention_other_work(visit: &Visit, recent: &[Conversation]) -> Result<()> {
     let workspace = &visit.workspace;
-    let elsewhere = link::on_other_branches(workspace, recent);
+    let elsewhere = unfinished::on_other_branches(workspace, recent);
     let line = if let Some(latest) = elsewhere.first() {
         let branch = text::summary(latest.thread.branch.as_deref().unwrap_or("(none)"), 60);
         let more = match elsewhere.len() - 1 {
@@ -129,7 +135,7 @@ fn mention_other_work(visit: &Visit, recent: &[Conversation]) -> Result<()> {
         let thread = brief::menu(workspace, &elsewhere[..1]);
         format!("Unfinished on branch {branch}{more}: {}", thread.trim_start_matches("- "))
     } else if workspace.root.join(".ctx/handoffs").is_dir() {
-        let reader = Reader::of(&visit.conversation);
+        let reader = Recipient::of(&visit.conversation);
         let sources = Sources::quick(workspace, reader, visit.deadline(HANDOFF_INDEXING))?;
         let Some(handoff) = topic::latest_handoff(sources.index())? else { return Ok(()) };
         format!("Open handoff: {}", handoff.line(workspace.env.now()))
@@ -143,7 +149,7 @@ fn mention_other_work(visit: &Visit, recent: &[Conversation]) -> Result<()> {
     Ok(())
 }
 
-fn show_menu(visit: &Visit, candidates: &[link::Candidate]) -> Result<()> {
+fn show_menu(visit: &Visit, candidates: &[unfinished::Resumable]) -> Result<()> {
     if !candidates.is_empty() {
         let menu = brief::menu(&visit.workspace, candidates);
         visit.tell_model(text::framed(
@@ -164,7 +170,7 @@ fn with_history(visit: &mut Visit, start: Start) -> Result<()> {
         .transpose()?
         .flatten()
         .and_then(|origin| origin.forked_from);
-    let recent = link::recent(&visit.workspace);
+    let recent = recent::conversations(&visit.workspace);
     let in_terminal = link::predecessors(&visit.workspace, &visit.conversation, &recent)
         .pop()
         .filter(|_| start == Start::Fork)
@@ -174,7 +180,7 @@ fn with_history(visit: &mut Visit, start: Start) -> Result<()> {
         .or(in_terminal);
     if let Some(parent) = parent.filter(|parent| parent.folder == visit.workspace.root) {
         let mut parent = Held::known(&visit.workspace.env, &parent)?;
-        capture::catch_up(&visit.workspace, &mut parent)?;
+        record::catch_up(&visit.workspace, &mut parent)?;
         parent.save()?;
         let conversation = &mut visit.conversation;
         (conversation.forked_from, conversation.thread) = (Some(parent.id.clone()), parent.thread.clone());

@@ -2,10 +2,12 @@
 
 use anyhow::Result;
 
-use crate::host::{Host, Payload};
-use crate::meter::{self, Reading};
-use crate::thread::Conversation;
-use crate::{Env, Workspace, journal};
+use crate::base::host::Host;
+use crate::capture::host::Payload;
+use crate::capture::meter;
+use crate::store::journal;
+use crate::store::thread::{Conversation, Reading};
+use crate::{Env, Workspace};
 
 /// The percentage used, once there is one, and the task. `None` where ctx is switched off.
 pub fn statusline(env: &Env, json: &str) -> Result<Option<(Option<u64>, String)>> {

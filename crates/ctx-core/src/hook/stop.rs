@@ -4,9 +4,10 @@ use anyhow::Result;
 
 use super::learn;
 use super::visit::Visit;
-use crate::journal::What;
-use crate::thread::{capture, shell_changes};
-use crate::{host, ids};
+use crate::base::ids;
+use crate::capture::host;
+use crate::capture::thread::{record, shell_changes};
+use crate::store::journal::What;
 
 pub fn turn(visit: &mut Visit) -> Result<()> {
     if visit.payload.from_subagent {
@@ -60,5 +61,5 @@ pub fn notice_shell_changes(visit: &mut Visit) -> Result<()> {
 fn record_edits(visit: &mut Visit, paths: Vec<String>) -> Result<()> {
     let (key, now) = (ids::random(), visit.workspace.env.now());
     let events = paths.into_iter().map(|path| host::event(&key, now, What::Edit { path })).collect();
-    capture::record(&visit.workspace, &mut visit.conversation, events).map(drop)
+    record::record(&visit.workspace, &mut visit.conversation, events).map(drop)
 }

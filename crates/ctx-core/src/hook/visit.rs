@@ -4,19 +4,27 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::runner::{Stage, guarded};
-use super::{Hook, faults};
-use crate::host::{self, Host, Payload};
-use crate::journal::{self, Event, What};
-use crate::thread::{Client, Conversation, Held, Standing, Thread, capture, ledger, link};
-use crate::{Env, Workspace, brief, meter, outbox};
+use super::Hook;
+use super::runner::{SharedReply, guarded};
+use crate::base::client::Client;
+use crate::base::host::Host;
+use crate::capture::host::{self, Payload};
+use crate::capture::meter;
+use crate::capture::thread::record;
+use crate::ops::threads;
+use crate::state::standing::Standing;
+use crate::store::faults;
+use crate::store::journal::{self, Event, What};
+use crate::store::thread::{Conversation, Held, Thread, ledger, recent};
+use crate::view::brief;
+use crate::{Env, Workspace};
 
 pub struct Visit<'a> {
     pub workspace: Workspace,
     pub payload: Payload<'a>,
     pub conversation: Held,
     hook: Hook,
-    stage: Stage,
+    stage: SharedReply,
     started: Instant,
 }
 
@@ -26,7 +34,7 @@ impl<'a> Visit<'a> {
         hook: Hook,
         env: &Env,
         payload: Payload<'a>,
-        stage: Stage,
+        stage: SharedReply,
         started: Instant,
     ) -> Result<Option<Self>> {
         let id = journal::id(&payload.session);
@@ -36,7 +44,7 @@ impl<'a> Visit<'a> {
         let folder = known.or(agent_dir).or(payload.cwd.clone()).unwrap_or(env.cwd.clone());
         let Some(workspace) = Workspace::open_if_on(&env.at(folder))? else { return Ok(None) };
         if hook != Hook::PreTool
-            && let Err(error) = outbox::drain(&workspace)
+            && let Err(error) = threads::drain(&workspace)
         {
             faults::log(env, hook, &error)?;
         }
@@ -51,7 +59,7 @@ impl<'a> Visit<'a> {
             conversation.folder = workspace.root.clone();
             conversation.meter.compact_window =
                 (payload.host == Host::Claude).then(|| meter::claude_compact_window(&workspace)).flatten();
-            link::note_recent(&workspace, &id, env.now())?;
+            recent::note(&workspace, &id, env.now())?;
         }
         if !payload.from_subagent {
             payload.transcript.iter().for_each(|path| conversation.transcript.follow(path));
@@ -94,14 +102,14 @@ impl<'a> Visit<'a> {
     /// Stores what this hook saw, and returns it as stored: redacted, and without what was known.
     pub fn record(&mut self, whats: Vec<What>) -> Result<Vec<Event>> {
         let now = self.workspace.env.now();
-        let key = self.payload.key().unwrap_or_else(crate::ids::random);
+        let key = self.payload.key().unwrap_or_else(crate::base::ids::random);
         let events = whats.into_iter().map(|what| host::event(&key, now, what)).collect();
-        capture::record(&self.workspace, &mut self.conversation, events)
+        record::record(&self.workspace, &mut self.conversation, events)
     }
 
     pub fn catch_up(&mut self) {
         self.step(|visit| {
-            let tally = capture::catch_up(&visit.workspace, &mut visit.conversation)?;
+            let tally = record::catch_up(&visit.workspace, &mut visit.conversation)?;
             anyhow::ensure!(tally.lines_too_long == 0, "skipped a transcript line over the limit of 32 MB");
             Ok(())
         });
@@ -130,7 +138,7 @@ impl<'a> Visit<'a> {
             standing.thread =
                 Thread::update(&self.workspace, &standing.thread.id, follow)?.unwrap_or(standing.thread);
         }
-        ledger::regenerate(&self.workspace, &standing)?;
+        threads::regenerate(&self.workspace, &standing)?;
         Ok(Some(standing))
     }
 
@@ -142,7 +150,7 @@ impl<'a> Visit<'a> {
         self.tell_user(format!("ledger restored: {}", standing.title()));
         self.conversation.briefed = true;
         if !ledger::path(&self.workspace, &standing.thread).exists() {
-            ledger::regenerate(&self.workspace, &standing)?;
+            threads::regenerate(&self.workspace, &standing)?;
         }
         Ok(())
     }

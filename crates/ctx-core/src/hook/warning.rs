@@ -1,10 +1,11 @@
 //! Warns the agent and the user, once a tier, as the window fills.
 
 use anyhow::Result;
+use ctx_text::text;
 
 use super::visit::Visit;
-use crate::host::Host;
-use crate::{meter, text};
+use crate::base::host::Host;
+use crate::capture::meter;
 
 pub fn check(visit: &mut Visit, unreported: u64) -> Result<()> {
     if visit.payload.from_subagent {

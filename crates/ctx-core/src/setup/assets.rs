@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use include_dir::{Dir, File, include_dir};
 use yaml_rust2::YamlLoader;
 
-use crate::host::Host;
+use crate::base::host::Host;
 
 static SKILLS: Dir = include_dir!("$CARGO_MANIFEST_DIR/skills");
 static COMMANDS: Dir = include_dir!("$CARGO_MANIFEST_DIR/commands");

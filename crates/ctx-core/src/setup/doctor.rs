@@ -3,22 +3,25 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use ctx_text::text;
 use serde::Serialize;
 
 use super::document::Document;
 use super::{Plan, Target, find_program, probe, registration, trust, wanted};
-use crate::config::Config;
-use crate::hook::faults::{self, Fault};
-use crate::host::Host;
-use crate::index::{Index, embedder};
-use crate::{Env, Workspace, files, text};
+use crate::base::config::Config;
+use crate::base::files;
+use crate::base::host::Host;
+use crate::index::cache::Index;
+use crate::index::model::{self, Availability};
+use crate::store::faults::{self, Fault};
+use crate::{Env, Workspace};
 
-crate::named_enum!(Status, "status" { Ok = "ok", Warn = "warn", Fail = "fail" });
+ctx_text::named_enum!(Grade, "status" { Ok = "ok", Warn = "warn", Fail = "fail" });
 
 #[derive(Debug, Serialize)]
 pub struct Check {
     pub name: String,
-    pub status: Status,
+    pub status: Grade,
     pub detail: String,
     /// What to do about it.
     pub fix: Option<String>,
@@ -26,15 +29,15 @@ pub struct Check {
 
 impl Check {
     fn ok(name: &str, detail: impl ToString) -> Self {
-        Self { name: name.to_owned(), status: Status::Ok, detail: detail.to_string(), fix: None }
+        Self { name: name.to_owned(), status: Grade::Ok, detail: detail.to_string(), fix: None }
     }
 
     fn warn(name: &str, detail: impl ToString, fix: impl ToString) -> Self {
-        Self { status: Status::Warn, fix: Some(fix.to_string()), ..Self::ok(name, detail) }
+        Self { status: Grade::Warn, fix: Some(fix.to_string()), ..Self::ok(name, detail) }
     }
 
     fn fail(name: &str, detail: impl ToString, fix: impl ToString) -> Self {
-        Self { status: Status::Fail, ..Self::warn(name, detail, fix) }
+        Self { status: Grade::Fail, ..Self::warn(name, detail, fix) }
     }
 
     fn of(name: &str, result: Result<String>, fix: &str) -> Self {
@@ -206,7 +209,10 @@ fn model(workspace: &Workspace) -> Check {
             "Run `ctx index` while online.",
         );
     }
-    let opened = ctx_embed::Embedder::open(&folder, &env.model_cache()).map(|_| folder.display().to_string());
+    let opened = match model::open(workspace) {
+        Err(Availability::Missing(reason)) => Err(anyhow::anyhow!(reason)),
+        _ => Ok(folder.display().to_string()),
+    };
     Check::of(
         name,
         opened,
@@ -223,7 +229,7 @@ fn index(workspace: &Workspace) -> Check {
             stats.problems.join("\n"),
             "These files are not searched until they are mended.",
         ),
-        Ok(stats) if stats.unembedded > 0 && embedder(workspace).is_ok() => {
+        Ok(stats) if stats.unembedded > 0 && model::open(workspace).is_ok() => {
             let (notes, waiting) =
                 (text::count(stats.notes, "note"), text::count(stats.unembedded, "passage"));
             Check::ok(name, format!("{notes}; {waiting} not yet searched by meaning"))

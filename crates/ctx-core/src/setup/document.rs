@@ -10,7 +10,7 @@ use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
-use crate::files;
+use crate::base::files;
 
 const BOM: &str = "\u{feff}";
 

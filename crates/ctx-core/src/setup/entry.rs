@@ -11,7 +11,7 @@ use super::registration;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Entry {
+pub enum Addition {
     /// Known by its event and program, so that the user may change its timeout or move it to another group.
     Hook { event: String, program: String, group: Value },
     /// A permission rule in a list.
@@ -29,7 +29,7 @@ pub enum Presence {
     Taken,
 }
 
-impl Entry {
+impl Addition {
     pub fn noun(&self) -> &'static str {
         match self {
             Self::Hook { .. } => "hook",

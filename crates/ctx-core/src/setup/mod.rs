@@ -17,21 +17,5 @@ mod target;
 mod trust;
 mod wanted;
 
-pub use plan::{Action, Change, Plan};
-pub use target::{Target, find_program};
-
-use crate::Workspace;
-use crate::index::{self, Meaning};
-
-/// Downloads the model if it is wanted, missing and allowed, and prepares it for the hooks. It embeds nothing.
-pub fn fetch_model(workspace: &Workspace, progress: &mut dyn FnMut(u64, u64)) -> Meaning {
-    let env = &workspace.env;
-    if workspace.config.meaning
-        && !env.offline
-        && env.given_model_dir.is_none()
-        && let Err(error) = ctx_embed::download(&env.model_dir(), progress)
-    {
-        return Meaning::Missing(format!("{error:#}"));
-    }
-    index::embedder(workspace).err().unwrap_or(Meaning::Ready)
-}
+pub use plan::{FileAction, FileChange, Plan};
+pub use target::{Target, find_program, is_installed};

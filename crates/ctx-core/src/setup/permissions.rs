@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use serde_json::json;
 
 use super::document::keys;
-use super::entry::Entry;
+use super::entry::Addition;
 
 /// These read this project's notes and code, or add to its notes.
 #[rustfmt::skip]
@@ -34,7 +34,7 @@ const SUBCOMMANDS: &[&str] = &["add", "check", "list", "precedent", "recap", "sh
 const REASON: &str = "ctx leaves this decision to the user";
 
 /// In Claude Code, `ask` wins over `allow`.
-pub(super) fn claude(mcp_server: &str) -> Vec<Entry> {
+pub(super) fn claude(mcp_server: &str) -> Vec<Addition> {
     let allowed = HARMLESS.iter().map(|command| format!("Bash(ctx {command} *)"));
     let allowed = allowed.chain([format!("mcp__{mcp_server}")]).map(|rule| ("allow", rule));
     let flags = ASKED_FLAGS.iter().map(|flag| format!("Bash(ctx *{flag}*)"));
@@ -42,7 +42,7 @@ pub(super) fn claude(mcp_server: &str) -> Vec<Entry> {
         ASKED.iter().map(|command| format!("Bash(ctx {command} *)")).chain(flags).map(|rule| ("ask", rule));
     allowed
         .chain(asked)
-        .map(|(list, rule)| Entry::Rule { list: keys(&["permissions", list]), rule })
+        .map(|(list, rule)| Addition::Rule { list: keys(&["permissions", list]), rule })
         .collect()
 }
 

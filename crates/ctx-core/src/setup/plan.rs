@@ -6,26 +6,28 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use ctx_text::text;
 
 use super::document::{self, Document};
-use super::entry::{Entry, Presence};
+use super::entry::{Addition, Presence};
 use super::receipt::{self, Merged, Receipt, Respacing, Written};
-use super::wanted::{self, Content};
+use super::wanted::{self, Wanted};
 use super::{Target, registration, target, trust};
-use crate::host::Host;
-use crate::{Env, files, text};
+use crate::Env;
+use crate::base::files;
+use crate::base::host::Host;
 
 /// Nothing is written until [`Plan::apply`], so a file that does not parse leaves the whole agent untouched.
 pub struct Plan {
     pub target: Target,
-    pub changes: Vec<Change>,
+    pub changes: Vec<FileChange>,
     /// What is left as it is because it is the user's, and why.
     pub kept: Vec<(PathBuf, String)>,
     before: Receipt,
     after: Receipt,
 }
 
-pub struct Change {
+pub struct FileChange {
     pub path: PathBuf,
     /// Such as "+ 9 hooks, 1 status line". Empty for a file that is all ctx's.
     pub summary: String,
@@ -34,18 +36,18 @@ pub struct Change {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Action {
+pub enum FileAction {
     Create,
     Edit,
     Remove,
 }
 
-impl Change {
-    pub fn action(&self) -> Action {
+impl FileChange {
+    pub fn action(&self) -> FileAction {
         match (&self.old, &self.new) {
-            (None, _) => Action::Create,
-            (_, None) => Action::Remove,
-            _ => Action::Edit,
+            (None, _) => FileAction::Create,
+            (_, None) => FileAction::Remove,
+            _ => FileAction::Edit,
         }
     }
 }
@@ -67,7 +69,7 @@ impl Plan {
         Self::towards(env, target, Vec::new())
     }
 
-    fn towards(env: &Env, target: &Target, wanted: Vec<(PathBuf, Content)>) -> Result<Self> {
+    fn towards(env: &Env, target: &Target, wanted: Vec<(PathBuf, Wanted)>) -> Result<Self> {
         let before = find_receipt(env, target)?;
         let (changes, kept, after) = (Vec::new(), Vec::new(), before.clone());
         let mut plan = Self { target: target.clone(), changes, kept, before, after };
@@ -80,11 +82,11 @@ impl Plan {
                 files::inside(root, &path)?;
             }
             match (content, plan.before.files.get(&path).cloned()) {
-                (Some(Content::Whole(text)), _) => plan.whole(path, Some(text))?,
-                (Some(Content::Entries(entries)), Some(Written::Merged(had))) => {
+                (Some(Wanted::Whole(text)), _) => plan.whole(path, Some(text))?,
+                (Some(Wanted::Entries(entries)), Some(Written::Merged(had))) => {
                     plan.merge(path, &entries, had)?
                 }
-                (Some(Content::Entries(entries)), _) => plan.merge(path, &entries, Merged::default())?,
+                (Some(Wanted::Entries(entries)), _) => plan.merge(path, &entries, Merged::default())?,
                 (None, Some(Written::Merged(had))) => plan.unmerge(path, &had)?,
                 (None, _) => plan.whole(path, None)?,
             }
@@ -106,12 +108,12 @@ impl Plan {
         }
         self.after.files.extend(new.as_deref().map(|new| (path.clone(), written(new))));
         if old != new {
-            self.changes.push(Change { path, summary: String::new(), old, new });
+            self.changes.push(FileChange { path, summary: String::new(), old, new });
         }
         Ok(())
     }
 
-    fn merge(&mut self, path: PathBuf, wanted: &[Entry], had: Merged) -> Result<()> {
+    fn merge(&mut self, path: PathBuf, wanted: &[Addition], had: Merged) -> Result<()> {
         let old = document::read(&path)?;
         let mut document = Document::parse(&path, old.as_deref().unwrap_or_default())?;
         let original = old.as_deref().map(|old| had.undo(&path, old)).transpose()?.flatten();
@@ -152,7 +154,7 @@ impl Plan {
             Respacing::between(&merged.strip(&path, &new)?, original.as_deref().unwrap_or_default());
         self.after.files.insert(path.clone(), Written::Merged(merged));
         if !added.is_empty() || !removed.is_empty() {
-            self.changes.push(Change { path, summary: summary(&added, &removed), old, new: Some(new) });
+            self.changes.push(FileChange { path, summary: summary(&added, &removed), old, new: Some(new) });
         }
         Ok(())
     }
@@ -166,7 +168,7 @@ impl Plan {
         }
         if !removed.is_empty() {
             let new = had.undo(&path, &old)?;
-            self.changes.push(Change { path, summary: summary(&[], &removed), old: Some(old), new });
+            self.changes.push(FileChange { path, summary: summary(&[], &removed), old: Some(old), new });
         }
         Ok(())
     }
@@ -211,7 +213,7 @@ impl Plan {
     }
 }
 
-impl Change {
+impl FileChange {
     fn apply(&self, created: &mut BTreeSet<PathBuf>) -> Result<()> {
         let path = &self.path;
         let context = || format!("cannot change {}", path.display());
@@ -246,9 +248,9 @@ fn find_receipt(env: &Env, target: &Target) -> Result<Receipt> {
         let folders = path.ancestors().skip(1).take_while(|folder| folder.starts_with(&agent_folder));
         receipt.folders.extend(folders.map(Path::to_owned));
         let written = match content {
-            Content::Whole(text) => Written::Whole { hash: receipt::hash(&text) },
-            Content::Entries(entries) => {
-                let containers = entries.iter().flat_map(Entry::containers).collect();
+            Wanted::Whole(text) => Written::Whole { hash: receipt::hash(&text) },
+            Wanted::Entries(entries) => {
+                let containers = entries.iter().flat_map(Addition::containers).collect();
                 Written::Merged(Merged { is_new_file: true, entries, containers, ..Merged::default() })
             }
         };
@@ -257,8 +259,8 @@ fn find_receipt(env: &Env, target: &Target) -> Result<Receipt> {
     Ok(receipt)
 }
 
-fn summary(added: &[&Entry], removed: &[&Entry]) -> String {
-    let describe = |(verb, entries): (&str, &[&Entry])| {
+fn summary(added: &[&Addition], removed: &[&Addition]) -> String {
+    let describe = |(verb, entries): (&str, &[&Addition])| {
         let kinds =
             entries.chunk_by(|a, b| a.noun() == b.noun()).map(|kind| text::count(kind.len(), kind[0].noun()));
         (!entries.is_empty()).then(|| format!("{verb} {}", kinds.collect::<Vec<_>>().join(", ")))

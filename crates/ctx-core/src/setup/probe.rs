@@ -6,13 +6,15 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use ctx_text::text;
 use serde_json::{Value, json};
 
 use super::Target;
-use super::registration::{self, Hook};
-use crate::hook::faults;
-use crate::host::Host;
-use crate::{Env, files, text};
+use super::registration::{self, RegisteredHook};
+use crate::Env;
+use crate::base::files;
+use crate::base::host::Host;
+use crate::store::faults;
 
 const REQUEST: &str = "Rename the lighthouse module to beacon";
 /// Far beyond a hook's own deadline, so that only a hung one fails on a busy machine.
@@ -50,7 +52,7 @@ struct Probe<'a> {
 }
 
 impl Probe<'_> {
-    fn call(&self, hook: &Hook, session: &str, fields: Value) -> Result<String> {
+    fn call(&self, hook: &RegisteredHook, session: &str, fields: Value) -> Result<String> {
         // A project's settings may come from a stranger, so the commands in them are never run.
         let registered = registration::registered(self.env, &Target::user(self.target.host));
         let path = registered.iter().find(|found| found.event == hook.event);
@@ -61,7 +63,7 @@ impl Probe<'_> {
         self.execute(&path, &payload).with_context(|| format!("{} failed on {}", path.display(), hook.event))
     }
 
-    fn payload(&self, hook: &Hook, session: &str, mut fields: Value) -> Value {
+    fn payload(&self, hook: &RegisteredHook, session: &str, mut fields: Value) -> Value {
         let shell = if self.target.host == Host::Gemini { "run_shell_command" } else { "Bash" };
         let common = json!({
             "session_id": format!("ctx-doctor-{session}"), "hook_event_name": hook.event, "cwd": self.folder.join("app"),

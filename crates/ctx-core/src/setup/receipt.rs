@@ -9,8 +9,9 @@ use similar::{DiffTag, capture_diff_slices};
 
 use super::Target;
 use super::document::Document;
-use super::entry::Entry;
-use crate::{Env, files, ids};
+use super::entry::Addition;
+use crate::Env;
+use crate::base::{files, ids};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Receipt {
@@ -30,7 +31,7 @@ pub enum Written {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Merged {
     pub is_new_file: bool,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<Addition>,
     /// The objects and lists that were created to hold the entries.
     pub containers: BTreeSet<Vec<String>>,
     pub respacing: Respacing,

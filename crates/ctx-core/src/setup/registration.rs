@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use super::Target;
 use super::document::Document;
-use super::entry::Entry;
+use super::entry::Addition;
 use crate::Env;
-use crate::host::Host;
+use crate::base::host::Host;
 
-pub struct Hook {
+pub struct RegisteredHook {
     pub event: String,
     pub program: String,
     group: Value,
@@ -27,14 +27,14 @@ pub struct Registered {
 }
 
 /// In the order of a conversation.
-pub fn hooks(host: Host) -> Vec<Hook> {
+pub fn hooks(host: Host) -> Vec<RegisteredHook> {
     let text = match host {
         Host::Claude => include_str!("../../hooks/claude.json"),
         Host::Codex => include_str!("../../hooks/codex.json"),
         Host::Gemini => include_str!("../../hooks/gemini.json"),
     };
     let file: Value = serde_json::from_str(text).expect("the embedded registrations are JSON");
-    let hook = |(event, groups): (&String, &Value)| Hook {
+    let hook = |(event, groups): (&String, &Value)| RegisteredHook {
         event: event.clone(),
         program: groups[0]["hooks"][0]["command"].as_str().unwrap_or_default().to_owned(),
         group: groups[0].clone(),
@@ -42,8 +42,8 @@ pub fn hooks(host: Host) -> Vec<Hook> {
     file["hooks"].as_object().into_iter().flatten().map(hook).collect()
 }
 
-pub fn entries(env: &Env, target: &Target) -> Result<Vec<Entry>> {
-    let entry = |Hook { event, program, mut group }| {
+pub fn entries(env: &Env, target: &Target) -> Result<Vec<Addition>> {
+    let entry = |RegisteredHook { event, program, mut group }| {
         let (handler, host) = (&mut group["hooks"][0], target.host);
         let path = env.bin_dir.join(&program).to_string_lossy().into_owned();
         match (&target.project, host) {
@@ -54,7 +54,7 @@ pub fn entries(env: &Env, target: &Target) -> Result<Vec<Entry>> {
             }
             (None, _) => handler["command"] = json!(format!("{} --host {host}", shlex::try_quote(&path)?)),
         }
-        Ok(Entry::Hook { event, program, group })
+        Ok(Addition::Hook { event, program, group })
     };
     hooks(target.host).into_iter().map(entry).collect()
 }
@@ -75,7 +75,7 @@ fn portable_command(host: Host, program: &str) -> String {
 
 pub fn registered(env: &Env, target: &Target) -> Vec<Registered> {
     let settings = Document::peek(&target.hooks_file(env));
-    let find = |Hook { event, program, .. }| {
+    let find = |RegisteredHook { event, program, .. }| {
         let groups = &settings["hooks"][&event];
         let (group, index) = position(groups, &program)?;
         let (matcher, handler) = (groups[group]["matcher"].clone(), groups[group]["hooks"][index].clone());

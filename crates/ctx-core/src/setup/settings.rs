@@ -7,12 +7,13 @@ use serde_json::{Value, json};
 
 use super::document::{self, Document};
 use super::target::project_root;
-use crate::config::{self, Config};
-use crate::{Env, files};
+use crate::Env;
+use crate::base::config::{self, Config};
+use crate::base::files;
 
 /// Every setting with its value for this user.
 pub fn list(env: &Env) -> Result<Value> {
-    Ok(serde_json::to_value(Config::load(env, None)?)?)
+    Ok(serde_json::to_value(Config::load(env)?)?)
 }
 
 /// Null for an entry that a table lacks.

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{receipt, registration};
 use crate::Env;
-use crate::git::Repo;
-use crate::host::Host;
+use crate::base::git::Repo;
+use crate::base::host::Host;
 
 /// One agent's settings: the user's, or those of a project.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -108,4 +108,9 @@ pub fn find_program(search_path: &[PathBuf], name: &str) -> Option<PathBuf> {
 
 pub(super) fn is_executable(path: &Path) -> bool {
     path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
+}
+
+/// Whether any agent that starts in the working folder runs the hooks.
+pub fn is_installed(env: &Env) -> Result<bool> {
+    Ok(Target::installed(env)?.iter().any(|target| target.applies_here(env)))
 }

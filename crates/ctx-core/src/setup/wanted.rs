@@ -6,19 +6,19 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::document::{Document, keys};
-use super::entry::Entry;
+use super::entry::Addition;
 use super::{Target, assets, permissions, registration};
 use crate::Env;
-use crate::host::Host;
+use crate::base::host::Host;
 
-pub enum Content {
+pub enum Wanted {
     /// Added to a file that is the user's.
-    Entries(Vec<Entry>),
+    Entries(Vec<Addition>),
     /// A file that is all ctx's.
     Whole(String),
 }
 
-pub fn files(env: &Env, target: &Target) -> Result<Vec<(PathBuf, Content)>> {
+pub fn files(env: &Env, target: &Target) -> Result<Vec<(PathBuf, Wanted)>> {
     let folder = target.folder(env);
     let ctx = match target.project {
         Some(_) => "ctx".to_owned(),
@@ -30,7 +30,7 @@ pub fn files(env: &Env, target: &Target) -> Result<Vec<(PathBuf, Content)>> {
             .into_iter()
             .chain(more.as_object().into_iter().flatten().map(|(key, value)| (key.clone(), value.clone())))
             .collect();
-        Entry::Command { keys: keys(&[table, "ctx"]), value }
+        Addition::Command { keys: keys(&[table, "ctx"]), value }
     };
     // The plugin brings the skills, the commands and the MCP server itself.
     let by_plugin = target.is_the_users(env) && has_plugin(env, target.host);
@@ -41,12 +41,12 @@ pub fn files(env: &Env, target: &Target) -> Result<Vec<(PathBuf, Content)>> {
             settings.extend(permissions::claude(if by_plugin { "plugin_ctx_ctx" } else { "ctx" }));
             let value =
                 json!({"type": "command", "command": format!("{} statusline", shlex::try_quote(&ctx)?)});
-            let status_line = Entry::Command { keys: keys(&["statusLine"]), value };
+            let status_line = Addition::Command { keys: keys(&["statusLine"]), value };
             // A project's status line would hide each teammate's own.
             settings.extend(target.project.is_none().then_some(status_line));
             if !by_plugin {
                 let server = server("mcpServers", json!({"type": "stdio"}));
-                files.push((claude_servers_file(env, target), Content::Entries(vec![server])));
+                files.push((claude_servers_file(env, target), Wanted::Entries(vec![server])));
             }
         }
         Host::Codex => {
@@ -57,22 +57,22 @@ pub fn files(env: &Env, target: &Target) -> Result<Vec<(PathBuf, Content)>> {
                     "mcp_servers",
                     json!({"default_tools_approval_mode": "approve", "env_vars": passed}),
                 );
-                files.push((folder.join("config.toml"), Content::Entries(vec![server])));
+                files.push((folder.join("config.toml"), Wanted::Entries(vec![server])));
             }
-            files.push((folder.join("rules/ctx.rules"), Content::Whole(permissions::codex())));
+            files.push((folder.join("rules/ctx.rules"), Wanted::Whole(permissions::codex())));
         }
         Host::Gemini => {
             settings.push(server("mcpServers", json!({})));
             // Gemini CLI does not read a project's policies.
             if target.project.is_none() {
-                files.push((folder.join("policies/ctx.toml"), Content::Whole(permissions::gemini())));
+                files.push((folder.join("policies/ctx.toml"), Wanted::Whole(permissions::gemini())));
             }
         }
     }
-    files.insert(0, (target.hooks_file(env), Content::Entries(settings)));
+    files.insert(0, (target.hooks_file(env), Wanted::Entries(settings)));
     if !by_plugin {
         let assets = assets::files(target.host)?.into_iter();
-        files.extend(assets.map(|(path, text)| (folder.join(path), Content::Whole(text))));
+        files.extend(assets.map(|(path, text)| (folder.join(path), Wanted::Whole(text))));
     }
     Ok(files)
 }

@@ -2,11 +2,14 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use ctx_core::handoff::{self, Draft};
-use ctx_core::index::{Filter, Index};
-use ctx_core::note::{self, Kind, Outcome};
-use ctx_core::search::{self, Listing};
-use ctx_core::{Workspace, files, text, thread};
+use ctx_core::Workspace;
+use ctx_core::base::files;
+use ctx_core::index::cache::{Filter, Index};
+use ctx_core::index::search::{self, Listing};
+use ctx_core::ops::handoff::{self, NewHandoff};
+use ctx_core::state::unfinished;
+use ctx_core::store::note::{self, Kind, Outcome};
+use ctx_text::text;
 use serde_json::json;
 
 use super::lines::{Lines, named_thread};
@@ -95,7 +98,7 @@ pub fn run(command: HandoffCommand, workspace: &Workspace) -> Result<()> {
 
 fn create(args: CreateArgs, workspace: &Workspace) -> Result<()> {
     let CreateArgs { title, topic, outcome, private, from, thread, json, lines } = args;
-    let draft = Draft {
+    let draft = NewHandoff {
         title,
         topic,
         outcome,
@@ -105,7 +108,7 @@ fn create(args: CreateArgs, workspace: &Workspace) -> Result<()> {
     };
     let thread = match named_thread(workspace, thread.as_deref())? {
         Some(named) => Some(named),
-        None => thread::current(workspace)?,
+        None => unfinished::current(workspace)?,
     };
     let created = handoff::create(workspace, thread.as_ref(), draft)?;
     match json {

@@ -1,8 +1,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use ctx_core::index::{self, Index};
-use ctx_core::{Env, Workspace, import, text};
+use ctx_core::base::background;
+use ctx_core::capture::import;
+use ctx_core::index::cache::Index;
+use ctx_core::{Env, Workspace};
+use ctx_text::text;
 
 use crate::out::{self, WARN};
 
@@ -32,7 +35,7 @@ pub fn run(args: ImportArgs, env: &Env) -> Result<()> {
     }
     bar.finish_and_clear();
     if !report.workspaces.is_empty() {
-        index::start_catch_up(&here)?;
+        background::start_catch_up(&here)?;
     }
     report
         .problems

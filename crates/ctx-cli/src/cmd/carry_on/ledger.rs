@@ -1,7 +1,13 @@
 use anyhow::{Result, ensure};
-use ctx_core::redact::redact;
-use ctx_core::thread::{self, Action, Outcome, Standing, Thread, ledger, link};
-use ctx_core::{Time, Workspace, brief, files, text};
+use ctx_core::base::files;
+use ctx_core::ops::threads::{self, Acted};
+use ctx_core::state::standing::Standing;
+use ctx_core::state::unfinished;
+use ctx_core::store::thread::{self, Action, Thread, ledger, recent};
+use ctx_core::view::brief;
+use ctx_core::{Time, Workspace};
+use ctx_text::redact::redact;
+use ctx_text::text;
 use serde_json::{Value, json};
 
 use super::lines::{Lines, named_thread};
@@ -91,7 +97,7 @@ pub fn run(command: LedgerCommand, workspace: &Workspace) -> Result<()> {
         }
         LedgerCommand::New { goal, json, lines } => {
             let lines = goal
-                .map(|goal| (ctx_core::note::Role::Goal, goal))
+                .map(|goal| (ctx_core::store::note::Role::Goal, goal))
                 .into_iter()
                 .chain(lines.into_vec())
                 .collect();
@@ -99,23 +105,23 @@ pub fn run(command: LedgerCommand, workspace: &Workspace) -> Result<()> {
         }
         LedgerCommand::Done { thread, named, json } => (thread.or(named), Action::Done, "Finished", json),
     };
-    match thread::act(workspace, named_thread(workspace, thread.as_deref())?.as_ref(), action)? {
-        Outcome::Applied(thread) if json => {
+    match threads::act(workspace, named_thread(workspace, thread.as_deref())?.as_ref(), action)? {
+        Acted::Applied(thread) if json => {
             out::json(&json!({ "id": thread.id, "path": ledger::path(workspace, &thread) }))
         }
-        Outcome::Applied(thread) => out::line(format_args!(
+        Acted::Applied(thread) => out::line(format_args!(
             "{verb} {ID}{}{ID:#} {}",
             thread.id,
             ledger::path(workspace, &thread).display()
         )),
-        Outcome::Queued if json => out::json(&json!({ "queued": true })),
-        Outcome::Queued => out::line("Saved; the next hook adds it to the ledger."),
+        Acted::Queued if json => out::json(&json!({ "queued": true })),
+        Acted::Queued => out::line("Saved; the next hook adds it to the ledger."),
     }
 }
 
 fn show(workspace: &Workspace, named: Option<Thread>, json: bool) -> Result<()> {
-    let Some(thread) = named.map_or_else(|| thread::current(workspace), |named| Ok(Some(named)))? else {
-        let menu = brief::menu(workspace, &link::unfinished(workspace, &link::recent(workspace)));
+    let Some(thread) = named.map_or_else(|| unfinished::current(workspace), |named| Ok(Some(named)))? else {
+        let menu = brief::menu(workspace, &unfinished::here(workspace, &recent::conversations(workspace)));
         out::note(match menu.is_empty() {
             true => "No thread is under way here. One starts with an agent's first request, or with `ctx ledger new GOAL`.".to_owned(),
             false => format!("Several threads are unfinished here; name one:\n{menu}"),
@@ -130,7 +136,7 @@ fn show(workspace: &Workspace, named: Option<Thread>, json: bool) -> Result<()> 
         return out::json(&row);
     }
     // In a sandbox the file is as the last hook left it.
-    ledger::regenerate(workspace, &standing)
+    threads::regenerate(workspace, &standing)
         .or_else(|error| if files::is_read_only(&error) { Ok(()) } else { Err(error) })?;
     let content =
         files::read_text(&ledger::path(workspace, &thread))?.unwrap_or_else(|| brief::record(&standing));

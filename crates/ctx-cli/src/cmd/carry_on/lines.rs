@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result};
 use ctx_core::Workspace;
-use ctx_core::note::Role;
-use ctx_core::thread::{self, Thread};
+use ctx_core::store::note::Role;
+use ctx_core::store::thread::{self, Thread};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Lines (each may be repeated)")]

@@ -1,6 +1,6 @@
 use anyhow::Result;
 use ctx_core::Workspace;
-use ctx_core::handoff::{self, Resumed};
+use ctx_core::ops::resume::{self, Resumed};
 
 use crate::out;
 
@@ -18,7 +18,7 @@ pub struct ResumeArgs {
 
 pub fn run(args: ResumeArgs, workspace: &Workspace) -> Result<()> {
     let reference = args.reference.join(" ");
-    match handoff::resume(workspace, Some(reference.trim()).filter(|reference| !reference.is_empty()))? {
+    match resume::resume(workspace, Some(reference.trim()).filter(|reference| !reference.is_empty()))? {
         resumed if args.json => out::json(&resumed),
         Resumed::Brief { text, .. } => out::line(text),
         Resumed::Menu { text } => {

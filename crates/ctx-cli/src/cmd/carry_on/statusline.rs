@@ -2,7 +2,7 @@ use std::io::{IsTerminal, Read, Write};
 
 use anstyle::Style;
 use anyhow::{Result, ensure};
-use ctx_core::meter::TIERS;
+use ctx_core::store::thread::TIERS;
 use ctx_core::{Env, hook};
 
 use crate::out::{BAD, DIM, GOOD, WARN};

@@ -1,5 +1,7 @@
 use anyhow::Result;
-use ctx_core::{Workspace, search, text};
+use ctx_core::Workspace;
+use ctx_core::ops::forget;
+use ctx_text::text;
 
 use crate::out;
 
@@ -15,7 +17,7 @@ pub struct ForgetArgs {
 }
 
 pub fn run(args: ForgetArgs, workspace: &Workspace) -> Result<()> {
-    let forgotten = search::forget(workspace, &args.id)?;
+    let forgotten = forget::forget(workspace, &args.id)?;
     if args.json {
         return out::json(&forgotten);
     }

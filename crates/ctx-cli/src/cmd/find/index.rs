@@ -1,6 +1,8 @@
 use anyhow::Result;
-use ctx_core::index::{self, Meaning, Progress, Updated};
-use ctx_core::{Workspace, text};
+use ctx_core::Workspace;
+use ctx_core::index::model::Availability;
+use ctx_core::ops::catch_up::{self, Progress, Updated};
+use ctx_text::text;
 use indicatif::ProgressBar;
 
 use crate::out;
@@ -27,7 +29,8 @@ pub fn run(args: IndexArgs, workspace: &Workspace) -> Result<()> {
             "No notes yet. `ctx import` adds past conversations, and `ctx handoff create` writes one.",
         );
     }
-    let ways = if meaning == Meaning::Ready && stats.unembedded == 0 { "words and meaning" } else { "words" };
+    let ways =
+        if meaning == Availability::Ready && stats.unembedded == 0 { "words and meaning" } else { "words" };
     let (notes, passages) = (text::count(stats.notes, "note"), text::count(stats.passages, "passage"));
     out::line(format_args!("{notes} ({passages}) can be searched by {ways}."))
 }
@@ -35,7 +38,7 @@ pub fn run(args: IndexArgs, workspace: &Workspace) -> Result<()> {
 /// Updates the index with progress bars, and tells what was skipped or is missing.
 pub fn update_with_progress(workspace: &Workspace, rebuild: bool) -> Result<Updated> {
     let mut bar: Option<ProgressBar> = None;
-    let updated = index::update(workspace, rebuild, &mut |progress| {
+    let updated = catch_up::update(workspace, rebuild, &mut |progress| {
         let (message, done, total) = match progress {
             Progress::Downloading { done, total } => ("Downloading the model", done, total),
             Progress::Embedding { done, total } => ("Embedding", done, total),
@@ -49,7 +52,7 @@ pub fn update_with_progress(workspace: &Workspace, rebuild: bool) -> Result<Upda
     for problem in &updated.stats.problems {
         out::note(format_args!("Skipped: {}", text::printable(problem)));
     }
-    if let Meaning::Missing(reason) = &updated.meaning {
+    if let Availability::Missing(reason) = &updated.meaning {
         out::note(format_args!("Search goes by words only: {reason}."));
     }
     Ok(updated)

@@ -6,8 +6,9 @@ mod query;
 mod show;
 
 use anyhow::Result;
-use ctx_core::note::{Note, Outcome};
-use ctx_core::{Env, Workspace, text};
+use ctx_core::store::note::{Note, Outcome};
+use ctx_core::{Env, Workspace};
+use ctx_text::text;
 
 use crate::out::{BAD, BOLD, DIM, GOOD, ID, WARN};
 
@@ -29,14 +30,13 @@ pub fn run(command: Command, env: &Env) -> Result<()> {
         Command::Show(args) => show::run(args, &workspace),
         Command::Index(args) => index::run(args, &workspace),
         Command::Forget(args) => forget::run(args, &workspace),
-        Command::CatchUp => ctx_core::index::catch_up(&workspace),
+        Command::CatchUp => ctx_core::ops::catch_up::run(&workspace),
     }
 }
 
 /// Two lines: the note's id and title, then what and where it is.
 fn heading(workspace: &Workspace, note: &Note, origin: &str) -> String {
-    let mut facts = vec![note.kind.to_string()];
-    facts.extend(note.date.map(|date| date.format("%Y-%m-%d").to_string()));
+    let mut facts = note.facts();
     facts.extend(
         match note.fields.get("origin").filter(|_| note.path.starts_with(workspace.env.shared_store())) {
             Some(project) => Some(format!("shared from {project}")),

@@ -1,9 +1,11 @@
 use anyhow::{Context, Result};
 use chrono::{Local, NaiveDate, NaiveTime, TimeDelta};
-use ctx_core::index::Meaning;
-use ctx_core::note::{Kind, Outcome};
-use ctx_core::search::{self, Filter, Query, history};
-use ctx_core::{Time, Workspace, text};
+use ctx_core::index::model::Availability;
+use ctx_core::index::search::{self, Filter, Query};
+use ctx_core::store::note::{Kind, Outcome};
+use ctx_core::store::queries;
+use ctx_core::{Time, Workspace};
+use ctx_text::text;
 
 use crate::out::{self, DIM};
 
@@ -65,10 +67,12 @@ pub fn run(args: QueryArgs, workspace: &Workspace) -> Result<()> {
         ..Query::new(args.text.join(" "))
     };
     let answer = search::answer(workspace, &query)?;
-    if let Meaning::Missing(reason) = &answer.meaning {
+    if let Availability::Missing(reason) = &answer.meaning {
         out::note(format_args!("{DIM}Search by meaning is incomplete: {reason}.{DIM:#}"));
     }
-    if let Err(error) = history::remember(workspace, &query.text, &answer.hits) {
+    if let Err(error) =
+        queries::remember(workspace, &query.text, answer.hits.iter().map(|hit| hit.note.id.clone()))
+    {
         out::note(format_args!("The query was not remembered: {error:#}"));
     }
     if args.json {
@@ -91,7 +95,7 @@ pub fn run(args: QueryArgs, workspace: &Workspace) -> Result<()> {
 }
 
 fn list_history(args: &QueryArgs, workspace: &Workspace) -> Result<()> {
-    let latest: Vec<_> = history::list(workspace)?.into_iter().rev().take(args.limit).collect();
+    let latest: Vec<_> = queries::list(workspace)?.into_iter().rev().take(args.limit).collect();
     if args.json {
         return out::json(&latest);
     }

@@ -1,9 +1,10 @@
 use anyhow::Result;
-use ctx_core::index::Found;
-use ctx_core::note::{Item, Kind, State};
-use ctx_core::search::{self, Listing};
-use ctx_core::thread::ledger;
-use ctx_core::{Workspace, text};
+use ctx_core::Workspace;
+use ctx_core::index::cache::Found;
+use ctx_core::index::search::{self, Listing};
+use ctx_core::ops::threads;
+use ctx_core::store::note::{Item, Kind, State};
+use ctx_text::text;
 use serde::Serialize;
 
 use crate::out::{self, DIM, ID};
@@ -40,7 +41,7 @@ struct Shown<'a> {
 }
 
 pub fn run(args: ShowArgs, workspace: &Workspace) -> Result<()> {
-    ledger::write_if_missing(workspace, &args.id)?;
+    threads::write_if_missing(workspace, &args.id)?;
     let (Found { note, item, origin }, index) = search::find(workspace, &args.id, args.all_projects)?;
     let items = item.as_ref().map_or(&note.items[..], std::slice::from_ref);
     let mut body = item.as_ref().map_or(&note.text, |item| &item.text).clone();

@@ -1,6 +1,6 @@
 use anyhow::Result;
+use ctx_code::graph::{Graph, Selection};
 use ctx_core::Workspace;
-use ctx_core::graph::{Graph, Selection};
 
 use crate::out::{self, DIM, ID, WARN};
 
@@ -17,7 +17,7 @@ pub struct EdgesArgs {
 }
 
 pub fn run(args: EdgesArgs, graph: &Graph, workspace: &Workspace) -> Result<()> {
-    let edges: Vec<_> = match graph.select(workspace, &args.subject)? {
+    let edges: Vec<_> = match graph.select(&workspace.worktree(), &args.subject)? {
         Selection::Files(files) => files.into_iter().flat_map(|file| graph.edges_in(file)).collect(),
         Selection::Symbols(symbols) => symbols.into_iter().flat_map(|id| graph.edges_from(id)).collect(),
     };

@@ -1,7 +1,7 @@
 use anyhow::Result;
+use ctx_code::graph::Graph;
+use ctx_code::graph::impact::{DEFAULT_DEPTH, Options, Subject, impact};
 use ctx_core::Workspace;
-use ctx_core::graph::Graph;
-use ctx_core::graph::impact::{DEFAULT_DEPTH, Options, Subject, impact};
 
 use crate::out;
 
@@ -46,8 +46,12 @@ pub fn run(args: ImpactArgs, graph: &Graph, workspace: &Workspace) -> Result<()>
         Some(text) => Subject::Named(text),
         None => Subject::Diff(args.diff.as_deref().unwrap_or("HEAD")),
     };
-    let impact =
-        impact(graph, workspace, subject, Options { depth: args.depth, follow_guesses: !args.no_guesses })?;
+    let impact = impact(
+        graph,
+        &workspace.worktree(),
+        subject,
+        Options { depth: args.depth, follow_guesses: !args.no_guesses },
+    )?;
     match if args.json { Format::Json } else { args.format } {
         Format::Json => out::json(&impact),
         Format::Mermaid => out::line(impact.mermaid(args.limit).trim_end()),

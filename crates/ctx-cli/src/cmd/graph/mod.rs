@@ -6,8 +6,8 @@ mod rename;
 mod symbols;
 
 use anyhow::Result;
-use ctx_core::code::CodeIndex;
-use ctx_core::graph::Graph;
+use ctx_code::graph::Graph;
+use ctx_code::index::CodeIndex;
 use ctx_core::{Env, Workspace};
 
 #[derive(clap::Subcommand)]
@@ -20,7 +20,7 @@ pub enum Command {
 
 pub fn run(command: Command, env: &Env) -> Result<()> {
     let workspace = Workspace::open(env)?;
-    let index = CodeIndex::open(&workspace)?;
+    let index = CodeIndex::open(&workspace.worktree())?;
     let graph = Graph::new(&index);
     match command {
         Command::Symbols(args) => symbols::run(args, &graph, &workspace),

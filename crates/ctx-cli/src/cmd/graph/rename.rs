@@ -1,8 +1,8 @@
 use anyhow::Result;
+use ctx_code::graph::Graph;
+use ctx_code::graph::rename::{Rename, Request, Site, plan};
 use ctx_core::Workspace;
-use ctx_core::graph::Graph;
-use ctx_core::graph::rename::{Rename, Request, Site, plan};
-use ctx_core::text::count;
+use ctx_text::text::count;
 use serde::Serialize;
 
 use crate::out::{self, DIM, ID, WARN};
@@ -42,8 +42,8 @@ struct Report<'a> {
 
 pub fn run(args: RenameArgs, graph: &Graph, workspace: &Workspace) -> Result<()> {
     let request = Request { old: &args.old, new: &args.new, include: &args.include, skip: &args.skip };
-    let rename = plan(graph, workspace, &request)?;
-    let outcome = if args.apply { rename.apply(workspace) } else { Ok(()) };
+    let rename = plan(graph, &workspace.worktree(), &request)?;
+    let outcome = if args.apply { rename.apply(&workspace.worktree()) } else { Ok(()) };
     let applied = args.apply && outcome.is_ok();
     if args.json {
         out::json(&Report { applied, rename: &rename })?;

@@ -1,7 +1,9 @@
 use anyhow::Result;
-use ctx_core::graph::search::{Query, search};
-use ctx_core::graph::{Graph, SymbolKind};
-use ctx_core::{Workspace, index, text};
+use ctx_code::graph::search::{Query, search};
+use ctx_code::graph::{Graph, SymbolKind};
+use ctx_core::Workspace;
+use ctx_core::index::model;
+use ctx_text::text;
 
 use crate::out::{self, BOLD, DIM, ID};
 
@@ -27,7 +29,7 @@ pub struct SymbolsArgs {
 
 pub fn run(args: SymbolsArgs, graph: &Graph, workspace: &Workspace) -> Result<()> {
     let query = Query { text: &args.text.join(" "), limit: args.limit, kinds: &args.kind };
-    let hits = search(graph, &query, || index::embedder(workspace).ok())?;
+    let hits = search(graph, &query, || model::open(workspace).ok())?;
     if args.json {
         return out::json(&hits);
     }

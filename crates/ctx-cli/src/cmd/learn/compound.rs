@@ -1,9 +1,10 @@
 use std::io::IsTerminal;
 
 use anyhow::{Context, Result};
-use ctx_core::learn::{self, Compounded, Conflict, Edits, Proposal, ProposalKind, Rule};
-use ctx_core::note::Scope;
-use ctx_core::{Workspace, scope, text};
+use ctx_core::Workspace;
+use ctx_core::base::scope::{self, Scope};
+use ctx_core::view::learn::{self, Compounded, Conflict, Edits, Proposal, ProposalKind, Rule};
+use ctx_text::text;
 
 use super::{evidence, indented};
 use crate::out::{self, BOLD, DIM, GOOD, ID, WARN};

@@ -1,8 +1,8 @@
 use anyhow::Result;
 use ctx_core::Workspace;
-use ctx_core::host::Host;
-use ctx_core::learn::{self, Edits, Guard, LessonKind, ProposalKind};
-use ctx_core::note::Scope;
+use ctx_core::base::host::Host;
+use ctx_core::base::scope::Scope;
+use ctx_core::view::learn::{self, Edits, Guard, LessonKind, ProposalKind};
 use serde_json::json;
 
 use super::{compound, lesson_line};

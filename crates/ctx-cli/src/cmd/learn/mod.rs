@@ -6,8 +6,9 @@ mod plan;
 mod rules;
 
 use anyhow::Result;
-use ctx_core::learn::Lesson;
-use ctx_core::{Env, Workspace, text};
+use ctx_core::view::learn::Lesson;
+use ctx_core::{Env, Workspace};
+use ctx_text::text;
 
 use crate::out::{DIM, ID};
 

@@ -2,8 +2,12 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
-use ctx_core::note::SIZE_LIMIT;
-use ctx_core::{Workspace, files, learn, search, text};
+use ctx_core::Workspace;
+use ctx_core::base::files;
+use ctx_core::index::search;
+use ctx_core::store::note::SIZE_LIMIT;
+use ctx_core::view::learn;
+use ctx_text::text;
 
 use crate::out::{self, BOLD, CheckFailed, WARN};
 

@@ -1,6 +1,7 @@
 use anyhow::Result;
-use ctx_core::learn::{self, Mark, Report};
-use ctx_core::{Workspace, text};
+use ctx_core::Workspace;
+use ctx_core::view::learn::{self, Mark, RuleReport};
+use ctx_text::text;
 
 use super::{evidence, indented};
 use crate::out::{self, BAD, BOLD, DIM, GOOD, ID, WARN};
@@ -68,7 +69,7 @@ pub fn run(command: Command, workspace: &Workspace) -> Result<()> {
     }
 }
 
-fn show(workspace: &Workspace, report: &Report) -> Result<()> {
+fn show(workspace: &Workspace, report: &RuleReport) -> Result<()> {
     let rule = &report.rule;
     let mut facts = vec![format!("accepted {}", rule.accepted.format("%Y-%m-%d"))];
     facts.extend(rule.retired.map(|retired| format!("retired {}", retired.format("%Y-%m-%d"))));

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use ctx_core::thread::Conversation;
-use ctx_core::{Env, Workspace, journal};
+use ctx_core::store::journal;
+use ctx_core::store::thread::Conversation;
+use ctx_core::{Env, Workspace};
 
 /// Stands for a session that cannot be named. The core then knows that a model is asking, and goes by the process.
 const UNNAMED_SESSION: &str = "mcp";

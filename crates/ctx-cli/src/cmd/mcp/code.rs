@@ -1,13 +1,16 @@
 //! The tools that read the worktree's code.
 
 use anyhow::{Result, ensure};
-use ctx_core::code::CodeIndex;
-use ctx_core::graph::Graph;
-use ctx_core::graph::impact::{self, DEFAULT_DEPTH, Options, Subject};
-use ctx_core::graph::search::{Hit, Query, search};
-use ctx_core::pack::{self, Format, Request, Size, Task};
-use ctx_core::project::Registry;
-use ctx_core::{Workspace, files, index, text};
+use ctx_code::graph::Graph;
+use ctx_code::graph::impact::{self, DEFAULT_DEPTH, Options, Subject};
+use ctx_code::graph::search::{Hit, Query, search};
+use ctx_code::index::CodeIndex;
+use ctx_core::Workspace;
+use ctx_core::base::files;
+use ctx_core::base::project::Registry;
+use ctx_core::index::model;
+use ctx_core::view::pack::{self, Format, Request, Size, Task};
+use ctx_text::text;
 
 use super::tool::Shape::{Count, RequiredText, Text, Texts};
 use super::tool::{Arguments, Parameter, Tool};
@@ -60,7 +63,9 @@ fn symbols(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
     ensure_holds_no_project(workspace)?;
     let query =
         Query { text: arguments.required("query"), limit: arguments.count("limit", 8, 50)?, kinds: &[] };
-    let hits = search(&Graph::new(&CodeIndex::open(workspace)?), &query, || index::embedder(workspace).ok())?;
+    let hits = search(&Graph::new(&CodeIndex::open(&workspace.worktree())?), &query, || {
+        model::open(workspace).ok()
+    })?;
     if hits.is_empty() {
         return Ok("No definition matches. Try other words, or a part of the name.".to_owned());
     }
@@ -99,7 +104,12 @@ fn affected(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
     };
     let options = Options { depth: arguments.count("depth", DEFAULT_DEPTH, 10)?, follow_guesses: true };
     let limit = arguments.count("limit", 30, 300)?;
-    let impact = impact::impact(&Graph::new(&CodeIndex::open(workspace)?), workspace, subject, options)?;
+    let impact = impact::impact(
+        &Graph::new(&CodeIndex::open(&workspace.worktree())?),
+        &workspace.worktree(),
+        subject,
+        options,
+    )?;
     Ok(match impact.nodes.is_empty() {
         true => "No code has changed. Give a `target`, or a branch as `base`.".to_owned(),
         false => text::framed("code", &impact.tree(limit)),

@@ -2,13 +2,18 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use chrono::TimeDelta;
-use ctx_core::handoff::{self, Draft, Resumed};
-use ctx_core::index::Found;
-use ctx_core::note::{self, Item, Kind, Note, Outcome, Role, State};
-use ctx_core::search::{self, Filter, Hit, Query};
-use ctx_core::thread::{self, Action};
-use ctx_core::topic::{self, Point};
-use ctx_core::{Workspace, learn, text};
+use ctx_core::Workspace;
+use ctx_core::index::cache::Found;
+use ctx_core::index::search::{self, Filter, Hit, Query};
+use ctx_core::ops::handoff::{self, NewHandoff};
+use ctx_core::ops::resume::{self, Resumed};
+use ctx_core::ops::{resolve, threads};
+use ctx_core::state::settle::Point;
+use ctx_core::state::unfinished;
+use ctx_core::store::note::{self, Item, Kind, Note, Outcome, Role, State};
+use ctx_core::store::thread::{self, Action};
+use ctx_core::view::{learn, topic};
+use ctx_text::text;
 
 use super::tool::Shape::{Count, Flag, OneOf, RequiredText, Text, Texts};
 use super::tool::{Arguments, Parameter, Tool, names};
@@ -105,7 +110,7 @@ pub const RESUME: Tool = Tool {
 };
 
 fn resume(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
-    Ok(match handoff::resume(workspace, arguments.text("id"))? {
+    Ok(match resume::resume(workspace, arguments.text("id"))? {
         Resumed::Brief { text, .. } => text,
         Resumed::Menu { text } => {
             format!(
@@ -117,7 +122,7 @@ fn resume(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
     })
 }
 
-ctx_core::named_enum!(#[derive(Default)] Destination, "destination" {
+ctx_text::named_enum!(#[derive(Default)] Destination, "destination" {
     #[default]
     Ledger = "ledger",
     NewThread = "new_thread",
@@ -151,7 +156,7 @@ pub const RECORD: Tool = Tool {
 fn record(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
     let mut done = vec![write_lines(workspace, arguments)?];
     for id in arguments.texts("resolve") {
-        let item = topic::resolve(workspace, id, None, None, false)
+        let item = resolve::resolve(workspace, id, None, None, false)
             .with_context(|| format!("{} Not resolved", done.join(" ")).trim_start().to_owned())?
             .item;
         done.push(format!("{} is {}.", item.id, item.state));
@@ -172,9 +177,12 @@ fn write_lines(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
     };
     let (verb, action) = match arguments.parsed("to")?.unwrap_or_default() {
         Destination::Handoff => {
-            let thread = named.map_or_else(|| thread::current(workspace), |named| Ok(Some(named)))?;
-            let created =
-                handoff::create(workspace, thread.as_ref(), Draft { lines, outcome, ..Draft::default() })?;
+            let thread = named.map_or_else(|| unfinished::current(workspace), |named| Ok(Some(named)))?;
+            let created = handoff::create(
+                workspace,
+                thread.as_ref(),
+                NewHandoff { lines, outcome, ..NewHandoff::default() },
+            )?;
             return Ok(format!("Wrote handoff {} to {}", created.id, workspace.relative(&created.path)));
         }
         _ if outcome.is_some() => {
@@ -188,9 +196,9 @@ fn write_lines(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
         Destination::NewThread => ("Started", Action::New { lines, handoff: None }),
         Destination::Ledger => ("Updated", Action::Update { lines }),
     };
-    Ok(match thread::act(workspace, named.as_ref(), action)? {
-        thread::Outcome::Applied(thread) => format!("{verb} thread {}.", thread.id),
-        thread::Outcome::Queued => "Saved; the next hook adds it to the ledger.".to_owned(),
+    Ok(match threads::act(workspace, named.as_ref(), action)? {
+        threads::Acted::Applied(thread) => format!("{verb} thread {}.", thread.id),
+        threads::Acted::Queued => "Saved; the next hook adds it to the ledger.".to_owned(),
     })
 }
 
@@ -259,8 +267,7 @@ fn precedent(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
 
 /// What a model needs to weigh a note and to ask for more of it, on one line.
 fn label(workspace: &Workspace, note: &Note, origin: &str) -> String {
-    let mut facts = vec![note.kind.to_string()];
-    facts.extend(note.date.map(|date| date.format("%Y-%m-%d").to_string()));
+    let mut facts = note.facts();
     let inferred = if note.outcome_inferred { " by inference" } else { "" };
     facts.extend((note.outcome != Outcome::Unknown).then(|| format!("{}{inferred}", note.outcome)));
     facts.extend((origin != workspace.name()).then(|| format!("from {origin}")));

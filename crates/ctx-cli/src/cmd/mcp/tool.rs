@@ -6,7 +6,8 @@ use std::collections::HashMap;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail, ensure};
-use ctx_core::{Workspace, text};
+use ctx_core::Workspace;
+use ctx_text::text;
 use serde_json::{Map, Value, json};
 
 const MOST_ARGUMENT_BYTES: usize = 256 << 10;

@@ -1,8 +1,11 @@
 //! The tool for work items.
 
 use anyhow::Result;
-use ctx_core::scope::work::{self, Change, Status, Work};
-use ctx_core::{Workspace, note, text};
+use ctx_core::Workspace;
+use ctx_core::ops::work_item::{self, Change};
+use ctx_core::store::note;
+use ctx_core::store::work::{self, Work, WorkStatus};
+use ctx_text::text;
 
 use super::tool::Shape::{OneOf, Text, Texts};
 use super::tool::{Arguments, Parameter, Tool, names};
@@ -16,7 +19,7 @@ pub const WORK: Tool = Tool {
     parameters: &[
         Parameter("id", Text, ""),
         Parameter("title", Text, ""),
-        Parameter("status", OneOf(|| names(Status::ALL)), ""),
+        Parameter("status", OneOf(|| names(WorkStatus::ALL)), ""),
         Parameter("due", Text, "Date, friday, 2w"),
         Parameter("accept", Texts, "New acceptance criteria"),
         Parameter("check", Texts, "Criteria now met"),
@@ -42,7 +45,7 @@ fn run(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
         }
         None => {
             anyhow::ensure!(change.title.is_some(), "give `id` to change an item, or `title` to add one");
-            format!("Added {}", row(&work::add(workspace, false, "", &change)?))
+            format!("Added {}", row(&work_item::add(workspace, false, "", &change)?))
         }
         Some(item) if change == Change::default() => {
             let body = text::clip_middle(note::body(&item.note.text).trim(), BODY_CHARACTERS);
@@ -51,16 +54,16 @@ fn run(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
             format!("{}\n{body}{children}", row(&item))
         }
         // Finishing is more than a status: an item that recurs gets its next due date.
-        Some(item) if change.status == Some(Status::Done) => {
-            let item = work::update(&item, &Change { status: None, ..change })?;
-            format!("Finished {}", row(&work::finish(&item, None)?))
+        Some(item) if change.status == Some(WorkStatus::Done) => {
+            let item = work_item::update(&item, &Change { status: None, ..change })?;
+            format!("Finished {}", row(&work_item::finish(&item, None)?))
         }
-        Some(item) => format!("Updated {}", row(&work::update(&item, &change)?)),
+        Some(item) => format!("Updated {}", row(&work_item::update(&item, &change)?)),
     };
     Ok(text::framed("work", &answer))
 }
 
-fn list(workspace: &Workspace, status: Option<Status>) -> Result<String> {
+fn list(workspace: &Workspace, status: Option<WorkStatus>) -> Result<String> {
     let mut items = work::list(workspace, false)?;
     items.retain(|item| status.map_or(!item.status().is_finished(), |status| item.status() == status));
     if items.is_empty() {
@@ -74,10 +77,8 @@ fn list(workspace: &Workspace, status: Option<Status>) -> Result<String> {
 }
 
 fn row(item: &Work) -> String {
-    let criteria = item.criteria();
-    let met = criteria.iter().filter(|criterion| criterion.met).count();
     let mut facts = vec![item.status().to_string()];
-    facts.extend((!criteria.is_empty()).then(|| format!("{met} of {} met", criteria.len())));
+    facts.extend(item.progress());
     facts.extend(item.due().map(|day| format!("due {day}")));
     format!("{} ({}) {}", item.note.id, facts.join(", "), text::summary(&item.note.title, 120))
 }

@@ -3,8 +3,10 @@
 use std::io::{Read, Write};
 
 use anyhow::{Context, Result};
-use ctx_core::pack::{self, Format, Method, Packer, Pin, Request, Size, Task, template};
-use ctx_core::{Env, Workspace, files, text};
+use ctx_core::base::files;
+use ctx_core::view::pack::{self, Format, Method, Packer, Pin, Request, Size, Task, template};
+use ctx_core::{Env, Workspace};
+use ctx_text::text;
 
 use crate::out;
 
@@ -140,14 +142,14 @@ fn list_templates(workspace: &Workspace, as_json: bool) -> Result<()> {
 }
 
 fn list_skipped(workspace: &Workspace, as_json: bool) -> Result<()> {
-    let index = ctx_core::code::CodeIndex::open(workspace)?;
+    let index = ctx_code::index::CodeIndex::open(&workspace.worktree())?;
     if as_json {
         return out::json(&index.skipped());
     }
     if index.skipped().is_empty() {
         out::note("Only ignored files are left out.");
     }
-    let line = |file: &ctx_core::code::Skipped| {
+    let line = |file: &ctx_code::index::Skipped| {
         format!("{} {}", text::summary(&file.path, 300), file.reason.explain())
     };
     index.skipped().iter().map(line).try_for_each(out::line)

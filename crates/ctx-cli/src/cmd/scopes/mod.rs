@@ -31,5 +31,5 @@ pub fn run(command: Command, env: &Env) -> Result<()> {
 
 /// Stored text as one line for the terminal.
 fn shown(text: &str) -> String {
-    ctx_core::text::summary(text, 200)
+    ctx_text::text::summary(text, 200)
 }

@@ -2,8 +2,8 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use ctx_core::project::{Project, Registry};
-use ctx_core::scope::projects;
+use ctx_core::base::project::{Project, Registry};
+use ctx_core::ops::projects;
 use ctx_core::{Env, Workspace};
 use serde_json::json;
 

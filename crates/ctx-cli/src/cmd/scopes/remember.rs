@@ -1,6 +1,7 @@
 use anyhow::Result;
-use ctx_core::note::Scope;
-use ctx_core::{Env, Workspace, scope};
+use ctx_core::base::scope::Scope;
+use ctx_core::store::memory;
+use ctx_core::{Env, Workspace};
 use serde_json::json;
 
 use super::shown;
@@ -26,8 +27,8 @@ pub fn run(args: Args, env: &Env) -> Result<()> {
     if args.text.is_empty() {
         return list(&workspace, args.json);
     }
-    let scope::Remembered { note, is_new, was_redacted } =
-        scope::remember(&workspace, &args.text.join(" "), args.scope)?;
+    let memory::Remembered { note, is_new, was_redacted } =
+        memory::remember(&workspace, &args.text.join(" "), args.scope)?;
     if was_redacted {
         out::note("A secret or private part was left out.");
     }
@@ -44,7 +45,7 @@ pub fn run(args: Args, env: &Env) -> Result<()> {
 }
 
 fn list(workspace: &Workspace, json: bool) -> Result<()> {
-    let memories = scope::memories(workspace);
+    let memories = memory::memories(workspace);
     if json {
         let each = memories.iter().map(|note| json!({"id": note.id, "scope": note.fields["scope"], "text": note.text, "path": note.path, "date": note.date}));
         return out::json(&each.collect::<Vec<_>>());

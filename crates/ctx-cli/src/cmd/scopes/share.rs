@@ -1,5 +1,7 @@
 use anyhow::Result;
-use ctx_core::{Env, Workspace, scope, text};
+use ctx_core::ops::share;
+use ctx_core::{Env, Workspace};
+use ctx_text::text;
 use serde_json::json;
 
 use super::shown;
@@ -23,7 +25,7 @@ pub fn run(args: Args, env: &Env) -> Result<()> {
     if args.repo {
         return publish(&workspace, &args);
     }
-    let scope::Shared { note, can_publish } = scope::share(&workspace, &args.id)?;
+    let share::Shared { note, can_publish } = share::share(&workspace, &args.id)?;
     let origin = &note.fields["origin"];
     if args.json {
         return out::json(
@@ -46,7 +48,7 @@ pub fn run(args: Args, env: &Env) -> Result<()> {
 }
 
 fn publish(workspace: &Workspace, args: &Args) -> Result<()> {
-    let scope::Published { id, path, records } = scope::publish(workspace, &args.id)?;
+    let share::Published { id, path, records } = share::publish(workspace, &args.id)?;
     if args.json {
         return out::json(&json!({"id": id, "path": path, "records": records}));
     }

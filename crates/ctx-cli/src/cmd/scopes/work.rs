@@ -1,9 +1,13 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
-use ctx_core::scope::work::{self, Change, Status, Suggestion, Work};
-use ctx_core::scope::{self, projects};
-use ctx_core::{Env, Workspace, note, text};
+use ctx_core::base::scope;
+use ctx_core::ops::projects;
+use ctx_core::ops::work_item::{self, Change, ProjectMatch};
+use ctx_core::store::note;
+use ctx_core::store::work::{self, Work, WorkStatus};
+use ctx_core::{Env, Workspace};
+use ctx_text::text;
 use serde_json::json;
 
 use super::shown;
@@ -58,7 +62,7 @@ struct Details {
     every: Option<String>,
     /// open, in_progress, blocked, done or dropped
     #[arg(long)]
-    status: Option<Status>,
+    status: Option<WorkStatus>,
 }
 
 #[derive(clap::Args)]
@@ -99,7 +103,7 @@ pub struct ListArgs {
     all: bool,
     /// Only work with this status
     #[arg(long)]
-    status: Option<Status>,
+    status: Option<WorkStatus>,
     /// Only work that is due today or overdue
     #[arg(long)]
     due: bool,
@@ -158,7 +162,7 @@ pub fn run(command: Command, env: &Env) -> Result<()> {
         Command::Update(UpdateArgs { target, title, details, check, uncheck, note }) => {
             let change = Change { title, check, uncheck, notes: note, ..details.into() };
             ensure!(change != Change::default(), "say what to change; see `ctx work update --help`");
-            target.report("Updated", &work::update(&target.find(here)?, &change)?)
+            target.report("Updated", &work_item::update(&target.find(here)?, &change)?)
         }
         Command::Done { target, note } => done(&target, note.as_deref(), here),
         Command::Move(args) => move_to(args, here),
@@ -192,7 +196,7 @@ fn add(args: AddArgs, here: &Workspace) -> Result<()> {
     };
     let private = args.private || parent.as_ref().is_some_and(Work::is_private);
     let description = args.description.unwrap_or_default();
-    let work = work::add(
+    let work = work_item::add(
         &home,
         private,
         &description,
@@ -202,18 +206,18 @@ fn add(args: AddArgs, here: &Workspace) -> Result<()> {
     let is_routed = args.route || (home.project.is_none() && !args.ambient && parent.is_none());
     // The item is saved, so a failure here must not read as if it were not.
     let suggest = || {
-        work::suggest(here, &format!("{} {description}", work.note.title))
+        work_item::suggest(here, &format!("{} {description}", work.note.title))
             .inspect_err(|error| out::note(format_args!("No project could be suggested: {error:#}")))
     };
     let suggestion = is_routed.then(suggest).and_then(Result::ok).flatten();
     if args.json {
         let mut listing = serde_json::to_value(work.listing())?;
-        listing["suggestion"] = json!(suggestion.map(|Suggestion { project, reason }| json!({"id": project.id, "project": project.name, "reason": reason})));
+        listing["suggestion"] = json!(suggestion.map(|ProjectMatch { project, reason }| json!({"id": project.id, "project": project.name, "reason": reason})));
         return out::json(&listing);
     }
     out::line(format_args!("Added {}", row(&work)))?;
     match suggestion {
-        Some(Suggestion { project, reason }) => {
+        Some(ProjectMatch { project, reason }) => {
             let is_plain = project.name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
             let reference = if is_plain && projects::find(&here.env, &project.name).is_ok() {
                 &project.name
@@ -269,7 +273,7 @@ fn show(work: &Work, json: bool) -> Result<()> {
 
 fn done(target: &Target, remark: Option<&str>, here: &Workspace) -> Result<()> {
     let before = target.find(here)?;
-    let work = work::finish(&before, remark)?;
+    let work = work_item::finish(&before, remark)?;
     let unmet = before.criteria().iter().filter(|criterion| !criterion.met).count();
     let unfinished = before.children().iter().filter(|child| !child.status().is_finished()).count();
     if unmet > 0 {
@@ -295,7 +299,7 @@ fn move_to(args: MoveArgs, here: &Workspace) -> Result<()> {
     };
     // What was kept out of one repository stays out of the next.
     let stays_private = work.is_private() && work.home.project.is_some() && work.home.id() != home.id();
-    let moved = work::move_to(&work, &home, args.private || stays_private)?;
+    let moved = work_item::move_to(&work, &home, args.private || stays_private)?;
     if moved.len() > 1 {
         out::note(format_args!("{} under it moved too.", text::count(moved.len() - 1, "item")));
     }
@@ -310,13 +314,11 @@ fn home(here: &Workspace, project: &str) -> Result<Workspace> {
 }
 
 fn row(work: &Work) -> String {
-    let criteria = work.criteria();
-    let met = criteria.iter().filter(|criterion| criterion.met).count();
     let facts = [
         Some(work.status().as_str().replace('_', " ")),
         Some(work.home.name().to_owned()),
         (work.is_private() && work.home.project.is_some()).then(|| "private".to_owned()),
-        (!criteria.is_empty()).then(|| format!("{met} of {} met", criteria.len())),
+        work.progress(),
         work.field("every").map(|every| format!("recurs: {every}")),
         work.field("parent").map(|parent| format!("under {parent}")),
     ];

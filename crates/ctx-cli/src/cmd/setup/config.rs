@@ -1,6 +1,6 @@
 use anyhow::Result;
 use ctx_core::Env;
-use ctx_core::config::Config;
+use ctx_core::base::config::Config;
 use ctx_core::setup::settings;
 
 use crate::out;
@@ -10,7 +10,7 @@ use crate::out;
 #[command(args_conflicts_with_subcommands = true, after_help = "Example:\n  ctx config set recall false")]
 pub struct ConfigArgs {
     #[command(subcommand)]
-    action: Option<Action>,
+    action: Option<FileAction>,
     #[command(flatten)]
     format: Format,
 }
@@ -23,7 +23,7 @@ struct Format {
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum FileAction {
     /// Show every setting
     #[command(after_help = "Example:\n  ctx config list --json")]
     List(Format),
@@ -50,9 +50,9 @@ enum Action {
 }
 
 pub fn run(args: ConfigArgs, env: &Env) -> Result<()> {
-    match args.action.unwrap_or(Action::List(args.format)) {
-        Action::List(Format { json: true }) => out::json(&settings::list(env)?),
-        Action::List(_) => {
+    match args.action.unwrap_or(FileAction::List(args.format)) {
+        FileAction::List(Format { json: true }) => out::json(&settings::list(env)?),
+        FileAction::List(_) => {
             out::note(format_args!("{0}# {1}{0:#}", out::DIM, Config::path(env).display()));
             let all = settings::list(env)?;
             all.as_object()
@@ -60,12 +60,14 @@ pub fn run(args: ConfigArgs, env: &Env) -> Result<()> {
                 .flatten()
                 .try_for_each(|(name, value)| out::line(format!("{name} = {value}")))
         }
-        Action::Get { name, format } => match settings::get(env, &name)? {
+        FileAction::Get { name, format } => match settings::get(env, &name)? {
             serde_json::Value::Null if !format.json => Ok(()),
             value => out::line(value),
         },
-        Action::Set { name, value } => settings::set(env, &name, &value).and_then(|()| confirm(env, &name)),
-        Action::Unset { name } => settings::unset(env, &name).and_then(|()| confirm(env, &name)),
+        FileAction::Set { name, value } => {
+            settings::set(env, &name, &value).and_then(|()| confirm(env, &name))
+        }
+        FileAction::Unset { name } => settings::unset(env, &name).and_then(|()| confirm(env, &name)),
     }
 }
 

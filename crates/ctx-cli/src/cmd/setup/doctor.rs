@@ -1,6 +1,7 @@
 use anyhow::{Result, bail};
-use ctx_core::setup::doctor::{self, Check, Status};
-use ctx_core::{Env, text};
+use ctx_core::Env;
+use ctx_core::setup::doctor::{self, Check, Grade};
+use ctx_text::text;
 
 use crate::out::{self, BAD, CheckFailed, DIM, GOOD, WARN};
 
@@ -18,11 +19,11 @@ pub struct DoctorArgs {
 
 pub fn run(args: &DoctorArgs, env: &Env) -> Result<()> {
     if args.clear {
-        ctx_core::hook::faults::clear(env)?;
+        ctx_core::store::faults::clear(env)?;
     }
     let checks = doctor::run(env, &super::search_path());
     if args.json { out::json(&checks) } else { print(&checks) }?;
-    if checks.iter().any(|check| check.status == Status::Fail) {
+    if checks.iter().any(|check| check.status == Grade::Fail) {
         bail!(CheckFailed);
     }
     Ok(())
@@ -33,9 +34,9 @@ fn print(checks: &[Check]) -> Result<()> {
     let indent = " ".repeat(width + 8);
     for Check { name, status, detail, fix } in checks {
         let style = match status {
-            Status::Ok => GOOD,
-            Status::Warn => WARN,
-            Status::Fail => BAD,
+            Grade::Ok => GOOD,
+            Grade::Warn => WARN,
+            Grade::Fail => BAD,
         };
         let detail = text::printable(detail.trim_end()).replace('\n', &format!("\n{indent}"));
         out::line(format!("{style}{status:4}{style:#}  {name:width$}  {detail}"))?;

@@ -1,8 +1,12 @@
 use anyhow::Result;
-use ctx_core::host::Host;
-use ctx_core::index::{self, Index, Meaning};
+use ctx_core::base::background;
+use ctx_core::base::host::Host;
+use ctx_core::capture::import;
+use ctx_core::index::cache::Index;
+use ctx_core::index::model::Availability;
 use ctx_core::setup::{self, Plan, Target};
-use ctx_core::{Env, Workspace, import, text};
+use ctx_core::{Env, Workspace};
+use ctx_text::text;
 use indicatif::HumanBytes;
 
 use super::plans::{self, Consent};
@@ -63,7 +67,7 @@ pub fn run(args: &InitArgs, env: &Env) -> Result<()> {
 /// Words are searchable on return. Embedding goes on in the background.
 fn prepare_search(workspace: &Workspace) -> Result<()> {
     let bar = std::cell::LazyCell::new(|| out::progress("Downloading the model", 1));
-    let model = setup::fetch_model(workspace, &mut |done, total| {
+    let model = ctx_core::index::model::fetch(workspace, &mut |done, total| {
         bar.set_length(total);
         bar.set_position(done);
     });
@@ -73,8 +77,8 @@ fn prepare_search(workspace: &Workspace) -> Result<()> {
         out::line(format!("Indexed {} in {}.", text::count(stats.notes, "note"), workspace.name()))?;
     }
     match model {
-        Meaning::Ready if stats.unembedded > 0 => index::start_catch_up(workspace)?,
-        Meaning::Missing(reason) => out::note(format_args!("Search goes by words only: {reason}.")),
+        Ok(_) if stats.unembedded > 0 => background::start_catch_up(workspace)?,
+        Err(Availability::Missing(reason)) => out::note(format_args!("Search goes by words only: {reason}.")),
         _ => {}
     }
     Ok(())

@@ -4,8 +4,9 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use ctx_core::setup::{Action, Change, Plan, Target};
-use ctx_core::{Env, text};
+use ctx_core::Env;
+use ctx_core::setup::{FileAction, FileChange, Plan, Target};
+use ctx_text::text;
 
 use crate::out::{self, BOLD, CheckFailed, DIM};
 
@@ -86,14 +87,14 @@ fn print(env: &Env, plan: &Plan) -> Result<()> {
         plan.target,
         if plan.changes.is_empty() { ": nothing to change" } else { "" }
     ))?;
-    let together = |a: &Change, b: &Change| {
+    let together = |a: &FileChange, b: &FileChange| {
         a.action() == b.action() && asset_folder(a).is_some() && asset_folder(a) == asset_folder(b)
     };
     for group in plan.changes.chunk_by(together) {
         let verb = match group[0].action() {
-            Action::Create => "create",
-            Action::Edit => "edit",
-            Action::Remove => "remove",
+            FileAction::Create => "create",
+            FileAction::Edit => "edit",
+            FileAction::Remove => "remove",
         };
         let (path, detail) = match asset_folder(&group[0]).filter(|_| group.len() > 1) {
             Some(folder) => (short(folder) + "/", text::count(group.len(), "file")),
@@ -108,6 +109,6 @@ fn print(env: &Env, plan: &Plan) -> Result<()> {
 }
 
 /// Skills and commands are many, so each folder of them gets one line.
-fn asset_folder(change: &Change) -> Option<&Path> {
+fn asset_folder(change: &FileChange) -> Option<&Path> {
     change.path.ancestors().take(4).find(|folder| folder.ends_with("skills") || folder.ends_with("commands"))
 }

@@ -1,6 +1,6 @@
 use anyhow::Result;
 use ctx_core::Env;
-use ctx_core::config::Config;
+use ctx_core::base::config::Config;
 use ctx_core::setup::settings;
 
 use crate::out;
@@ -21,7 +21,7 @@ pub fn run(args: &SwitchArgs, env: &Env, on: bool) -> Result<()> {
         let flag = if args.here { " --here" } else { "" };
         return out::line(format!("ctx is off{place}. `ctx on{flag}` turns it back on."));
     }
-    let (config, cwd) = (Config::load(env, None)?, env.cwd.canonicalize()?);
+    let (config, cwd) = (Config::load(env)?, env.cwd.canonicalize()?);
     out::line(match config.off_in.iter().find(|folder| cwd.starts_with(folder)) {
         _ if !config.enabled => "ctx is still off everywhere; run `ctx on`.".to_owned(),
         Some(folder) => {

@@ -1,6 +1,6 @@
 use anyhow::Result;
 use ctx_core::Env;
-use ctx_core::host::Host;
+use ctx_core::base::host::Host;
 use ctx_core::setup::{Plan, Target};
 
 use super::plans::{self, Consent};

@@ -9,12 +9,14 @@ mod topic;
 mod why;
 
 use anyhow::Result;
-use ctx_core::topic::{OpenThread, Point};
-use ctx_core::{Env, Time, Workspace, text};
-
-pub use status::overview;
+use ctx_core::state::settle::Point;
+use ctx_core::view::topic::OpenThread;
+use ctx_core::{Env, Time, Workspace};
+use ctx_text::text;
 
 use crate::out::{self, BOLD, DIM, ID};
+
+pub use status::overview;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

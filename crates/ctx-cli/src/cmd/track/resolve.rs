@@ -1,5 +1,7 @@
 use anyhow::Result;
-use ctx_core::{Workspace, text, topic};
+use ctx_core::Workspace;
+use ctx_core::ops::resolve;
+use ctx_text::text;
 
 use crate::out::{self, ID};
 
@@ -25,7 +27,7 @@ pub struct Args {
 
 pub fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let resolved =
-        topic::resolve(workspace, &args.item, args.answer.as_deref(), args.by.as_deref(), args.share)?;
+        resolve::resolve(workspace, &args.item, args.answer.as_deref(), args.by.as_deref(), args.share)?;
     if args.json {
         return out::json(&resolved);
     }

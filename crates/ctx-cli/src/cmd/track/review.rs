@@ -1,7 +1,9 @@
 use anyhow::{Result, ensure};
-use ctx_core::topic::review::{self, ABANDONED_DAYS, Review, Trend, Weekly};
-use ctx_core::topic::{DYING_DAYS, OpenThread};
-use ctx_core::{Time, Workspace, scope, text};
+use ctx_core::base::scope;
+use ctx_core::view::review::{self, ABANDONED_DAYS, Review, Trend, Weekly};
+use ctx_core::view::topic::{DYING_DAYS, OpenThread};
+use ctx_core::{Time, Workspace};
+use ctx_text::text;
 
 use super::{section, thread_lines};
 use crate::out::{self, BOLD, DIM, ID};

@@ -1,8 +1,11 @@
 use anyhow::Result;
-use ctx_core::index::Index;
-use ctx_core::note::Kind;
-use ctx_core::topic::status::{Health, Status, status};
-use ctx_core::{Env, Workspace, scope, text, topic};
+use ctx_core::index::cache::Index;
+use ctx_core::ops::status::{Health, Status, status};
+use ctx_core::store::note::Kind;
+use ctx_core::store::work;
+use ctx_core::view::topic;
+use ctx_core::{Env, Workspace};
+use ctx_text::text;
 
 use super::{section, thread_lines};
 use crate::out::{self, BAD, BOLD, DIM, GOOD, ID, WARN};
@@ -17,7 +20,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let (status, now) = (status(workspace)?, workspace.env.now());
+    let (status, now) = (status(workspace, ctx_core::setup::is_installed)?, workspace.env.now());
     if args.json {
         return out::json(&status);
     }
@@ -44,11 +47,11 @@ pub fn run(args: Args, workspace: &Workspace) -> Result<()> {
 /// What a bare `ctx` shows: where things stand.
 pub fn overview(env: &Env) -> Result<()> {
     let workspace = &Workspace::open(env)?;
-    let status = status(workspace)?;
+    let status = status(workspace, ctx_core::setup::is_installed)?;
     heading(&status)?;
     let threads = topic::latest_threads(&Index::open(workspace)?, 5, |_| true)?;
     section("Latest threads", 5, threads.iter().map(|thread| thread_lines(thread, env.now())))?;
-    let due = scope::work::due(workspace).into_iter().take(5);
+    let due = work::due(workspace).into_iter().take(5);
     section(
         "Due",
         5,

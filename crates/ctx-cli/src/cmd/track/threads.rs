@@ -1,5 +1,7 @@
 use anyhow::Result;
-use ctx_core::{Workspace, text, topic};
+use ctx_core::Workspace;
+use ctx_core::view::topic;
+use ctx_text::text;
 
 use crate::out;
 

@@ -1,7 +1,8 @@
 use anyhow::Result;
-use ctx_core::note::Role;
-use ctx_core::topic::{self, Declared, Stage, Topic, switch, thought};
-use ctx_core::{Workspace, text};
+use ctx_core::Workspace;
+use ctx_core::store::note::Role;
+use ctx_core::view::topic::{self, Declared, Stage, Topic, switch, thought};
+use ctx_text::text;
 
 use super::{point_line, section};
 use crate::out::{self, BOLD, DIM, ID};

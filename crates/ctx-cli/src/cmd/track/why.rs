@@ -1,6 +1,7 @@
 use anyhow::Result;
-use ctx_core::recall::why::{self, Explained, Verdict};
-use ctx_core::{Workspace, text};
+use ctx_core::Workspace;
+use ctx_core::view::recall::why::{self, Explained, Hearing};
+use ctx_text::text;
 
 use super::section;
 use crate::out::{self, BOLD, DIM, ID};
@@ -36,7 +37,7 @@ pub fn run(args: Args, workspace: &Workspace) -> Result<()> {
     ))
 }
 
-fn print(workspace: &Workspace, explained: &Explained, which: &str, verdict: &Verdict) -> Result<()> {
+fn print(workspace: &Workspace, explained: &Explained, which: &str, verdict: &Hearing) -> Result<()> {
     let ago = text::ago(verdict.at, workspace.env.now());
     let result = if verdict.tokens > 0 {
         format!("recalled {}", text::count(verdict.tokens, "token"))

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use clap::ValueEnum;
 use crossterm::event::{Event, KeyCode};
-use ctx_core::pack::Request;
-use ctx_core::text;
+use ctx_core::view::pack::Request;
+use ctx_text::text;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
@@ -253,7 +253,7 @@ impl App {
             _ => ([view.keys(), vec![("tab", "next"), ("^r", "reload")]].concat(), vec![("q", "quit")]),
         };
         let right = Line::from_iter(general.into_iter().flat_map(look::hint));
-        let mut room = ctx_core::budget::Budget::new(usize::from(area.width).saturating_sub(right.width()));
+        let mut room = ctx_text::budget::Budget::new(usize::from(area.width).saturating_sub(right.width()));
         let left = own.into_iter().map(look::hint).take_while(|hint| room.take(hint.width()));
         frame.render_widget(Line::from_iter(left.flatten()), area);
         frame.render_widget(right.right_aligned(), area);

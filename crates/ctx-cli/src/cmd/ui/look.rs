@@ -1,7 +1,8 @@
 //! Styles and small shapes. The colours are the terminal's own, and nothing is told by colour alone.
 
-use ctx_core::note::Outcome;
-use ctx_core::{Time, text};
+use ctx_core::Time;
+use ctx_core::store::note::Outcome;
+use ctx_text::text;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
@@ -69,7 +70,7 @@ pub fn fit_path(path: &str, width: usize) -> String {
 
 /// As many of the graphemes as fit in `width` columns.
 pub fn within<'a>(graphemes: impl Iterator<Item = &'a str>, width: usize) -> impl Iterator<Item = &'a str> {
-    let mut room = ctx_core::budget::Budget::new(width);
+    let mut room = ctx_text::budget::Budget::new(width);
     graphemes.take_while(move |grapheme| room.take(grapheme.width()))
 }
 

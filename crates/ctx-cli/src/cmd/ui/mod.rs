@@ -13,7 +13,7 @@ mod widgets;
 use std::io::{IsTerminal, Write};
 
 use anyhow::{Result, ensure};
-use ctx_core::pack::{self, Request};
+use ctx_core::view::pack::{self, Request};
 use ctx_core::{Env, Workspace};
 
 use app::{App, Tab};

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use crossterm::event::{Event, KeyCode, KeyModifiers};
 use ctx_core::Workspace;
-use ctx_core::pack::Request;
+use ctx_core::view::pack::Request;
 use ratatui::Frame;
 use ratatui::layout::Rect;
 

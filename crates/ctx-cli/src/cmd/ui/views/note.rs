@@ -1,8 +1,9 @@
 //! A note as a row and as a page.
 
 use anyhow::Result;
-use ctx_core::note::{self, Note, Outcome};
-use ctx_core::{Time, Workspace, search};
+use ctx_core::index::search;
+use ctx_core::store::note::{self, Note, Outcome};
+use ctx_core::{Time, Workspace};
 use ratatui::text::{Line, Span};
 
 use crate::cmd::ui::look::{self, DIM, PLAIN};

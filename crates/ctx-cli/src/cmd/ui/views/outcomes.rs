@@ -1,9 +1,10 @@
 //! Marking how handoffs turned out.
 
 use crossterm::event::{Event, KeyCode};
-use ctx_core::index::{Filter, Index};
-use ctx_core::note::{Kind, Note, Outcome};
-use ctx_core::{handoff, text};
+use ctx_core::index::cache::{Filter, Index};
+use ctx_core::ops::handoff;
+use ctx_core::store::note::{Kind, Note, Outcome};
+use ctx_text::text;
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Span;

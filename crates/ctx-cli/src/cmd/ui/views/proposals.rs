@@ -1,9 +1,9 @@
 //! Accepting and rejecting the rules, skills and hooks that repeated lessons suggest.
 
 use crossterm::event::{Event, KeyCode};
-use ctx_core::learn::{self, Edits, Proposal, ProposalKind};
-use ctx_core::note::Scope;
-use ctx_core::text;
+use ctx_core::base::scope::Scope;
+use ctx_core::view::learn::{self, Edits, Proposal, ProposalKind};
+use ctx_text::text;
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Span;

@@ -4,9 +4,12 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 use crossterm::event::{Event, KeyCode};
-use ctx_core::index::{Filter, Index};
-use ctx_core::note::{Item, Kind, Note, Role, State};
-use ctx_core::{Workspace, text, topic};
+use ctx_core::Workspace;
+use ctx_core::index::cache::{Filter, Index};
+use ctx_core::ops::resolve;
+use ctx_core::store::note::{Item, Kind, Note, Role, State};
+use ctx_core::view::topic;
+use ctx_text::text;
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Span;
@@ -63,7 +66,7 @@ fn open_questions(workspace: &Workspace) -> Result<Vec<Question>> {
 
 fn close(item: Item, answer: String) -> Action {
     Action::write(move |workspace| {
-        topic::resolve(
+        resolve::resolve(
             workspace,
             &item.id,
             Some(answer.as_str()).filter(|answer| !answer.is_empty()),

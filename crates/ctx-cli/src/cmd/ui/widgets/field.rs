@@ -1,7 +1,7 @@
 //! A line of text that the user types.
 
 use crossterm::event::Event;
-use ctx_core::text;
+use ctx_text::text;
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use crossterm::event::KeyCode;
-use ctx_core::text;
+use ctx_text::text;
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};

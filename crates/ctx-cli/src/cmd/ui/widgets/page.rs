@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use ctx_core::text;
+use ctx_text::markdown::{self, Block};
+use ctx_text::text;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use unicode_segmentation::UnicodeSegmentation;
@@ -53,24 +54,17 @@ impl Page {
 
     /// With headings, lists and code told apart.
     pub fn markdown(mut self, stored: &str) -> Self {
-        let mut is_code = false;
-        for line in text::clip_middle(stored.trim(), MOST_CHARACTERS).lines() {
-            let content = line.trim_start();
-            let indent = " ".repeat((line.len() - content.len()).min(8));
-            let heading =
-                content.strip_prefix('#').and_then(|rest| rest.trim_start_matches('#').strip_prefix(' '));
-            if content.starts_with("```") {
-                is_code = !is_code;
-            } else if is_code {
-                self.push(Span::styled("│ ", DIM), line, PLAIN);
-            } else if let Some(heading) = heading {
-                self.push(Span::raw(""), heading, ACCENT.bold());
-            } else if let Some(item) = content.strip_prefix("- ").or(content.strip_prefix("* ")) {
-                self.push(Span::styled(indent + "• ", DIM), item, PLAIN);
-            } else if !content.is_empty()
-                || self.paragraphs.last().is_some_and(|last| last.style != ACCENT.bold())
-            {
-                self.push(Span::raw(indent), content, PLAIN);
+        for line in markdown::lines(&text::clip_middle(stored.trim(), MOST_CHARACTERS)) {
+            let indent = " ".repeat(line.indent().min(8));
+            match line.block {
+                Block::Fence => {}
+                Block::Blank if self.paragraphs.last().is_none_or(|last| last.style == ACCENT.bold()) => {}
+                Block::Code => self.push(Span::styled("│ ", DIM), line.raw, PLAIN),
+                Block::Heading(_) => self.push(Span::raw(""), line.text, ACCENT.bold()),
+                Block::Item if !line.raw.trim_start().starts_with(char::is_numeric) => {
+                    self.push(Span::styled(indent + "• ", DIM), line.text, PLAIN)
+                }
+                _ => self.push(Span::raw(indent), line.raw.trim_start(), PLAIN),
             }
         }
         self

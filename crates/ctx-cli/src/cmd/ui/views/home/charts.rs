@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use chrono::Local;
-use ctx_core::index::{Filter, Index};
-use ctx_core::note::{Kind, Outcome};
-use ctx_core::{Time, Workspace, text};
+use ctx_core::index::cache::{Filter, Index};
+use ctx_core::store::note::{Kind, Outcome};
+use ctx_core::{Time, Workspace};
+use ctx_text::text;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};

@@ -7,10 +7,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
 use crossterm::event::{Event, KeyCode};
+use ctx_core::index::search;
+use ctx_core::ops::threads;
 use ctx_core::setup::doctor::Check;
-use ctx_core::thread::{self, Standing, Thread};
-use ctx_core::topic::{self, DORMANT_DAYS, DYING_DAYS, OpenThread};
-use ctx_core::{Time, Workspace, brief, search, text};
+use ctx_core::state::standing::Standing;
+use ctx_core::store::thread::{self, Thread};
+use ctx_core::view::brief;
+use ctx_core::view::topic::{self, DORMANT_DAYS, DYING_DAYS, OpenThread};
+use ctx_core::{Time, Workspace};
+use ctx_text::text;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
@@ -198,6 +203,6 @@ fn finish(workspace: &Workspace, open: &OpenThread) -> Result<String> {
     let thread = Thread::load(workspace, &open.id)?;
     let thread = thread
         .context("this is a handoff, not a thread of this machine; close its steps with `ctx resolve`")?;
-    thread::act(workspace, Some(&thread), thread::Action::Done)?;
+    threads::act(workspace, Some(&thread), thread::Action::Done)?;
     Ok(format!("Finished: {}", text::summary(&open.title, 60)))
 }

@@ -3,9 +3,10 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result};
-use ctx_core::pack::{Packer, Request};
-use ctx_core::redact::redact;
-use ctx_core::{Workspace, text};
+use ctx_core::Workspace;
+use ctx_core::view::pack::{Packer, Request};
+use ctx_text::redact::redact;
+use ctx_text::text;
 
 use crate::cmd::ui::look::DIM;
 use crate::cmd::ui::widgets::Page;
@@ -76,7 +77,7 @@ impl Worktree {
             let (defining, mentioning) =
                 (index.files_defining(wanted.trim()), index.files_mentioning(wanted.trim()));
             let holds_all = |text: &str| lower.split_whitespace().all(|word| text.contains(word));
-            let rank = |file: &ctx_core::code::File| {
+            let rank = |file: &ctx_code::index::File| {
                 let path = file.path.to_lowercase();
                 let name = path.rsplit('/').next().unwrap_or(&path);
                 let ways = [

@@ -1,6 +1,6 @@
 //! What the editor's keys do to a request.
 
-use ctx_core::pack::{Pin, Request, Size};
+use ctx_core::view::pack::{Pin, Request, Size};
 
 const NAMED_BUDGETS: [Size; 3] = [Size::QUICK, Size::STANDARD, Size::DEEP];
 const BUDGET_STEP: usize = 500;

@@ -4,7 +4,7 @@ mod contents;
 mod edits;
 
 use crossterm::event::{Event, KeyCode};
-use ctx_core::pack::{Request, template};
+use ctx_core::view::pack::{Request, template};
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};

@@ -4,10 +4,12 @@ mod vocabulary;
 
 use anyhow::Result;
 use crossterm::event::{Event, KeyCode};
-use ctx_core::index::{Index, Meaning};
-use ctx_core::note::{Kind, Note};
-use ctx_core::search::{self, Filter, Query};
-use ctx_core::{Workspace, text, words};
+use ctx_core::Workspace;
+use ctx_core::index::cache::Index;
+use ctx_core::index::model::Availability;
+use ctx_core::index::search::{self, Filter, Query};
+use ctx_core::store::note::{Kind, Note};
+use ctx_text::{text, words};
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
@@ -103,7 +105,7 @@ fn find(workspace: &Workspace, query: String, filter: Filter) -> Result<Found> {
     let hit =
         |hit: search::Hit| Hit { snippet: from_match(&hit.snippet, &hit.note.title, &marks), note: hit.note };
     let hits = answer.hits.into_iter().map(hit).collect();
-    Ok(Found { query, hits, is_by_words_only: matches!(answer.meaning, Meaning::Missing(_)) })
+    Ok(Found { query, hits, is_by_words_only: matches!(answer.meaning, Availability::Missing(_)) })
 }
 
 /// A row has room only for a snippet's start, so that should be near the match, and not the title over again.

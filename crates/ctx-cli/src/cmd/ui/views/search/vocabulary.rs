@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use ctx_core::index::Filter;
-use ctx_core::{Workspace, search, words};
+use ctx_core::Workspace;
+use ctx_core::index::cache::Filter;
+use ctx_core::index::search;
+use ctx_text::words;
 
 /// Of older notes only the titles and items are read.
 const WHOLE_NOTES: usize = 1000;

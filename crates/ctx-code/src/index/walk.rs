@@ -1,0 +1,114 @@
+//! Lists the files of a worktree that no ignore file or setting leaves out.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::SystemTime;
+
+use anyhow::{Context, Result, bail, ensure};
+use ctx_fs::stamp::Stamp;
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use ignore::{DirEntry, WalkBuilder, WalkState};
+
+use crate::Worktree;
+
+pub const MAX_FILES: usize = 200_000;
+const IGNORE_LIMIT: u64 = 2 << 20;
+
+/// Never the project's own code, whether or not an ignore file says so. Notes have their own index.
+const FOREIGN: &[&str] =
+    &[".git", ".hg", ".svn", ".jj", ".ctx", ".beads", ".venv", ".worktrees", "node_modules", "__pycache__"];
+
+pub struct Entry {
+    pub path: String,
+    /// Changes when the file does. Zero if the file is so fresh that it could change again within the same clock tick.
+    pub stamp: u64,
+    pub bytes: u64,
+    pub modified: Option<SystemTime>,
+    pub is_link: bool,
+}
+
+pub fn entries(worktree: &Worktree) -> Result<Vec<Entry>> {
+    let root = &worktree.root;
+    // Without the repository's own exclusions, a pack could hold what it means to keep out.
+    if let Some(problem) = &worktree.problem {
+        bail!("{problem}");
+    }
+    let excluded = globs(&worktree.excluded).context("cannot use the setting pack_exclude")?;
+    let in_repo = worktree.repo.is_some();
+    let store = worktree.private.canonicalize().ok();
+    let now = SystemTime::now();
+    let found = Mutex::new(Vec::new());
+    let visit = |entry: DirEntry| {
+        let path = worktree.relative(entry.path());
+        let name = entry.file_name().to_str().unwrap_or_default();
+        let is_left_out = FOREIGN.contains(&name) || excluded.is_match(&path);
+        if entry.file_type().is_some_and(|kind| kind.is_dir()) {
+            // Outside a repository, hidden folders are other programs' private state.
+            let is_private = Some(entry.path()) == store.as_deref() || (!in_repo && name.starts_with('.'));
+            let skip = entry.depth() > 0 && (is_left_out || is_private || path == ".claude/worktrees");
+            return if skip { WalkState::Skip } else { WalkState::Continue };
+        }
+        let metadata =
+            entry.metadata().ok().filter(|found| !is_left_out && (found.is_file() || found.is_symlink()));
+        let Some(metadata) = metadata else { return WalkState::Continue };
+        let mut found = found.lock().expect("no walker panics");
+        found.push(Entry {
+            path,
+            stamp: Stamp::from_metadata(&metadata).settled(now) as u64,
+            bytes: metadata.len(),
+            modified: metadata.modified().ok(),
+            is_link: metadata.is_symlink(),
+        });
+        if found.len() > MAX_FILES { WalkState::Quit } else { WalkState::Continue }
+    };
+    let refused = Arc::new(OnceLock::new());
+    let may_enter = {
+        let refused = Arc::clone(&refused);
+        move |folder: &Path| unreadable_ignore_file(folder).map(|path| refused.set(path)).is_none()
+    };
+    if may_enter(root) {
+        WalkBuilder::new(root)
+            .hidden(false)
+            .parents(false)
+            .require_git(in_repo)
+            .filter_entry(move |entry| {
+                !entry.file_type().is_some_and(|kind| kind.is_dir()) || may_enter(entry.path())
+            })
+            .build_parallel()
+            .run(|| Box::new(|entry| entry.map_or(WalkState::Continue, visit)));
+    }
+    if let Some(path) = refused.get() {
+        bail!("{} is not a plain file of at most 2 MB, so ctx cannot tell what to ignore", path.display());
+    }
+    let found = found.into_inner().expect("no walker panics");
+    ensure!(
+        found.len() <= MAX_FILES,
+        "{} has more than {MAX_FILES} files; run ctx in a project, or leave folders out with pack_exclude",
+        root.display()
+    );
+    Ok(found)
+}
+
+/// The walker would read a linked device or a pipe without end.
+fn unreadable_ignore_file(folder: &Path) -> Option<PathBuf> {
+    let is_unreadable = |path: &PathBuf| {
+        path.metadata().is_ok_and(|found| !found.is_dir() && (!found.is_file() || found.len() > IGNORE_LIMIT))
+    };
+    [".gitignore", ".ignore"].into_iter().map(|name| folder.join(name)).find(is_unreadable)
+}
+
+/// Patterns as in an ignore file: one without a folder matches at any depth, and a folder's matches all that is in it.
+pub fn globs(patterns: &[String]) -> Result<GlobSet> {
+    let mut set = GlobSetBuilder::new();
+    for pattern in patterns {
+        let trimmed = pattern.trim_end_matches('/');
+        let anywhere = if trimmed.contains('/') { "" } else { "**/" };
+        let trimmed = trimmed.trim_start_matches("./").trim_start_matches('/');
+        for below in ["", "/**"] {
+            let glob =
+                GlobBuilder::new(&format!("{anywhere}{trimmed}{below}")).literal_separator(true).build();
+            set.add(glob.with_context(|| format!("`{pattern}` is not a glob"))?);
+        }
+    }
+    Ok(set.build()?)
+}

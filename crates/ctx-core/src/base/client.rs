@@ -1,0 +1,70 @@
+//! The agent's process, which is all that links two conversations across a clear.
+
+use serde::{Deserialize, Serialize};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
+
+use crate::Env;
+use crate::base::host::Host;
+
+/// The start time tells a process from a later one with the same pid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Client {
+    pub pid: u32,
+    started: u64,
+}
+
+struct Process {
+    client: Client,
+    parent: Option<u32>,
+    name: String,
+}
+
+impl Client {
+    /// The agent that started this hook. Codex has none to tell apart: its terminals share one process.
+    pub fn of_hook(env: &Env, host: Host) -> Option<Self> {
+        match (host, env.agent.pid) {
+            (Host::Codex, _) => None,
+            (Host::Claude, Some(pid)) => process(pid).map(|process| process.client),
+            _ => {
+                let is_shell = |process: &Process| {
+                    ["sh", "bash", "dash", "zsh", "fish"].contains(&process.name.as_str())
+                };
+                ancestors().find(|process| !is_shell(process)).map(|process| process.client)
+            }
+        }
+    }
+
+    /// The processes that this one descends from, nearest first.
+    pub fn ancestors() -> impl Iterator<Item = Self> {
+        ancestors().map(|process| process.client)
+    }
+
+    pub fn is_running(self) -> bool {
+        process(self.pid).is_some_and(|process| process.client.is(self))
+    }
+
+    /// Start times are derived from the time of boot, which drifts as the clock is adjusted.
+    pub fn is(self, other: Self) -> bool {
+        self.pid == other.pid && self.started.abs_diff(other.started) <= 5
+    }
+}
+
+fn ancestors() -> impl Iterator<Item = Process> {
+    std::iter::successors(process(std::os::unix::process::parent_id()), |child| process(child.parent?))
+        .take(8)
+}
+
+fn process(pid: u32) -> Option<Process> {
+    let (mut system, wanted) = (System::new().ok()?, Pid::from_u32(pid));
+    system.refresh_processes_specifics(
+        ProcessesToUpdate::Some(&[wanted]),
+        false,
+        ProcessRefreshKind::nothing().without_tasks(),
+    );
+    let process = system.process(wanted).filter(|process| process.status() != ProcessStatus::Zombie)?;
+    Some(Process {
+        client: Client { pid, started: process.start_time() },
+        parent: process.parent().map(Pid::as_u32),
+        name: process.name().to_string_lossy().into_owned(),
+    })
+}

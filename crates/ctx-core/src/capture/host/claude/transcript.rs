@@ -1,0 +1,201 @@
+//! The rows of Claude Code's transcript.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::Time;
+use crate::base::host::Host;
+use crate::base::lines;
+use crate::capture::host::json::{Json, Object};
+use crate::capture::host::{Origin, PendingCall, Tool, event, request, summary};
+use crate::store::journal::{Event, What};
+
+/// Tools that only look, whose calls need not be remembered until their result.
+const LOOKING: &[&str] = &["Read", "Grep", "Glob", "WebFetch", "WebSearch", "Task", "Agent"];
+
+pub fn origin(row: &Object, path: &Path) -> Option<Origin> {
+    let cwd = row.get("cwd").string()?.into();
+    // After a clear, the first rows may still carry the id of the conversation before.
+    let last_session = lines::backward(path, lines::LINE_LIMIT, |line| {
+        Object::records(&String::from_utf8_lossy(line))
+            .last()
+            .filter(|row| !row.get("cwd").0.is_empty())?
+            .get("sessionId")
+            .string()
+    });
+    Some(Origin {
+        host: Host::Claude,
+        session: last_session.or_else(|| row.get("sessionId").string())?,
+        cwd,
+        branch: row.get("gitBranch").string().filter(|branch| branch != "HEAD"),
+        started: row.text("timestamp").parse().ok()?,
+        forked_from: row.get("forkedFrom").get("sessionId").string(),
+        is_subagent: row.get("isSidechain").is_true(),
+    })
+}
+
+pub fn usage(row: &Object) -> Option<(u64, Option<u64>)> {
+    match &*row.text("type") {
+        "system" if row.text("subtype") == "compact_boundary" => Some((0, None)),
+        "assistant" if !row.get("isSidechain").is_true() => {
+            Some((super::tokens(row.get("message").get("usage"))?, None))
+        }
+        _ => None,
+    }
+}
+
+/// A call's input with its long strings cut down, as an edit may carry a whole file.
+fn kept_input(input: Json) -> String {
+    const LARGE: usize = 1 << 20;
+    if input.0.len() <= LARGE {
+        return input.0.to_owned();
+    }
+    let fields = input.object().0.into_iter().map(|(key, value)| {
+        let value =
+            if value.0.len() <= LARGE { value.0.to_owned() } else { Value::from(value.text()).to_string() };
+        format!("{}:{value}", Value::from(key))
+    });
+    format!("{{{}}}", fields.collect::<Vec<_>>().join(","))
+}
+
+pub struct ClaudeRows {
+    skip_copied: bool,
+    turn: Option<String>,
+    calls: Vec<PendingCall>,
+    /// The agent's latest text with its row's id. What follows tells whether it closed the turn.
+    words: Option<(String, Time, String)>,
+}
+
+impl ClaudeRows {
+    pub fn new(skip_copied: bool) -> Self {
+        Self { skip_copied, turn: None, calls: Vec::new(), words: None }
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.calls.is_empty() && self.words.is_none()
+    }
+
+    pub fn row(&mut self, row: &Object, at: Time, events: &mut Vec<Event>) {
+        if self.skip_copied && row.get("forkedFrom").is_object() {
+            return;
+        }
+        let is_main = !row.get("isSidechain").is_true();
+        match &*row.text("type") {
+            "assistant" => self.assistant(row, at, is_main, events),
+            "user" => self.user(row, at, is_main, events),
+            "system" if matches!(&*row.text("subtype"), "stop_hook_summary" | "turn_duration") => {
+                self.flush_words(true, events)
+            }
+            "attachment" if is_main => {
+                let attachment = row.get("attachment").object();
+                if attachment.text("type") == "queued_command" {
+                    let key = self.turn.clone().unwrap_or_else(|| row.text("uuid").into_owned());
+                    events.extend(
+                        request(&attachment.get("prompt").blocks_text()).map(|what| event(&key, at, what)),
+                    );
+                }
+            }
+            // Older versions carry a subagent's rows inside these.
+            "progress" => {
+                let inner = row.get("data").get("message").object();
+                match &*inner.text("type") {
+                    "assistant" => self.assistant(&inner, at, false, events),
+                    "user" => self.user(&inner, at, false, events),
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn flush_words(&mut self, closed_turn: bool, events: &mut Vec<Event>) {
+        let Some((row_id, at, text)) = self.words.take() else { return };
+        events.push(match closed_turn {
+            true => event(self.turn.as_ref().unwrap_or(&row_id), at, What::Reply { text }),
+            false => event(&row_id, at, What::Remark { text }),
+        });
+    }
+
+    fn assistant(&mut self, row: &Object, at: Time, is_main: bool, events: &mut Vec<Event>) {
+        let message = row.get("message").object();
+        if message.text("model") == "<synthetic>" {
+            return;
+        }
+        for block in message.get("content").items().into_iter().map(Json::object) {
+            match &*block.text("type") {
+                "text" if is_main && !block.text("text").trim().is_empty() => {
+                    self.flush_words(false, events);
+                    self.words = Some((row.text("uuid").into_owned(), at, block.text("text").into_owned()));
+                }
+                "tool_use" => {
+                    if is_main {
+                        self.flush_words(false, events);
+                    }
+                    let name = block.text("name").into_owned();
+                    if !LOOKING.contains(&name.as_str()) {
+                        self.calls.push(PendingCall {
+                            id: block.text("id").into_owned(),
+                            name,
+                            input: kept_input(block.get("input")),
+                        });
+                    }
+                }
+                _ => {}
+            }
+        }
+        if is_main && message.text("stop_reason") == "end_turn" {
+            self.flush_words(true, events);
+        }
+    }
+
+    fn user(&mut self, row: &Object, at: Time, is_main: bool, events: &mut Vec<Event>) {
+        let has_result = !row.get("toolUseResult").0.is_empty();
+        if has_result && self.calls.is_empty() && !row.get("message").0.contains(r#""text""#) {
+            return;
+        }
+        let content = row.get("message").get("content");
+        let results: Vec<_> = content
+            .items()
+            .into_iter()
+            .map(Json::object)
+            .filter(|block| block.text("type") == "tool_result")
+            .collect();
+        for result in &results {
+            let id = result.text("tool_use_id");
+            let Some(call) =
+                self.calls.iter().position(|call| call.id == id).map(|index| self.calls.remove(index))
+            else {
+                continue;
+            };
+            let error = result.get("is_error").is_true().then(|| result.get("content").blocks_text());
+            let tool = Tool {
+                name: &call.name,
+                input: Json(&call.input),
+                result: row.get("toolUseResult"),
+                error: error.as_deref(),
+            };
+            events.extend(super::tool_events(&tool).into_iter().map(|what| event(&id, at, what)));
+        }
+        if !is_main || row.get("isMeta").is_true() {
+            return;
+        }
+        let text = content.blocks_text();
+        // Words typed while approving a tool call ride beside its result.
+        if let Some(result) = results.first() {
+            events.extend(request(&text).map(|what| event(&result.text("tool_use_id"), at, what)));
+            return;
+        }
+        let is_summary = row.get("isCompactSummary").is_true();
+        self.flush_words(!is_summary && !text.starts_with("[Request interrupted"), events);
+        self.calls.clear();
+        self.turn = row.get("promptId").string();
+        let what = match row.get("planContent").string() {
+            Some(text) => Some(What::Plan { text }),
+            None if is_summary => Some(summary(&text)),
+            None => request(&text),
+        };
+        let key = self.turn.clone().unwrap_or_else(|| row.text("uuid").into_owned());
+        events.extend(what.map(|what| event(&key, at, what)));
+    }
+}

@@ -1,0 +1,41 @@
+//! Gemini CLI's tools.
+
+pub mod transcript;
+
+use super::{Tool, Use, todos};
+use crate::store::journal::What;
+
+pub fn tool_use(tool: &Tool) -> Use {
+    match tool.name {
+        "run_shell_command" => tool.input.get("command").string().map_or(Use::Other, Use::Run),
+        "write_file" | "replace" => Use::Edit(tool.input.get("file_path").string().into_iter().collect()),
+        "enter_plan_mode" => Use::StartPlanning,
+        _ => Use::Other,
+    }
+}
+
+pub fn tool_events(tool: &Tool) -> Vec<What> {
+    let result = tool.result.object();
+    match tool_use(tool) {
+        Use::Run(command) => {
+            let report = result
+                .get("llmContent")
+                .string()
+                .or_else(|| result.get("output").string())
+                .unwrap_or_default();
+            // The report names the exit code only when it is not zero.
+            let ok =
+                !report.lines().any(|line| line.strip_prefix("Exit Code: ").is_some_and(|code| code != "0"));
+            let lines = report
+                .lines()
+                .filter(|line| !line.ends_with("untrusted_context>") && !line.starts_with("Process Group"));
+            let output = lines.collect::<Vec<_>>().join("\n").trim_start_matches("Output: ").to_owned();
+            vec![What::Command { command, ok: Some(ok), output }]
+        }
+        Use::Edit(paths) if !result.get("error").is_object() => {
+            paths.into_iter().map(|path| What::Edit { path }).collect()
+        }
+        _ if tool.name == "write_todos" => vec![todos(tool.input.get("todos"), "description")],
+        _ => Vec::new(),
+    }
+}

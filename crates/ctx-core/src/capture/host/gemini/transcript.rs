@@ -1,0 +1,73 @@
+//! The rows of Gemini CLI's chat file. A message is written again each time that it grows.
+
+use std::path::Path;
+
+use crate::Time;
+use crate::base::host::Host;
+use crate::capture::host::json::{Json, Object};
+use crate::capture::host::{Origin, Tool, event, request};
+use crate::store::journal::{Event, What};
+
+pub fn origin(row: &Object, path: &Path) -> Option<Origin> {
+    row.get("projectHash").string()?;
+    // The file names only a hash of its folder; the path is kept beside `chats/`.
+    let root = path
+        .ancestors()
+        .skip(2)
+        .take(2)
+        .find_map(|folder| std::fs::read_to_string(folder.join(".project_root")).ok());
+    Some(Origin {
+        host: Host::Gemini,
+        session: row.get("sessionId").string()?,
+        cwd: root.unwrap_or_default().trim().into(),
+        started: row.text("startTime").parse().ok()?,
+        is_subagent: row.text("kind") == "subagent",
+        ..Origin::default()
+    })
+}
+
+pub fn usage(row: &Object) -> Option<(u64, Option<u64>)> {
+    Some((row.get("tokens").get("total").number()?, None))
+}
+
+pub struct GeminiRows;
+
+impl GeminiRows {
+    pub fn row(&mut self, row: &Object, at: Time, events: &mut Vec<Event>) {
+        let id = row.text("id");
+        match &*row.text("type") {
+            "user" => {
+                let typed = [row.get("displayContent"), row.get("content")]
+                    .into_iter()
+                    .map(Json::blocks_text)
+                    .find(|text| !text.is_empty());
+                events.extend(request(&typed.unwrap_or_default()).map(|what| event(&id, at, what)));
+            }
+            "gemini" => {
+                // Nothing marks the end of a turn, so each of the model's messages stands as its latest reply.
+                events.extend(row.get("content").string().map(|text| event(&id, at, What::Reply { text })));
+                for call in row
+                    .get("toolCalls")
+                    .items()
+                    .into_iter()
+                    .map(Json::object)
+                    .filter(|call| call.text("status") == "success")
+                {
+                    let result = call
+                        .get("result")
+                        .items()
+                        .pop()
+                        .unwrap_or_default()
+                        .get("functionResponse")
+                        .get("response");
+                    let tool =
+                        Tool { name: &call.text("name"), input: call.get("args"), result, error: None };
+                    events.extend(
+                        super::tool_events(&tool).into_iter().map(|what| event(&call.text("id"), at, what)),
+                    );
+                }
+            }
+            _ => {}
+        }
+    }
+}

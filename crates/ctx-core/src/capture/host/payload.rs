@@ -1,0 +1,156 @@
+//! What an agent sends to a hook, in terms that are the same for every agent.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::json::{Json, Object};
+use super::{claude, codex, gemini};
+use crate::base::host::Host;
+use crate::store::journal::What;
+
+#[derive(Debug)]
+pub struct Payload<'a> {
+    pub host: Host,
+    pub session: String,
+    /// The agent's name for the event, which the reply must repeat.
+    pub event_name: Option<String>,
+    pub cwd: Option<PathBuf>,
+    pub transcript: Option<PathBuf>,
+    pub model: Option<String>,
+    pub window: Option<u64>,
+    pub from_subagent: bool,
+    pub planning: bool,
+    fields: Object<'a>,
+}
+
+/// Why a conversation starts, or starts again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Start {
+    Fresh,
+    Clear,
+    Compact,
+    Resume,
+    Fork,
+}
+
+/// Where in a compaction the hook is called.
+#[derive(Debug)]
+pub enum Moment {
+    Before { automatic: bool },
+    After(What),
+}
+
+/// A tool call, with its result once there is one.
+#[derive(Debug)]
+pub struct Tool<'a> {
+    pub name: &'a str,
+    pub input: Json<'a>,
+    pub result: Json<'a>,
+    pub error: Option<&'a str>,
+}
+
+/// What a tool call is about to do, or did.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Use {
+    Run(String),
+    /// The paths are as the agent gave them.
+    Edit(Vec<String>),
+    SubmitPlan(String),
+    StartPlanning,
+    Other,
+}
+
+impl<'a> Payload<'a> {
+    pub fn parse(host: Host, json: &'a str) -> Result<Self> {
+        let fields: Object = serde_json::from_str(json).context("the payload is not a JSON object")?;
+        let model = fields.get("model");
+        Ok(Self {
+            host,
+            session: fields.get("session_id").string().context("the payload has no session_id")?,
+            event_name: fields.get("hook_event_name").string(),
+            cwd: fields.get("cwd").string().map(PathBuf::from),
+            transcript: fields.get("transcript_path").string().map(PathBuf::from),
+            model: model.string().or_else(|| model.get("id").string()),
+            window: fields.get("context_window").get("context_window_size").number(),
+            from_subagent: fields.get("agent_id").string().is_some(),
+            planning: fields.text("permission_mode") == "plan",
+            fields,
+        })
+    }
+
+    /// The agent's id of this tool call or turn, if it gives one.
+    pub fn key(&self) -> Option<String> {
+        ["tool_use_id", "prompt_id", "turn_id", "timestamp"]
+            .into_iter()
+            .find_map(|key| self.fields.get(key).string())
+    }
+
+    pub fn start(&self) -> Start {
+        match &*self.fields.text("source") {
+            "clear" => Start::Clear,
+            "compact" => Start::Compact,
+            "resume" => Start::Resume,
+            "fork" => Start::Fork,
+            _ => Start::Fresh,
+        }
+    }
+
+    pub fn request(&self) -> Option<What> {
+        super::request(&self.fields.text("prompt"))
+    }
+
+    pub fn closing_reply(&self) -> Option<What> {
+        let text = ["last_assistant_message", "prompt_response"]
+            .into_iter()
+            .find_map(|key| self.fields.get(key).string())?;
+        Some(What::Reply { text })
+    }
+
+    pub fn compaction(&self) -> Moment {
+        match self.event_name.as_deref() {
+            Some("PostCompact") => Moment::After(super::summary(&self.fields.text("compact_summary"))),
+            _ => Moment::Before { automatic: self.fields.text("trigger") == "auto" },
+        }
+    }
+
+    /// The tokens in use, as the status line reports them.
+    pub fn reported_usage(&self) -> Option<u64> {
+        claude::tokens(self.fields.get("context_window").get("current_usage"))
+    }
+
+    pub fn tool_use(&self) -> Use {
+        self.with_tool(|tool| match self.host {
+            Host::Claude => claude::tool_use(tool),
+            Host::Codex => codex::tool_use(tool),
+            Host::Gemini => gemini::tool_use(tool),
+        })
+    }
+
+    pub fn tool_events(&self) -> Vec<What> {
+        self.with_tool(|tool| match self.host {
+            Host::Claude => claude::tool_events(tool),
+            Host::Codex => codex::tool_events(tool, self.cwd.as_deref().unwrap_or(Path::new(""))),
+            Host::Gemini => gemini::tool_events(tool),
+        })
+    }
+
+    /// Roughly what this tool's result adds to the window. No usage figure holds it yet.
+    pub fn result_tokens(&self) -> u64 {
+        const LARGEST_RESULT: usize = 25_000;
+        let result = self.fields.get("tool_response").0;
+        // An edit's result carries the whole file, and an image's its pixels, but the model is sent neither as text.
+        let is_text = !matches!(self.tool_use(), Use::Edit(_)) && !result.starts_with(r#"{"type":"image""#);
+        if is_text { (result.len() / 4).min(LARGEST_RESULT) as u64 } else { 0 }
+    }
+
+    fn with_tool<T>(&self, read: impl FnOnce(&Tool) -> T) -> T {
+        let (name, error) = (self.fields.text("tool_name"), self.fields.get("error").string());
+        read(&Tool {
+            name: &name,
+            input: self.fields.get("tool_input"),
+            result: self.fields.get("tool_response"),
+            error: error.as_deref(),
+        })
+    }
+}

@@ -1,0 +1,139 @@
+//! Reads any agent's transcript as events.
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::json::Object;
+use super::{claude, codex, gemini};
+use crate::Time;
+use crate::base::host::Host;
+use crate::base::lines;
+use crate::store::journal::Event;
+
+/// Whose transcript a file is, and where the conversation happened.
+#[derive(Clone, Debug, Default)]
+pub struct Origin {
+    pub host: Host,
+    pub session: String,
+    pub cwd: PathBuf,
+    pub branch: Option<String>,
+    pub started: Time,
+    /// The conversation whose history this one starts with.
+    pub forked_from: Option<String>,
+    /// If set, `session` names the parent, and only the work counts, not the talk.
+    pub is_subagent: bool,
+}
+
+/// `None` if the file holds no conversation.
+pub fn origin(path: &Path) -> Result<Option<Origin>> {
+    const OPENING_LINES: usize = 2_000;
+    let (mut found, mut seen) = (None, 0);
+    lines::forward(path, 0, |line| {
+        let line = String::from_utf8_lossy(line.unwrap_or_default());
+        found = Object::records(line.trim_start_matches('\u{feff}')).iter().find_map(|row| {
+            codex::transcript::origin(row)
+                .or_else(|| gemini::transcript::origin(row, path))
+                .or_else(|| claude::transcript::origin(row, path))
+        });
+        seen += 1;
+        if found.is_some() || seen == OPENING_LINES {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
+    })?;
+    Ok(found)
+}
+
+/// The tokens in the window at the last reply in the last `reach` bytes, unless a compaction has come since.
+pub fn usage(host: Host, path: &Path, reach: u64) -> Option<(u64, Option<u64>)> {
+    let (marks, read): (&[&str], fn(&Object) -> _) = match host {
+        Host::Claude => (&["\"usage\":", "\"compact_boundary\""], claude::transcript::usage),
+        Host::Codex => {
+            (&["\"token_count\"", "\"token_usage_record\"", "\"compacted\""], codex::transcript::usage)
+        }
+        Host::Gemini => (&["\"tokens\":"], gemini::transcript::usage),
+    };
+    lines::backward(path, reach, |line| {
+        marks.iter().find(|mark| memchr::memmem::find(line, mark.as_bytes()).is_some())?;
+        Object::records(&String::from_utf8_lossy(line)).iter().rev().find_map(read)
+    })
+    .filter(|(tokens, _window)| *tokens > 0)
+}
+
+/// Turns rows into events. Some events span rows, so it remembers what is under way.
+pub enum TranscriptReader {
+    Claude(claude::transcript::ClaudeRows),
+    Codex(codex::transcript::CodexRows),
+    Gemini(gemini::transcript::GeminiRows),
+}
+
+impl TranscriptReader {
+    /// With `skip_copied`, history that a fork copied from its parent is passed over.
+    pub fn new(host: Host, cwd: &Path, skip_copied: bool) -> Self {
+        match host {
+            Host::Claude => Self::Claude(claude::transcript::ClaudeRows::new(skip_copied)),
+            Host::Codex => Self::Codex(codex::transcript::CodexRows::new(cwd)),
+            Host::Gemini => Self::Gemini(gemini::transcript::GeminiRows),
+        }
+    }
+
+    pub fn line(&mut self, line: &[u8], events: &mut Vec<Event>) {
+        // The check for valid text is several times faster than the repair.
+        let line = str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Into::into);
+        for row in Object::records(line.trim_start_matches('\u{feff}')) {
+            let Ok(at) = row.text("timestamp").parse() else { continue };
+            match self {
+                Self::Claude(reader) => reader.row(&row, at, events),
+                Self::Codex(reader) => reader.row(&row, at, events),
+                Self::Gemini(reader) => reader.row(&row, at, events),
+            }
+        }
+    }
+
+    /// Whether a new reader could go on from here and miss nothing.
+    pub fn is_settled(&self) -> bool {
+        match self {
+            Self::Claude(reader) => reader.is_settled(),
+            Self::Codex(reader) => reader.is_settled(),
+            Self::Gemini(_) => true,
+        }
+    }
+
+    /// Gives up the agent's last words, which no later row has yet shown to be a closing reply.
+    pub fn finish(self, turn_is_over: bool, events: &mut Vec<Event>) {
+        if let Self::Claude(mut reader) = self {
+            reader.flush_words(turn_is_over, events);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_damage_to_a_row_makes_a_reader_panic() {
+        let rows = [
+            r#"{"parentUuid":null,"type":"user","timestamp":"2027-01-01T00:00:00Z","message":{"content":"héllo <system-reminder>x</system-reminder>"}}"#,
+            r#"{"type":"assistant","timestamp":"2027-01-01T00:00:00Z","message":{"content":[{"type":"tool_use","id":"t","name":"Bash","input":{"command":"ls"}}]}}"#,
+            r#"{"timestamp":"2027-01-01T00:00:00Z","type":"response_item","payload":{"type":"function_call","name":"shell","arguments":"{\"command\":[\"é\"]}"}}"#,
+            r#"{"id":"1","timestamp":"2027-01-01T00:00:00Z","type":"gemini","content":"好","toolCalls":[{"name":"replace","status":"success"}]}"#,
+        ];
+        let mut random = fastrand::Rng::with_seed(7);
+        let mut events = Vec::new();
+        for host in Host::ALL {
+            let mut reader = TranscriptReader::new(*host, Path::new("/app"), false);
+            for _ in 0..3_000 {
+                let mut line = [rows[random.usize(..4)], rows[random.usize(..4)]].concat().into_bytes();
+                let start = random.usize(..line.len());
+                let end = random.usize(start..line.len().min(start + 40));
+                line.splice(start..end, [*random.choice(b"\"{}[]\\,:\xff\xc3").unwrap()]);
+                reader.line(&line, &mut events);
+            }
+        }
+        assert!(events.len() > 100, "undamaged neighbours are still read");
+    }
+}

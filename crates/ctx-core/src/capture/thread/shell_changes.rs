@@ -1,0 +1,77 @@
+//! Finds the files that a turn changed through the shell, which no agent reports.
+
+use std::os::unix::fs::MetadataExt;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use anyhow::Result;
+
+use crate::Workspace;
+use crate::base::git::Log;
+use crate::base::lines;
+use crate::state::digest;
+use crate::store::journal::{self, Event, What};
+use crate::store::thread::{Conversation, recent};
+
+/// More than this is a build, a checkout or an install, not work to remember file by file.
+const MOST_FILES: usize = 200;
+/// File times come from a coarser clock than the hook's.
+const CLOCK_STEP: Duration = Duration::from_millis(10);
+
+pub fn of_turn(workspace: &Workspace, conversation: &Conversation) -> Result<Vec<String>> {
+    let (Some(repo), Some(started)) = (&workspace.repo, conversation.turn_started) else {
+        return Ok(Vec::new());
+    };
+    let (mut reported, mut ran, mut committed) = (Vec::new(), false, false);
+    lines::backward(&journal::path(workspace, &conversation.id), 4 << 20, |line| {
+        let event: Event = serde_json::from_slice(line).ok()?;
+        match event.what {
+            What::Edit { path } => reported.push(path),
+            What::Command { command, .. } => {
+                (ran, committed) = (true, committed || command.contains("commit"))
+            }
+            What::Request { .. } if event.at <= conversation.seen => return Some(()),
+            _ => {}
+        }
+        None
+    });
+    if !ran {
+        return Ok(Vec::new());
+    }
+    let mut paths = repo.dirty_paths()?;
+    if committed {
+        let log =
+            repo.log(Log { limit: 20, since: Some(started.into()), without_merges: true, ..Log::default() });
+        paths.extend(log.into_iter().flat_map(|commit| commit.paths));
+    }
+    paths.sort_unstable();
+    paths.dedup();
+    paths.retain(|path| {
+        !reported.contains(path)
+            && !path.starts_with(".ctx/")
+            && changed_since(workspace, path, started - CLOCK_STEP)
+    });
+    // A sandbox leaves empty stand-ins for the dotfiles that it protects.
+    paths.retain(|path| {
+        !path.starts_with('.')
+            || workspace.root.join(path).metadata().map_or(true, |metadata| metadata.len() > 0)
+    });
+    if paths.is_empty() || paths.len() > MOST_FILES {
+        return Ok(Vec::new());
+    }
+    let now = workspace.env.now();
+    for other in recent::conversations(workspace).iter().filter(|other| {
+        other.id != conversation.id && (other.seen >= conversation.seen || other.is_live(now))
+    }) {
+        let theirs = digest::of_conversation(workspace, &other.id)?.files;
+        paths.retain(|path| theirs.get(path).is_none_or(|edited| edited.last < conversation.seen));
+    }
+    Ok(paths)
+}
+
+/// A deleted file left its mark on the nearest folder that remains.
+fn changed_since(workspace: &Workspace, path: &str, time: SystemTime) -> bool {
+    let metadata = workspace.root.join(path).ancestors().find_map(|path| path.symlink_metadata().ok());
+    metadata.is_some_and(|metadata| {
+        UNIX_EPOCH + Duration::new(metadata.ctime().unsigned_abs(), metadata.ctime_nsec() as u32) >= time
+    })
+}

@@ -1,0 +1,280 @@
+//! Notes and items as the index holds them, with their records applied. No file is touched.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::Result;
+use rusqlite::params;
+use serde::Serialize;
+
+use super::passage::PassageId;
+use super::refresh::name_of;
+use super::select::VISIBLE;
+use super::{Filter, Index, Sql, View};
+use crate::base::ids;
+use crate::base::scope::Scope;
+use crate::state::lineage;
+use crate::store::note::{Item, Kind, Note, Role, State};
+use crate::store::records::{Records, Verdict};
+
+/// What an id or a path stands for.
+#[derive(Clone, Debug)]
+pub struct Found {
+    /// With its text, unless it is a conversation.
+    pub note: Note,
+    /// Set if the id is that of one of the note's items.
+    pub item: Option<Item>,
+    /// The project's name, or `ambient`, `user` or `shared`.
+    pub origin: String,
+}
+
+impl Found {
+    /// The id and the words of what was asked for.
+    pub fn describe(&self) -> (&str, &str) {
+        self.item.as_ref().map_or((&self.note.id, &self.note.title), |item| (&item.id, &item.text))
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Stats {
+    pub notes: usize,
+    pub passages: usize,
+    /// The passages that have no vector yet.
+    pub unembedded: usize,
+    /// Why each file that was refused was refused.
+    pub problems: Vec<String>,
+}
+
+pub struct SettledNote {
+    pub note: Note,
+    pub origin: String,
+    /// Whether a later note has taken its place.
+    pub is_superseded: bool,
+}
+
+impl Index {
+    /// The note or item with this id, start of an id, or path. It is an error if several match.
+    pub fn find(&self, reference: &str) -> Result<Option<Found>> {
+        self.read(|view| view.find(reference.trim()))
+    }
+
+    /// The first `limit` notes that pass, newest first, with their items and without their text.
+    pub fn notes(&self, filter: &Filter, limit: usize) -> Result<Vec<Note>> {
+        self.read(|view| view.list(filter, &[], limit, |_| true))
+    }
+
+    /// The first `limit` notes, newest first, that have items of these roles and this state, holding only those items.
+    pub fn items(
+        &self,
+        roles: &[Role],
+        state: Option<State>,
+        filter: &Filter,
+        limit: usize,
+    ) -> Result<Vec<Note>> {
+        self.read(|view| {
+            view.list(filter, roles, limit, |note| {
+                note.items.retain(|item| {
+                    roles.contains(&item.role) && state.is_none_or(|state| item.state == state)
+                });
+                !note.items.is_empty()
+            })
+        })
+    }
+
+    /// The text of the note with this whole id: for a conversation, what search reads of it.
+    pub fn text(&self, id: &str) -> Result<Option<String>> {
+        self.read(|view| {
+            let sql = format!("SELECT note FROM notes WHERE id = ?2 AND {VISIBLE}");
+            view.db.value(&sql, params![view.id, id])?.map(|row| view.text(row)).transpose()
+        })
+    }
+
+    /// Each stream in lower case with its number of notes, most first.
+    pub fn streams(&self) -> Result<Vec<(String, usize)>> {
+        self.read(|view| view.label_counts("stream"))
+    }
+
+    /// Each tag in lower case with its number of notes, most first.
+    pub fn tags(&self) -> Result<Vec<(String, usize)>> {
+        self.read(|view| view.label_counts("tag"))
+    }
+
+    /// How many notes there are of each kind.
+    pub fn kinds(&self) -> Result<BTreeMap<Kind, usize>> {
+        self.read(|view| {
+            let sql = format!("SELECT kind, count(*) FROM notes WHERE {VISIBLE} GROUP BY kind");
+            let counts =
+                view.db.rows(&sql, [view.id], |row| Ok((row.get::<_, String>(0)?, row.get::<_, u32>(1)?)))?;
+            counts.into_iter().map(|(kind, count)| Ok((kind.parse()?, count as usize))).collect()
+        })
+    }
+
+    pub fn stats(&self) -> Result<Stats> {
+        self.read(|view| {
+            let notes: Option<u32> = view.db.value(&format!("SELECT count(*) FROM notes WHERE {VISIBLE}"), [view.id])?;
+            let sql = "SELECT problem FROM sources JOIN files USING (source) WHERE problem IS NOT NULL AND view = ?";
+            Ok(Stats {
+                notes: notes.unwrap_or(0) as usize,
+                passages: view.totals()?.0,
+                unembedded: view.pending_passages(i64::MAX)?,
+                problems: view.db.values(sql, [view.id])?,
+            })
+        })
+    }
+}
+
+impl View<'_> {
+    pub fn entry(&self, row: i64) -> Result<Option<SettledNote>> {
+        let Some((mut note, scope)) = self.stored(row)? else { return Ok(None) };
+        let has_records = self.db.value::<bool>("SELECT 1 FROM records WHERE view = ?", [self.id])?.is_some();
+        let mut is_superseded = note.fields.get("status").is_some_and(|status| {
+            ["superseded", "deprecated", "retired"].iter().any(|end| status.to_lowercase().starts_with(end))
+        });
+        if has_records {
+            let records =
+                self.records(note.items.iter().map(|item| item.id.as_str()).chain([note.id.as_str()]))?;
+            is_superseded |=
+                records.of(&note.id).any(|verdict| matches!(verdict, Verdict::Superseded { .. }));
+            records.apply(&mut note);
+        }
+        if note.kind == Kind::Handoff {
+            is_superseded |= self.supersede(&mut note)?;
+        }
+        let is_personal = scope == Scope::User.as_str() || scope == Scope::Shared.as_str();
+        let origin = if is_personal { scope } else { self.workspace.name().to_owned() };
+        Ok(Some(SettledNote { note, origin, is_superseded }))
+    }
+
+    fn list(
+        &self,
+        filter: &Filter,
+        roles: &[Role],
+        limit: usize,
+        keep: impl Fn(&mut Note) -> bool,
+    ) -> Result<Vec<Note>> {
+        let mut notes = Vec::new();
+        self.select(filter, roles, |row| {
+            if let Some(SettledNote { mut note, .. }) = self.entry(row)?
+                && notes.len() < limit
+                && keep(&mut note)
+            {
+                notes.push(note);
+            }
+            Ok(notes.len() < limit)
+        })?;
+        Ok(notes)
+    }
+
+    /// The note as its file has it, and its scope.
+    fn stored(&self, row: i64) -> Result<Option<(Note, String)>> {
+        let sql = "SELECT body, scope FROM notes JOIN bodies USING (note) WHERE note = ?";
+        let Some((body, scope)) = self.db.row(sql, [row], |row| <(Vec<u8>, String)>::try_from(row))? else {
+            return Ok(None);
+        };
+        let mut note: Note = postcard::from_bytes(&body)?;
+        note.path = self.workspace.root.join(&note.path);
+        Ok(Some((note, scope)))
+    }
+
+    /// Lets [`lineage::supersede`] judge a handoff beside the few notes that could take its place.
+    fn supersede(&self, note: &mut Note) -> Result<bool> {
+        let sql = format!(
+            "SELECT note FROM labels CROSS JOIN notes USING (note)
+             WHERE label = ?2 AND value = ?3 AND labels.date >= ?4 AND id != ?5 AND kind = 'handoff' AND NOT stub
+             AND {VISIBLE} ORDER BY labels.date DESC, note LIMIT 3"
+        );
+        let mut rows: Vec<i64> =
+            self.db.values(&sql, params![self.id, "continues", note.id, i64::MIN, note.id])?;
+        let is_continued = !rows.is_empty();
+        let open_plans =
+            |note: &Note| note.open_items(Role::Now).count() + note.open_items(Role::Next).count();
+        let before = open_plans(note);
+        if let Some(stream) = note.stream.as_ref().filter(|_| before > 0) {
+            let date = note.date.map_or(0, |date| date.timestamp());
+            rows.extend(
+                self.db
+                    .values::<i64>(&sql, params![self.id, "stream", stream.to_lowercase(), date, note.id])?,
+            );
+        }
+        let mut notes = vec![std::mem::take(note)];
+        for row in rows {
+            notes.extend(self.stored(row)?.map(|(rival, _)| rival));
+        }
+        lineage::supersede(&mut notes);
+        *note = notes.swap_remove(0);
+        Ok(is_continued || open_plans(note) < before)
+    }
+
+    pub(super) fn records<'a>(&self, targets: impl IntoIterator<Item = &'a str>) -> Result<Records> {
+        let mut records = Records::default();
+        for target in targets {
+            let sql = "SELECT json FROM records WHERE view = ? AND target = ?";
+            if let Some(json) = self.db.value::<String>(sql, params![self.id, target])? {
+                records.0.insert(target.to_owned(), serde_json::from_str(&json)?);
+            }
+        }
+        Ok(records)
+    }
+
+    fn text(&self, note: i64) -> Result<String> {
+        let sql = "SELECT text FROM passages WHERE passage BETWEEN ? AND ? ORDER BY passage";
+        Ok(self.db.values::<String>(sql, PassageId::span(note))?.concat())
+    }
+
+    fn label_counts(&self, label: &str) -> Result<Vec<(String, usize)>> {
+        let sql = format!(
+            "SELECT value, count(*) FROM labels CROSS JOIN notes USING (note) WHERE label = ?2 AND {VISIBLE}
+             GROUP BY value ORDER BY 2 DESC, 1"
+        );
+        self.db.rows(&sql, params![self.id, label], |row| Ok((row.get(0)?, row.get::<_, u32>(1)? as usize)))
+    }
+
+    fn find(&self, reference: &str) -> Result<Option<Found>> {
+        let mut matches = self.with_id(reference, false)?;
+        if matches.is_empty() {
+            matches = self.at_path(Path::new(reference))?;
+        }
+        if matches.is_empty() && reference.len() >= ids::SHORTEST {
+            matches = self.with_id(&reference.to_lowercase(), true)?;
+        }
+        let mut found = Vec::new();
+        for (row, item) in matches.iter().take(6) {
+            if let Some(SettledNote { note, origin, .. }) = self.entry(*row)? {
+                let item = note.items.iter().find(|known| Some(&known.id) == item.as_ref()).cloned();
+                found.push(Found { note, item, origin });
+            }
+        }
+        let Some(mut found) = ids::resolve(reference, found, Found::describe, |_| true)? else {
+            return Ok(None);
+        };
+        if found.note.kind != Kind::Session {
+            found.note.text = self.text(matches[0].0)?;
+        }
+        Ok(Some(found))
+    }
+
+    /// Notes, and items with their notes. Copies of a note count once.
+    fn with_id(&self, id: &str, is_prefix: bool) -> Result<Vec<(i64, Option<String>)>> {
+        let sql = format!(
+            "SELECT min(note), NULL FROM notes WHERE id BETWEEN ?2 AND ?3 AND {VISIBLE} GROUP BY id UNION ALL
+             SELECT min(note), items.id FROM items CROSS JOIN notes USING (note)
+             WHERE items.id BETWEEN ?2 AND ?3 AND {VISIBLE} GROUP BY items.id"
+        );
+        let last = if is_prefix { format!("{id}{}", char::MAX) } else { id.to_owned() };
+        self.db.rows(&sql, params![self.id, id, last], |row| row.try_into())
+    }
+
+    fn at_path(&self, path: &Path) -> Result<Vec<(i64, Option<String>)>> {
+        let mut paths = vec![self.workspace.env.cwd.join(path), self.workspace.root.join(path)];
+        paths.extend(paths[0].canonicalize());
+        for path in paths {
+            let Some(folder) = self.folder_row(path.parent().unwrap_or(&path))? else { continue };
+            let sql = "SELECT note, NULL FROM files JOIN notes USING (source) WHERE folder = ? AND name = ?";
+            let rows = self.db.rows(sql, params![folder, name_of(&path)], |row| row.try_into())?;
+            if !rows.is_empty() {
+                return Ok(rows);
+            }
+        }
+        Ok(Vec::new())
+    }
+}

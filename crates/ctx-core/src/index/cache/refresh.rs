@@ -1,0 +1,231 @@
+//! Finds the files that changed since the index last saw them.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::Result;
+use rayon::prelude::*;
+use rusqlite::params;
+use rustix::fs::{AtFlags, Mode, OFlags};
+
+use super::listing::{Folder, path_from};
+use super::{Index, Sql, View, database};
+use crate::base::scope::Scope;
+use crate::base::stamp::Stamp;
+use crate::store::note;
+
+/// How many files one thread checks through one open folder.
+const RUN: usize = 512;
+/// A hook looks only at journals that grew this lately. A conversation that wakes up later indexes its own.
+const LIVE_SECONDS: i64 = 3 * 24 * 3600;
+
+#[derive(Clone, Copy)]
+pub enum Look<'a> {
+    /// At every file.
+    Thorough,
+    /// At folders and live journals.
+    Glance { except: Option<&'a Path> },
+}
+
+/// A file to read.
+pub struct Stale {
+    pub folder: i64,
+    pub path: PathBuf,
+}
+
+/// Some files of one folder, with their names in one buffer.
+struct FileBatch {
+    folder: Folder,
+    names: String,
+    files: Vec<(Range<usize>, i64)>,
+}
+
+impl Index {
+    /// Makes words current with every file, after a pull, a checkout or an edit.
+    pub fn refresh(&self) -> Result<()> {
+        self.hurry.set(None);
+        self.mending(|| self.bring_up_to_date(Look::Thorough)).map(drop)
+    }
+
+    /// What `work` gives on the refreshed index. Proving that no file changed takes longer than a search, so `work`
+    /// runs meanwhile, and once more if one did.
+    pub(crate) fn refreshed<T>(&self, work: impl Fn() -> Result<T>) -> Result<T> {
+        self.hurry.set(None);
+        if !self.mending(|| self.bring_up_to_date(Look::Glance { except: None }))? {
+            let runs = self.read(all_files)?;
+            let (mut is_current, mut result) = (false, None);
+            std::thread::scope(|scope| {
+                scope.spawn(|| is_current = stale_among(&runs).is_empty());
+                result = Some(work());
+            });
+            if let Some(result) = result.filter(|_| is_current) {
+                return result;
+            }
+        }
+        self.refresh()?;
+        work()
+    }
+
+    /// For hooks: checks only folder times and live journals, apart from `except`, and stops at the deadline. A note
+    /// edited in place goes unseen. Returns whether work is left, for [`crate::base::background::start_catch_up`].
+    pub fn refresh_quickly(&self, deadline: Instant, except: Option<&Path>) -> Result<bool> {
+        self.hurry.set(Some(deadline));
+        self.mending(|| self.bring_up_to_date(Look::Glance { except }))
+    }
+
+    /// Indexes one note or journal that was just written. Returns whether it belongs in this index.
+    pub fn index_file(&self, path: &Path) -> Result<bool> {
+        let is_journal = path.parent() == self.journal_folder().as_deref();
+        let is_ours =
+            |source: note::Source| matches!(source.scope, Scope::User | Scope::Shared) == self.personal;
+        if !is_journal && !note::classify(&self.workspace, path).is_some_and(is_ours) {
+            return Ok(false);
+        }
+        self.mending(|| {
+            self.copy_records()?;
+            let (parent, name) = (path.parent().unwrap_or(path), name_of(path));
+            let folder_row = || self.snapshot(|view| view.folder_row(parent));
+            let is_plain = path.symlink_metadata().is_ok_and(|metadata| metadata.is_file());
+            let mut folder = folder_row()?;
+            if folder.is_none() || !is_plain {
+                self.list_files()?;
+                folder = folder_row()?;
+            }
+            let Some(folder) = folder else { return Ok(false) };
+            // A link counts only if the survey has accepted it.
+            let sql = "SELECT 1 FROM files WHERE folder = ? AND name = ?";
+            if !is_plain && self.snapshot(|view| view.db.value::<bool>(sql, params![folder, name]))?.is_none()
+            {
+                return Ok(false);
+            }
+            self.ingest(vec![Stale { folder, path: path.to_owned() }], self.hurry.get())?;
+            Ok(true)
+        })
+    }
+
+    /// Reads every file again. Each replaces its old version in one step, so others can search meanwhile.
+    pub fn rebuild(&self) -> Result<()> {
+        self.mending(|| {
+            if !self.snapshot(is_sound)? {
+                self.database.borrow_mut().replace()?;
+            }
+            // A real key is odd.
+            let sql = "UPDATE sources SET key = 2 * source; UPDATE files SET stamp = 0;
+                       UPDATE views SET settings = 0, records = 0;";
+            self.write(|view| Ok(view.db.execute_batch(sql)?))
+        })?;
+        self.refresh()
+    }
+
+    /// Returns whether work is left.
+    pub(super) fn bring_up_to_date(&self, look: Look) -> Result<bool> {
+        let deadline = self.hurry.get();
+        let attempt = || {
+            self.copy_records()?;
+            let changed = self.list_files()?;
+            let (stale, is_partial) = match look {
+                Look::Thorough => (stale_among(&self.snapshot(all_files)?), false),
+                Look::Glance { except } => {
+                    let (mut stale, is_partial) =
+                        self.snapshot(|view| self.stale_at_a_glance(view, &changed))?;
+                    stale.retain(|file| Some(file.path.as_path()) != except);
+                    (stale, is_partial)
+                }
+            };
+            Ok(self.ingest(stale, deadline)? || is_partial)
+        };
+        match attempt() {
+            Err(error) if deadline.is_some() && database::is_busy(&error) => Ok(true),
+            Err(error)
+                if deadline.is_none() && (database::is_unwritable(&error) || database::is_busy(&error)) =>
+            {
+                self.database.borrow_mut().move_to_memory()?;
+                attempt()
+            }
+            result => result,
+        }
+    }
+
+    /// The unread files, those of small changed folders, and live journals; and whether more may have changed.
+    fn stale_at_a_glance(&self, view: &View, changed: &[i64]) -> Result<(Vec<Stale>, bool)> {
+        let sql = "SELECT folder, path, name FROM files INDEXED BY files_unread JOIN folders USING (folder)
+                   WHERE files.view = ? AND files.stamp = 0 LIMIT ?";
+        let mut stale = view.db.rows(sql, [view.id, RUN as i64], |row| {
+            Ok(Stale { folder: row.get(0)?, path: path_from(row.get(1)?).join(row.get::<_, String>(2)?) })
+        })?;
+        let mut is_partial = stale.len() == RUN;
+        let journals = self.journal_folder();
+        for folder in view.folders()? {
+            let since = match journals.as_ref() == Some(&folder.path) {
+                true => chrono::Utc::now().timestamp() - LIVE_SECONDS,
+                false if changed.contains(&folder.row) => i64::MIN,
+                false => continue,
+            };
+            let mut runs = Vec::new();
+            let sql = "SELECT name, stamp FROM files WHERE folder = ? AND modified >= ? AND stamp != 0";
+            view.db.each(sql, [folder.row, since], |row| add_file(&mut runs, &folder, row))?;
+            is_partial |= runs.len() > 1 && changed.contains(&folder.row);
+            stale.extend(runs.first().map(FileBatch::stale).unwrap_or_default());
+        }
+        Ok((stale, is_partial))
+    }
+}
+
+/// Whether the file is whole and its tables agree.
+fn is_sound(view: &View) -> Result<bool> {
+    let agrees = "SELECT passages = (SELECT count(*) FROM passages) AND passages = (SELECT count(*) FROM passages
+                  JOIN notes ON note = passage >> 32 JOIN bodies USING (note) JOIN sources USING (source)) FROM totals";
+    let check = view.db.value::<String>("PRAGMA quick_check(1)", [])?;
+    Ok(check.as_deref() == Some("ok") && view.db.value(agrees, [])? == Some(true))
+}
+
+fn all_files(view: &View) -> Result<Vec<FileBatch>> {
+    let mut runs = Vec::new();
+    for folder in &view.folders()? {
+        let sql = "SELECT name, stamp FROM files WHERE folder = ?";
+        view.db.each(sql, [folder.row], |row| add_file(&mut runs, folder, row))?;
+    }
+    Ok(runs)
+}
+
+fn stale_among(runs: &[FileBatch]) -> Vec<Stale> {
+    match runs.iter().map(|run| run.files.len()).sum::<usize>() > 8 * RUN {
+        true => runs.par_iter().flat_map_iter(FileBatch::stale).collect(),
+        false => runs.iter().flat_map(FileBatch::stale).collect(),
+    }
+}
+
+fn add_file(runs: &mut Vec<FileBatch>, folder: &Folder, row: &rusqlite::Row) -> Result<()> {
+    if runs.last().is_none_or(|run| run.folder.row != folder.row || run.files.len() == RUN) {
+        runs.push(FileBatch { folder: folder.clone(), names: String::new(), files: Vec::new() });
+    }
+    if let Some(run) = runs.last_mut() {
+        let start = run.names.len();
+        run.names.push_str(row.get_ref(0)?.as_str()?);
+        run.files.push((start..run.names.len(), row.get(1)?));
+    }
+    Ok(())
+}
+
+impl FileBatch {
+    /// Going through the open folder spares the kernel a walk of the whole path for each file.
+    fn stale(&self) -> Vec<Stale> {
+        let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
+        let folder = rustix::fs::open(&self.folder.path, flags, Mode::empty()).ok();
+        let stamp = |name: &str| {
+            let stat =
+                folder.as_ref().and_then(|folder| rustix::fs::statat(folder, name, AtFlags::empty()).ok());
+            Stamp::from_stat(stat).hash()
+        };
+        let files = self.files.iter().map(|(name, known)| (&self.names[name.clone()], *known));
+        let changed = files.filter(|(name, known)| stamp(name) != *known);
+        changed
+            .map(|(name, _)| Stale { folder: self.folder.row, path: self.folder.path.join(name) })
+            .collect()
+    }
+}
+
+pub fn name_of(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}

@@ -1,0 +1,154 @@
+//! Which notes a worktree sees, and which of them pass a filter.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use rusqlite::params_from_iter;
+use rusqlite::types::Value;
+use rustc_hash::FxHashSet;
+
+use super::passage::PassageId;
+use super::{Sql, View};
+use crate::Time;
+use crate::base::scope::Scope;
+use crate::store::note::{Kind, Outcome, Role};
+
+/// A condition on `notes`, with the view as the first parameter.
+pub const VISIBLE: &str =
+    "EXISTS (SELECT 1 FROM files WHERE files.source = notes.source AND files.view = ?1)";
+
+/// Which notes to list or search. Every field that is set must hold.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Filter {
+    /// Any of these, or any kind if there is none.
+    pub kinds: Vec<Kind>,
+    pub outcome: Option<Outcome>,
+    pub scope: Option<Scope>,
+    pub since: Option<Time>,
+    pub until: Option<Time>,
+    pub stream: Option<String>,
+    pub tag: Option<String>,
+    pub thread: Option<String>,
+    /// A file that the work changed, from the project's root.
+    pub file: Option<String>,
+    /// Leaves out conversations that took place in any other folder.
+    pub folder: Option<PathBuf>,
+}
+
+/// The notes that a search may return, worktrees aside.
+pub struct Selection {
+    only: Option<FxHashSet<i64>>,
+    except: FxHashSet<i64>,
+}
+
+impl Selection {
+    pub fn admits(&self, passage: PassageId) -> bool {
+        let note = passage.note();
+        !self.except.contains(&note) && self.only.as_ref().is_none_or(|only| only.contains(&note))
+    }
+
+    pub fn is_narrowed(&self) -> bool {
+        self.only.is_some()
+    }
+}
+
+impl View<'_> {
+    /// Visits the notes that pass and have an item of one of the roles, if any are given, newest first, for as long as
+    /// `visit` returns true.
+    pub(super) fn select(
+        &self,
+        filter: &Filter,
+        roles: &[Role],
+        mut visit: impl FnMut(i64) -> Result<bool>,
+    ) -> Result<()> {
+        let visible = if self.has_other_worktrees()? { VISIBLE } else { "?1" };
+        let mut sql = format!("SELECT note, outcome FROM notes WHERE {visible}");
+        let mut values = vec![Value::from(self.id)];
+        let mut require = |condition: &str, value: Option<Value>| {
+            if let Some(value) = value {
+                values.push(value);
+                sql += &format!(" AND {}", condition.replace('?', &format!("?{}", values.len())));
+            }
+        };
+        let labelled =
+            |label: &str| format!("note IN (SELECT note FROM labels WHERE label = '{label}' AND value = ?)");
+        let list =
+            |json: Vec<&str>| (!json.is_empty()).then(|| serde_json::Value::from(json).to_string().into());
+        require(
+            "kind IN (SELECT value FROM json_each(?))",
+            list(filter.kinds.iter().map(|kind| kind.as_str()).collect()),
+        );
+        require(
+            "EXISTS (SELECT 1 FROM labels WHERE label = 'role' AND value IN (SELECT value FROM json_each(?))
+                     AND labels.date = notes.date AND labels.note = notes.note)",
+            list(roles.iter().map(|role| role.as_str()).collect()),
+        );
+        require("scope = ?", filter.scope.map(|scope| scope.to_string().into()));
+        require("date >= ?", filter.since.map(|since| since.timestamp().into()));
+        require("date < ?", filter.until.map(|until| until.timestamp().into()));
+        require(&labelled("stream"), filter.stream.as_ref().map(|stream| stream.to_lowercase().into()));
+        require(&labelled("tag"), filter.tag.as_ref().map(|tag| tag.to_lowercase().into()));
+        require(&labelled("thread"), filter.thread.clone().map(Value::from));
+        require(&labelled("file"), filter.file.clone().map(Value::from));
+        let folder = filter.folder.as_ref().map(|folder| folder.to_string_lossy().into_owned().into());
+        require(&format!("(kind != 'session' OR {})", labelled("folder")), folder);
+        sql += " ORDER BY date DESC, id";
+
+        let mut judged = FxHashSet::default();
+        if filter.outcome.is_some() {
+            let sql = "SELECT note FROM records CROSS JOIN notes ON id = target WHERE view = ?";
+            judged.extend(self.db.values::<i64>(sql, [self.id])?);
+        }
+        let mut statement = self.db.prepare_cached(&sql)?;
+        let mut rows = statement.query(params_from_iter(values))?;
+        while let Some(row) = rows.next()? {
+            let note = row.get(0)?;
+            let passes = match filter.outcome {
+                Some(wanted) if judged.contains(&note) => {
+                    self.entry(note)?.is_some_and(|entry| entry.note.outcome == wanted)
+                }
+                Some(wanted) => row.get_ref(1)?.as_str()? == wanted.as_str(),
+                None => true,
+            };
+            if passes && !visit(note)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn selection(
+        &self,
+        filter: &Filter,
+        except_ids: &[String],
+        except_thread: Option<&str>,
+    ) -> Result<Selection> {
+        let mut only = (*filter != Filter::default()).then(FxHashSet::default);
+        if let Some(only) = &mut only {
+            self.select(filter, &[], |note| Ok(only.insert(note)))?;
+        }
+        let mut except = FxHashSet::default();
+        for id in except_ids {
+            except.extend(self.db.values::<i64>("SELECT note FROM notes WHERE id = ?", [id])?);
+        }
+        if let Some(thread) = except_thread {
+            except.extend(
+                self.db.values::<i64>(
+                    "SELECT note FROM labels WHERE label = 'thread' AND value = ?",
+                    [thread],
+                )?,
+            );
+        }
+        Ok(Selection { only, except })
+    }
+
+    /// Whether the index holds notes that this worktree may not have.
+    pub fn has_other_worktrees(&self) -> Result<bool> {
+        Ok(self.db.value::<bool>("SELECT 1 FROM views WHERE view != ?", [self.id])?.is_some())
+    }
+
+    pub fn sees(&self, note: i64) -> Result<bool> {
+        let sql = format!("SELECT 1 FROM notes WHERE note = ?2 AND {VISIBLE}");
+        Ok(self.db.value::<bool>(&sql, [self.id, note])?.is_some())
+    }
+}

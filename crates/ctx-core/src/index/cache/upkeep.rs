@@ -1,0 +1,39 @@
+//! Removing what the index no longer needs.
+
+use anyhow::Result;
+
+use crate::index::cache::Index;
+
+/// How many vectors of vanished texts are kept.
+const SPARE_VECTORS: usize = 5000;
+
+impl Index {
+    /// False inside an agent's sandbox, where changes last only as long as this value.
+    pub fn is_writable(&self) -> bool {
+        self.database.borrow().is_writable()
+    }
+
+    /// Refreshes the index and removes every trace of what is no longer in it: vectors, free pages and the log.
+    pub fn scrub(&self) -> Result<()> {
+        self.refresh()?;
+        self.mending(|| {
+            self.drop_unseen_sources()?;
+            self.drop_unused_vectors(0)?;
+            self.database.borrow().scrub()
+        })
+    }
+
+    pub fn tidy(&self, is_thorough: bool) -> Result<()> {
+        self.mending(|| {
+            self.drop_lost_worktrees()?;
+            if is_thorough || fastrand::u8(..32) == 0 {
+                self.drop_unused_vectors(SPARE_VECTORS)?;
+                // A term is looked up in every segment of the word index, so few are better.
+                self.write(|view| {
+                    Ok(view.db.execute_batch("INSERT INTO words (words) VALUES ('optimize')")?)
+                })?;
+            }
+            Ok(())
+        })
+    }
+}

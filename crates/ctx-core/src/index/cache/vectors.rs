@@ -1,0 +1,195 @@
+//! Makes the missing vectors of passages and items, and keeps them by a hash of their text.
+
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use ctx_embed::{DIMENSIONS, Embedder, Vector};
+use rayon::prelude::*;
+use rusqlite::params;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::passage::{self, PassageId};
+use super::signs::Appender;
+use super::{Index, Sql, View};
+use crate::store::note::Item;
+
+/// How many texts a core embeds between two writes.
+const PER_CORE: usize = 24;
+
+struct Pending {
+    target: VectorOwner,
+    key: i64,
+    text: String,
+}
+
+enum VectorOwner {
+    Passage(i64),
+    Item(i64, String),
+}
+
+impl Index {
+    /// Embeds passages, newest first, and then items, until none is left or the deadline has passed. `progress` gets
+    /// the numbers done and in all. Returns whether any is left.
+    pub fn embed_pending(
+        &self,
+        embedder: &Embedder,
+        deadline: Option<Instant>,
+        progress: &mut dyn FnMut(u64, u64),
+    ) -> Result<bool> {
+        let total = self.read(|view| Ok(view.pending_passages(i64::MAX)? + view.pending_items()?))? as u64;
+        let mut done = 0;
+        while deadline.is_none_or(|deadline| Instant::now() < deadline) {
+            match self.mending(|| self.embed_batch(embedder, true))? {
+                0 => return Ok(false),
+                count => done += count as u64,
+            }
+            progress(done, total.max(done));
+        }
+        Ok(true)
+    }
+
+    /// Embeds the pending passages if there are at most `limit`. Returns whether every passage has its vector.
+    pub fn embed_few(&self, embedder: &Embedder, limit: usize) -> Result<bool> {
+        let mut left = self.read(|view| view.pending_passages(limit as i64 + 1))?;
+        while (1..=limit).contains(&left) {
+            let count = self.mending(|| self.embed_batch(embedder, false))?;
+            left = if count == 0 { 0 } else { left.saturating_sub(count) };
+        }
+        Ok(left == 0)
+    }
+
+    /// Whether any passage or item still lacks its vector.
+    pub fn has_pending(&self) -> Result<bool> {
+        let sql = "SELECT 1 FROM items WHERE unembedded IS NOT NULL";
+        self.read(|view| Ok(view.pending_passages(1)? > 0 || view.db.value::<bool>(sql, [])?.is_some()))
+    }
+
+    /// The vector of each item. Only a decision, failure, success, learning, constraint or question has one, once
+    /// [`Index::embed_pending`] has reached it.
+    pub fn item_vectors<'a>(&self, items: impl IntoIterator<Item = &'a Item>) -> Result<Vec<Option<Vector>>> {
+        let keys: Vec<_> = items.into_iter().map(|item| passage::vector_key(&item.text)).collect();
+        self.read(|view| keys.iter().map(|key| view.vector(*key)).collect())
+    }
+
+    fn embed_batch(&self, embedder: &Embedder, with_items: bool) -> Result<usize> {
+        let mut vectors = FxHashMap::default();
+        let pending = self.snapshot(|view| {
+            let pending = view.pending(with_items)?;
+            for entry in &pending {
+                vectors.extend(view.vector(entry.key)?.map(|vector| (entry.key, vector)));
+            }
+            Ok(pending)
+        })?;
+        if pending.is_empty() {
+            return Ok(0);
+        }
+        let mut seen = FxHashSet::default();
+        let missing =
+            pending.iter().filter(|entry| !vectors.contains_key(&entry.key) && seen.insert(entry.key));
+        let missing: Vec<_> = missing.take(PER_CORE * rayon::current_num_threads()).collect();
+        let embed = |entries: &[&Pending]| {
+            embedder.embed_batch(&entries.iter().map(|entry| entry.text.as_str()).collect::<Vec<_>>())
+        };
+        let made: Vec<_> = missing.par_chunks(4).flat_map_iter(embed).collect();
+        let is_sound = made.iter().all(|vector| vector.iter().any(|value| *value != 0.0));
+        ensure!(is_sound, "the model's weights changed while in use; run `ctx index` again");
+        let made: FxHashMap<_, _> =
+            missing.iter().map(|entry| entry.key).zip(made.iter().map(quantize)).collect();
+        vectors.extend(made.iter().map(|(key, bytes)| (*key, restore(bytes))));
+
+        self.write(|view| {
+            let mut signs = Appender::open(view.db)?;
+            let mut done = 0;
+            for entry in &pending {
+                let Some(vector) = vectors.get(&entry.key) else { continue };
+                done += 1;
+                // Another process may have embedded it meanwhile, or forgotten it.
+                let is_wanted = match &entry.target {
+                    VectorOwner::Passage(id) => {
+                        let sql = "UPDATE passages SET block = ? WHERE passage = ? AND block IS NULL";
+                        let is_wanted = view.db.run(sql, [signs.block, *id])? > 0;
+                        if is_wanted {
+                            signs.push(view.db, PassageId(*id), vector)?;
+                        }
+                        is_wanted
+                    }
+                    VectorOwner::Item(note, id) => {
+                        let sql = "UPDATE items SET unembedded = NULL WHERE note = ? AND id = ?";
+                        view.db.run(sql, params![note, id])? > 0
+                    }
+                };
+                if let Some(bytes) = made.get(&entry.key).filter(|_| is_wanted) {
+                    view.db.run("INSERT OR IGNORE INTO vectors VALUES (?, ?)", params![entry.key, bytes])?;
+                }
+            }
+            signs.finish(view.db)?;
+            Ok(done)
+        })
+    }
+
+    /// Drops the vectors of texts that are gone, if there are more than `spare`. Some are worth keeping for the next
+    /// checkout.
+    pub(super) fn drop_unused_vectors(&self, spare: usize) -> Result<()> {
+        let unused = "FROM vectors WHERE key NOT IN (SELECT key FROM passages UNION ALL SELECT key FROM items WHERE key)";
+        let count: Option<u32> =
+            self.snapshot(|view| view.db.value(&format!("SELECT count(*) {unused}"), []))?;
+        if count.unwrap_or(0) as usize > spare {
+            self.write(|view| view.db.run(&format!("DELETE {unused}"), []))?;
+        }
+        Ok(())
+    }
+}
+
+impl View<'_> {
+    pub fn vector(&self, key: i64) -> Result<Option<Vector>> {
+        let bytes = self.db.value("SELECT vector FROM vectors WHERE key = ?", [key])?;
+        Ok(bytes.as_ref().map(restore))
+    }
+
+    pub(super) fn pending_passages(&self, limit: i64) -> Result<usize> {
+        let sql = "SELECT count(*) FROM (SELECT 1 FROM passages WHERE block IS NULL LIMIT ?)";
+        Ok(self.db.value::<u32>(sql, [limit])?.unwrap_or(0) as usize)
+    }
+
+    fn pending_items(&self) -> Result<usize> {
+        Ok(self.db.value::<u32>("SELECT count(*) FROM items WHERE unembedded IS NOT NULL", [])?.unwrap_or(0)
+            as usize)
+    }
+
+    fn pending(&self, with_items: bool) -> Result<Vec<Pending>> {
+        let sql = "SELECT passage, key, skip, text, iif(kind = 'session', '', title)
+                   FROM passages CROSS JOIN notes ON note = passage >> 32
+                   WHERE block IS NULL ORDER BY passages.date DESC LIMIT 512";
+        let passages = self.db.rows(sql, [], |row| {
+            let (skip, text, title): (u32, String, String) = (row.get(2)?, row.get(3)?, row.get(4)?);
+            let text =
+                passage::embedded_text(&title, text.get(skip as usize..).unwrap_or(&text)).into_owned();
+            Ok(Pending { target: VectorOwner::Passage(row.get(0)?), key: row.get(1)?, text })
+        })?;
+        if !passages.is_empty() || !with_items {
+            return Ok(passages);
+        }
+        self.db.rows(
+            "SELECT note, id, key, unembedded FROM items WHERE unembedded IS NOT NULL LIMIT 512",
+            [],
+            |row| {
+                Ok(Pending {
+                    target: VectorOwner::Item(row.get(0)?, row.get(1)?),
+                    key: row.get(2)?,
+                    text: row.get(3)?,
+                })
+            },
+        )
+    }
+}
+
+fn quantize(vector: &Vector) -> [u8; DIMENSIONS] {
+    let largest = vector.iter().fold(f32::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
+    vector.map(|value| (value / largest * 127.0).round() as i8 as u8)
+}
+
+fn restore(bytes: &[u8; DIMENSIONS]) -> Vector {
+    let vector = bytes.map(|byte| f32::from(byte as i8));
+    let scale = ctx_embed::cosine(&vector, &vector).max(1.0).sqrt().recip();
+    vector.map(|value| value * scale)
+}

@@ -1,0 +1,234 @@
+//! The notes that may be recalled in a workspace, and how strongly each bears on a text.
+
+use std::cell::{Cell, OnceCell};
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::Result;
+use ctx_embed::{Embedder, Vector};
+
+use crate::Workspace;
+use crate::index::cache::{Filter, Index};
+use crate::index::model;
+use crate::index::search::{self, Hit, Query};
+use crate::store::note::{self, Kind, Note};
+use crate::store::thread;
+
+pub mod strength;
+
+/// A prompt states its subject early, and embedding takes time in step with length.
+const EMBEDDED_TOKENS: usize = 48;
+/// How many notes topics are drawn from, by a command and by a hook.
+const NEWEST: usize = 3_000;
+const NEWEST_IN_HOOK: usize = 300;
+/// The most passages that a command embeds itself.
+const EMBED_AT_ONCE: usize = 200;
+
+/// The indexes of the workspace, of the user and shared scopes and of linked projects; never of any other project.
+pub struct Sources<'a> {
+    pub workspace: &'a Workspace,
+    indexes: Vec<Index>,
+    /// The conversation that will read the result. What it has written itself is no news to it.
+    reader: Option<Recipient>,
+    embedder: OnceCell<Option<Embedder>>,
+    has_embedded: Cell<bool>,
+    is_behind: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Recipient {
+    pub conversation: String,
+    pub thread: Option<String>,
+}
+
+impl Recipient {
+    pub fn of(conversation: &thread::Conversation) -> Self {
+        Self { conversation: conversation.id.clone(), thread: conversation.thread.clone() }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Related {
+    pub hit: Hit,
+    /// See [`strength`].
+    pub strength: f32,
+}
+
+impl<'a> Sources<'a> {
+    /// For commands: current with every file.
+    pub fn current(workspace: &'a Workspace) -> Result<Self> {
+        let sources = Self::open(workspace, None)?;
+        for index in &sources.indexes {
+            index.refresh()?;
+            if let Some(embedder) = sources.embedder().filter(|_| index.is_writable()) {
+                // Words are current, so a failure here only makes the answer less good.
+                let _ = index.embed_few(embedder, EMBED_AT_ONCE);
+            }
+        }
+        Ok(sources)
+    }
+
+    /// For hooks: as current as they can be made by the deadline.
+    pub fn quick(workspace: &'a Workspace, reader: Recipient, deadline: Instant) -> Result<Self> {
+        let journal = crate::store::journal::path(workspace, &reader.conversation);
+        let mut sources = Self::open(workspace, Some(reader))?;
+        for index in &sources.indexes {
+            sources.is_behind |= index.refresh_quickly(deadline, Some(&journal))?;
+        }
+        Ok(sources)
+    }
+
+    /// Like [`Self::quick`], and embeds the text on another core meanwhile.
+    pub fn quick_for(
+        text: &str,
+        workspace: &'a Workspace,
+        reader: Recipient,
+        deadline: Instant,
+    ) -> Result<(Self, Option<Vector>)> {
+        let embed = || {
+            model::prepared(workspace)
+                .map(|embedder| (embedder.embed_limited(text, EMBEDDED_TOKENS), embedder))
+        };
+        std::thread::scope(|scope| {
+            let embedding = scope.spawn(embed);
+            let mut sources = Self::quick(workspace, reader, deadline)?;
+            let (vector, embedder) =
+                embedding.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).unzip();
+            (sources.embedder, sources.has_embedded) = (embedder.into(), vector.is_some().into());
+            Ok((sources, vector))
+        })
+    }
+
+    fn open(workspace: &'a Workspace, reader: Option<Recipient>) -> Result<Self> {
+        let indexes = search::indexes(workspace, false)?;
+        Ok(Self {
+            workspace,
+            indexes,
+            reader,
+            embedder: OnceCell::new(),
+            has_embedded: Cell::new(false),
+            is_behind: false,
+        })
+    }
+
+    /// The workspace's own index.
+    pub fn index(&self) -> &Index {
+        &self.indexes[0]
+    }
+
+    /// Whether files are unread.
+    pub fn is_behind(&self) -> bool {
+        self.is_behind
+    }
+
+    /// Whether the catch-up process has vectors to make.
+    pub fn lacks_vectors(&self) -> Result<bool> {
+        let Workspace { config, env, .. } = self.workspace;
+        if !config.meaning || !ctx_embed::is_downloaded(&env.model_dir()) {
+            return Ok(false);
+        }
+        for index in &self.indexes {
+            if (index.is_personal() || index.workspace().id() == self.workspace.id())
+                && index.has_pending()?
+            {
+                return Ok(true);
+            }
+        }
+        Ok(self.embedder().is_none())
+    }
+
+    pub fn has_embedded(&self) -> bool {
+        self.has_embedded.get()
+    }
+
+    /// `None` without the model.
+    pub fn embed(&self, text: &str) -> Option<Vector> {
+        let vector = self.embedder()?.embed_limited(text, EMBEDDED_TOKENS);
+        self.has_embedded.set(true);
+        Some(vector)
+    }
+
+    fn embedder(&self) -> Option<&Embedder> {
+        let open = || match self.reader {
+            Some(_) => model::prepared(self.workspace),
+            None => model::open(self.workspace).ok(),
+        };
+        self.embedder.get_or_init(open).as_ref()
+    }
+
+    /// The notes nearest to the text, strongest first. The weakest may have nothing to do with it.
+    pub fn related(&self, text: &str, vector: Option<&Vector>, limit: usize) -> Result<Vec<Related>> {
+        let query = Query {
+            limit,
+            filter: self.visible(Filter::default()),
+            except_notes: self.reader.iter().map(|reader| reader.conversation.clone()).collect(),
+            except_thread: self.reader.as_ref().and_then(|reader| reader.thread.clone()),
+            quick: self.reader.is_some(),
+            ..Query::new(text)
+        };
+        let mut hits = search::rank(&self.indexes, &query, vector)?;
+        hits.retain(|hit| self.says_something(&hit.note));
+        let subject = strength::Subject::of(self.workspace, text);
+        let mut related: Vec<_> =
+            hits.into_iter().map(|hit| Related { strength: subject.strength(&hit), hit }).collect();
+        related.sort_by(|a, b| b.strength.total_cmp(&a.strength));
+        related.iter_mut().for_each(|found| name_by_goal(&mut found.hit.note));
+        Ok(related)
+    }
+
+    /// The workspace's own newest notes that pass.
+    pub fn newest(&self, filter: Filter, limit: usize) -> Result<Vec<Note>> {
+        let most = if self.reader.is_some() { NEWEST_IN_HOOK } else { NEWEST };
+        let mut notes = self.index().notes(&self.visible(filter), limit.min(most))?;
+        notes.retain(|note| self.says_something(note) && !self.is_readers(note));
+        notes.iter_mut().for_each(name_by_goal);
+        Ok(notes)
+    }
+
+    /// The vectors that the index has for a note's items.
+    pub fn item_vectors(&self, hit: &Hit, items: &[&note::Item]) -> Result<Vec<Option<Vector>>> {
+        let is_personal = ["user", "shared"].contains(&hit.origin.as_str());
+        let has_it = |index: &&Index| match index.is_personal() {
+            true => is_personal,
+            false => index.workspace().name() == hit.origin,
+        };
+        self.indexes.iter().find(has_it).unwrap_or(self.index()).item_vectors(items.iter().copied())
+    }
+
+    /// Unasked, an ambient conversation is recalled only in its own folder.
+    fn visible(&self, filter: Filter) -> Filter {
+        let is_confined = self.reader.is_some() && self.workspace.project.is_none();
+        Filter { folder: is_confined.then(|| self.workspace.root.clone()), ..filter }
+    }
+
+    fn is_readers(&self, note: &Note) -> bool {
+        self.reader.as_ref().is_some_and(|reader| {
+            note.id == reader.conversation || (note.thread.is_some() && note.thread == reader.thread)
+        })
+    }
+
+    fn says_something(&self, note: &Note) -> bool {
+        let is_own_ledger = note.kind == Kind::Ledger && note.path.starts_with(&self.workspace.env.store);
+        if !is_own_ledger {
+            return !note::is_stub(note);
+        }
+        let is_from_here = |folder: &Path| {
+            let thread = thread::Thread::load(self.workspace, &note.id).ok().flatten();
+            thread.is_some_and(|thread| thread.folder == folder)
+        };
+        !note.items.is_empty() && self.visible(Filter::default()).folder.is_none_or(|own| is_from_here(&own))
+    }
+}
+
+/// A thread's ledger is named after its first words and its id. That is no topic, and its goal is a better title.
+fn name_by_goal(note: &mut Note) {
+    let Some(id) = note.thread.as_ref().and_then(|id| id.get(..6)) else { return };
+    let Some(name) = note.stream.take_if(|name| note.kind == Kind::Ledger && name.ends_with(id)) else {
+        return;
+    };
+    if note.title == name {
+        let goal = note.items.iter().rfind(|item| item.role == note::Role::Goal);
+        let words = name.trim_end_matches(id).replace('-', " ");
+        note.title = ctx_text::text::summary(goal.map_or(&words, |goal| &goal.text), 80);
+    }
+}

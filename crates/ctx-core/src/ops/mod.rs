@@ -1,0 +1,12 @@
+//! What changes things on request.
+
+pub mod catch_up;
+pub mod forget;
+pub mod handoff;
+pub mod projects;
+pub mod resolve;
+pub mod resume;
+pub mod share;
+pub mod status;
+pub mod threads;
+pub mod work_item;

@@ -1,0 +1,136 @@
+//! What commands do to a thread and its ledger.
+
+use anyhow::{Context, Result, bail};
+use ctx_text::redact::redact;
+use ctx_text::text;
+
+use crate::Workspace;
+use crate::base::{files, ids};
+use crate::capture::thread::link;
+use crate::state::standing::Standing;
+use crate::state::unfinished;
+use crate::store::note::Role;
+use crate::store::outbox::{self, Queued, Waiting};
+use crate::store::thread::{self, Action, Conversation, Held, Thread, ledger, recent};
+use crate::store::ungraded;
+use crate::view::brief;
+
+#[derive(Debug)]
+pub enum Acted {
+    Applied(Box<Thread>),
+    /// The store is read-only here; the next hook will do it.
+    Queued,
+}
+
+/// Acts on the named thread, or else on the caller's.
+pub fn act(workspace: &Workspace, thread: Option<&Thread>, mut action: Action) -> Result<Acted> {
+    if let Action::Update { lines } | Action::New { lines, .. } = &mut action {
+        lines.iter_mut().for_each(|(_, words)| *words = redact(&text::printable(words)).into_owned());
+    }
+    let (caller, thread) = (recent::caller(workspace), thread.map(|thread| thread.id.clone()));
+    match perform(workspace, caller.as_ref(), thread.as_deref(), &action) {
+        Err(error) if files::is_read_only(&error) => {
+            let conversation = caller.map(|caller| caller.id);
+            outbox::queue(workspace, &Waiting::Thread(Queued { conversation, thread, action }))
+                .context(error)?;
+            Ok(Acted::Queued)
+        }
+        performed => Ok(Acted::Applied(Box::new(performed?))),
+    }
+}
+
+pub fn perform(
+    workspace: &Workspace,
+    caller: Option<&Conversation>,
+    thread: Option<&str>,
+    action: &Action,
+) -> Result<Thread> {
+    let now = workspace.env.now();
+    let mut caller = caller.map(|caller| Held::known(&workspace.env, caller)).transpose()?;
+    // Without a conversation to lock, this keeps two first updates from starting two threads.
+    let _lock = caller.is_none().then(|| files::lock(&workspace.store())).transpose()?;
+    let target = match (action, thread.or(caller.as_ref().and_then(|caller| caller.thread.as_deref()))) {
+        (Action::New { .. }, _) => None,
+        (_, Some(id)) => Thread::load(workspace, id)?,
+        (_, None) if caller.is_some() => None,
+        (_, None) => only_unfinished(workspace)?,
+    };
+    let target = match (target, action) {
+        (Some(target), _) => target,
+        (None, Action::Update { lines } | Action::New { lines, .. }) => {
+            let subject = lines.iter().find(|(role, _)| *role == Role::Goal).or(lines.first());
+            let mut new = Thread::new(workspace, subject.map_or("", |(_, words)| words));
+            if let Action::New { handoff, .. } = action {
+                new.handoff = handoff.clone();
+            }
+            new.save(workspace)?;
+            recent::note(workspace, &new.id, now)?;
+            new
+        }
+        (None, _) => bail!("there is no unfinished thread here; `ctx ledger list` shows all threads"),
+    };
+    if let Some(caller) = caller.as_mut().filter(|_| thread.is_none() || matches!(action, Action::Resume)) {
+        // The request that asked for the change belongs to where it leads.
+        let asked = caller.turn_started.and(caller.joined.then_some(caller.seen)).unwrap_or(now);
+        let is_whole = caller.requests <= 1
+            && !matches!(action, Action::New { handoff: None, .. } if caller.turn_started.is_none());
+        link::attach(workspace, caller, &target.id, (!is_whole).then_some(asked))?;
+    }
+    match action {
+        Action::Update { lines } | Action::New { lines, .. } => ledger::add(workspace, &target, lines)?,
+        Action::Done => drop(Thread::update(workspace, &target.id, |thread| thread.done = Some(now))?),
+        Action::Resume => {}
+        Action::HandedOff { id, path, graded } => {
+            Thread::update(workspace, &target.id, |thread| thread.handoff = Some(id.clone()))?;
+            if !graded {
+                ungraded::await_outcome(workspace, id, path)?;
+            }
+        }
+    }
+    let standing = Standing::of(workspace, &Thread::load(workspace, &target.id)?.unwrap_or(target))?;
+    regenerate(workspace, &standing)?;
+    Ok(standing.thread)
+}
+
+fn only_unfinished(workspace: &Workspace) -> Result<Option<Thread>> {
+    let current = crate::state::unfinished::current(workspace)?;
+    let candidates = if current.is_none() {
+        unfinished::here(workspace, &recent::conversations(workspace))
+    } else {
+        Vec::new()
+    };
+    if !candidates.is_empty() {
+        bail!(
+            "several threads are unfinished here; name one with --thread:\n{}",
+            crate::view::brief::menu(workspace, &candidates)
+        );
+    }
+    Ok(current)
+}
+
+/// Rewrites the ledger's generated block from the journals.
+pub fn regenerate(workspace: &Workspace, standing: &Standing) -> Result<()> {
+    ledger::write_block(workspace, &standing.thread, &brief::record(standing))
+}
+
+/// An imported thread has no file until one is needed, as when a command is given the thread's id.
+pub fn write_if_missing(workspace: &Workspace, reference: &str) -> Result<()> {
+    let is_named = |thread: &Thread| reference.len() >= ids::SHORTEST && thread.id.starts_with(reference);
+    for thread in thread::stored(workspace)
+        .filter(|thread| is_named(thread) && !ledger::path(workspace, thread).exists())
+    {
+        regenerate(workspace, &Standing::of(workspace, &thread)?)
+            .or_else(|error| if files::is_read_only(&error) { Ok(()) } else { Err(error) })?;
+    }
+    Ok(())
+}
+
+/// Carries out the writes that wait in the outbox. The caller must hold no conversation.
+pub fn drain(workspace: &Workspace) -> Result<()> {
+    outbox::drain(workspace, |Queued { conversation, thread, action }| {
+        let caller =
+            conversation.filter(|id| ids::is_own(id)).and_then(|id| Conversation::load(&workspace.env, &id));
+        let caller = caller.filter(|caller| caller.folder == workspace.root);
+        perform(workspace, caller.as_ref(), thread.filter(|id| ids::is_own(id)).as_deref(), &action).map(drop)
+    })
+}

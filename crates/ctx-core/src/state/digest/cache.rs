@@ -1,0 +1,96 @@
+//! Keeps a digest with the offsets that it has reached, so that only new events are read.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::Digest;
+use crate::Workspace;
+use crate::base::{files, ids};
+use crate::store::journal;
+use crate::store::thread::{Span, Thread};
+
+/// Below this many new bytes, reading them again is cheaper than saving.
+const WORTH_SAVING: u64 = 2 << 10;
+/// Progress is saved this often, so that hooks that meet their deadline still get through a huge journal.
+const STRETCH: usize = 8 << 20;
+
+#[derive(Default, Serialize, Deserialize)]
+struct Cached {
+    release: String,
+    read: Vec<SpanOffset>,
+    digest: Digest,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SpanOffset {
+    span: Span,
+    /// Changes when `forget` rewrites the journal.
+    inode: u64,
+    offset: u64,
+}
+
+pub fn folder(workspace: &Workspace) -> PathBuf {
+    workspace.cache().join("digests")
+}
+
+fn of_spans(workspace: &Workspace, key: &str, spans: &[Span]) -> Result<Digest> {
+    let cache = folder(workspace).join(format!("{}.json", ids::hash(&[key])));
+    let journals: Vec<_> =
+        spans.iter().map(|span| (span, journal::path(workspace, &span.conversation))).collect();
+    let is_current = |cached: &Cached| {
+        cached.release == env!("CARGO_PKG_VERSION")
+            && cached.read.len() <= spans.len()
+            && cached.read.iter().zip(&journals).all(|(read, (span, path))| {
+                read.span == **span
+                    && path.metadata().map_or(read.offset == 0, |found| {
+                        found.ino() == read.inode && found.len() >= read.offset
+                    })
+            })
+    };
+    let mut cached = files::read_json(&cache).ok().flatten().filter(is_current).unwrap_or_default();
+    let save = |cached: &mut Cached| {
+        cached.release = env!("CARGO_PKG_VERSION").to_owned();
+        // Only a cache: a read-only store must not stop a reader.
+        serde_json::to_vec(cached).map(|json| drop(files::replace_unsynced(&cache, json)))
+    };
+    let mut new_bytes = 0;
+    for (index, (span, path)) in journals.into_iter().enumerate() {
+        let metadata = path.metadata().ok();
+        if index == cached.read.len() {
+            cached.read.push(SpanOffset {
+                span: span.clone(),
+                inode: metadata.as_ref().map_or(0, MetadataExt::ino),
+                offset: 0,
+            });
+        }
+        while metadata.as_ref().is_some_and(|metadata| metadata.len() > cached.read[index].offset) {
+            let from = cached.read[index].offset;
+            let reached = journal::read_some(&path, from, STRETCH, |event| {
+                if span.holds(event.at) {
+                    cached.digest.absorb(event);
+                }
+            })?;
+            cached.read[index].offset = reached;
+            new_bytes += reached - from;
+            if reached - from < STRETCH as u64 {
+                break;
+            }
+            save(&mut cached)?;
+        }
+    }
+    if new_bytes > WORTH_SAVING {
+        save(&mut cached)?;
+    }
+    Ok(cached.digest)
+}
+
+pub fn of_thread(workspace: &Workspace, thread: &Thread) -> Result<Digest> {
+    of_spans(workspace, &thread.id, &thread.spans)
+}
+
+pub fn of_conversation(workspace: &Workspace, id: &str) -> Result<Digest> {
+    of_spans(workspace, id, &[Span::whole(id)])
+}

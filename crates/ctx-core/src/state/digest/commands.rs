@@ -1,0 +1,93 @@
+//! Commands as they ran, and which failures were later fixed.
+
+use ctx_text::command::{is_test, steps};
+use ctx_text::output::is_failure_line;
+use ctx_text::{shell, text};
+use serde::{Deserialize, Serialize};
+
+use crate::Time;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Run {
+    pub at: Time,
+    pub command: String,
+    pub ok: Option<bool>,
+    pub output: String,
+}
+
+/// A command that failed, and what came between that and its passing.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Failure {
+    pub run: Run,
+    pub attempts: u32,
+    pub edited: Vec<String>,
+    /// The command that then passed.
+    pub fixed_by: Option<String>,
+}
+
+impl Failure {
+    /// What made it pass, in a few words.
+    pub fn fix(&self) -> Option<String> {
+        let command = self.fixed_by.as_ref()?;
+        let names: Vec<_> = self.edited.iter().map(|path| path.rsplit('/').next().unwrap_or(path)).collect();
+        Some(match (*command == self.run.command || is_test(command), names.is_empty()) {
+            (true, false) => format!("editing {}", names.join(", ")),
+            _ if *command == self.run.command => "running it again".to_owned(),
+            _ => format!("`{}`", text::summary(command, 100)),
+        })
+    }
+}
+
+impl Run {
+    /// The line of output that best says how it ended.
+    pub fn verdict(&self) -> &str {
+        let failure = self.output.lines().find(|line| self.ok == Some(false) && is_failure_line(line));
+        let tally = self.output.lines().rfind(|line| line.contains("pass") || line.contains("ok"));
+        failure.or(tally.filter(|_| self.ok == Some(true))).or(self.output.lines().last()).unwrap_or_default()
+    }
+
+    /// The command without the plumbing that only trims its output.
+    pub fn shown(&self, limit: usize) -> String {
+        let trimmed = self.command.rsplit_once(" | ").filter(|(_, last)| {
+            (last.starts_with("tail") || last.starts_with("head")) && !last.contains(['&', ';'])
+        });
+        text::summary(&trimmed.map_or(&*self.command, |(command, _)| command).replace(" 2>&1", ""), limit)
+    }
+
+    /// The subject of the commit that it made.
+    pub fn commit(&self) -> Option<String> {
+        let is_commit = self.ok != Some(false)
+            && steps(&shell::calls(&self.command))
+                .any(|words| words[0] == "git" && words.contains(&"commit"));
+        // Git prints "[main 1a2b3c4] Subject"; its hooks may print other brackets.
+        let reported = self.output.lines().find_map(|line| {
+            let (head, subject) = line.strip_prefix('[')?.split_once("] ")?;
+            head.rsplit_once(' ')?.1.chars().all(|c| c.is_ascii_hexdigit()).then_some(subject)
+        });
+        let given = || {
+            let rest = self.command.split_once(" commit")?.1;
+            let flag =
+                rest.lines().next()?.split(' ').find(|word| word.starts_with('-') && word.ends_with('m'))?;
+            let message = rest.split_once(flag)?.1.trim_start();
+            let line = message.lines().nth(usize::from(message.starts_with("\"$(")))?;
+            line.trim_start_matches(['"', '\'']).split('"').next()
+        };
+        is_commit.then(|| reported.or_else(given)).flatten().map(|subject| text::summary(subject, 100))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_commit_is_named_by_git_or_by_its_message_flag() {
+        let subject = |command: &str, output: &str| {
+            Run { at: Time::default(), command: command.into(), ok: Some(true), output: output.into() }
+                .commit()
+        };
+        assert_eq!(subject("git commit", "[hook] Syncing\n[main 1a2b3c4] Trim input").unwrap(), "Trim input");
+        assert_eq!(subject("git commit -qm \"Trim input\"", "").unwrap(), "Trim input");
+        assert_eq!(subject("git commit -F - <<EOF\nTrim input\nEOF", ""), None);
+    }
+}

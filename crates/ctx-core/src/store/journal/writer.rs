@@ -1,0 +1,139 @@
+//! The one way into a journal: each event is redacted, trimmed and stored once.
+
+use std::fs::OpenOptions;
+use std::io::Write;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use ctx_text::redact::redact;
+use ctx_text::{command, output, text};
+use rustc_hash::FxHashSet;
+use serde::de::IgnoredAny;
+
+use super::{Event, Header, What};
+use crate::base::{files, lines};
+
+const EVENT_START: &[u8] = br#"{"id":""#;
+const ID_LENGTH: usize = 12;
+
+/// Its caller holds the conversation's lock.
+pub struct JournalWriter {
+    path: PathBuf,
+    header: Header,
+    known: FxHashSet<u64>,
+    unwritten: Vec<u8>,
+}
+
+impl JournalWriter {
+    /// Events stored from `offset` on are known, and will not be stored again.
+    pub fn open(path: PathBuf, header: Header, offset: u64) -> Result<Self> {
+        let mut writer =
+            Self { path: path.clone(), header, known: FxHashSet::default(), unwritten: Vec::new() };
+        let reached = writer.know(&path, offset)?;
+        if path.metadata().is_ok_and(|metadata| metadata.len() > reached) {
+            mend(&path).with_context(|| format!("cannot write {}", path.display()))?;
+            writer.know(&path, reached)?;
+        }
+        Ok(writer)
+    }
+
+    /// Takes the events of a journal as stored, and returns where its last whole line ends.
+    pub fn know(&mut self, path: &Path, offset: u64) -> Result<u64> {
+        if !path.exists() {
+            return Ok(0);
+        }
+        lines::forward(path, offset, |line| {
+            let id = line
+                .filter(|line| line.ends_with(b"}\n"))
+                .and_then(|line| line.strip_prefix(EVENT_START)?.get(..ID_LENGTH));
+            self.known.extend(id.map(xxhash_rust::xxh3::xxh3_64));
+            ControlFlow::Continue(())
+        })
+    }
+
+    /// The event as it will be stored, or `None` if it is known or holds nothing worth keeping.
+    pub fn add(&mut self, mut event: Event) -> Result<Option<Event>> {
+        if !self.known.insert(xxhash_rust::xxh3::xxh3_64(event.id.as_bytes()))
+            || !clean(&mut event.what, &self.header.folder)
+        {
+            return Ok(None);
+        }
+        serde_json::to_writer(&mut self.unwritten, &event)?;
+        self.unwritten.push(b'\n');
+        if self.unwritten.len() > 1 << 20 {
+            self.flush()?;
+        }
+        Ok(Some(event))
+    }
+
+    /// The fingerprint that words would have once stored.
+    pub fn fingerprint(&self, what: &What) -> Option<String> {
+        what.fingerprint()?;
+        let mut what = what.clone();
+        clean(&mut what, &self.header.folder);
+        what.fingerprint()
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        if self.unwritten.is_empty() {
+            return Ok(());
+        }
+        // A power cut may leave the file empty.
+        if !self.path.metadata().is_ok_and(|metadata| metadata.len() > 0) {
+            files::replace_unsynced(&self.path, serde_json::to_string(&self.header)? + "\n")?;
+        }
+        let append = || {
+            let mut file = OpenOptions::new().append(true).open(&self.path)?;
+            file.write_all(&self.unwritten).inspect_err(|_| drop(mend(&self.path)))
+        };
+        append().with_context(|| format!("cannot write {}", self.path.display()))?;
+        self.unwritten.clear();
+        Ok(())
+    }
+}
+
+/// Ends a last line that has no line feed: an editor left it off, or a kill or a full disk tore the line.
+fn mend(path: &Path) -> std::io::Result<()> {
+    let last = |line: &[u8]| Some((line.len() as u64, serde_json::from_slice::<IgnoredAny>(line).is_ok()));
+    let mut file = OpenOptions::new().append(true).open(path)?;
+    match lines::backward(path, lines::LINE_LIMIT, last) {
+        Some((length, false)) => file.set_len(file.metadata()?.len().saturating_sub(length)),
+        _ => file.write_all(b"\n"),
+    }
+}
+
+/// Redacts before it trims, so that no cut leaves half a secret unrecognised. False if nothing is left to keep.
+fn clean(what: &mut What, folder: &Path) -> bool {
+    let limit = match what {
+        What::Edit { path } => return relocate(path, folder),
+        What::Command { command, ok, output } => {
+            if command::only_looks(command) {
+                return false;
+            }
+            if command::is_test(command) && output::reports_failed_tests(output) {
+                *ok = Some(false);
+            }
+            *output = output::telling_part(&redact(&text::printable(output)), *ok == Some(false));
+            1_500
+        }
+        What::Remark { text } if text.len() < 40 => return false,
+        What::Remark { .. } => 1_500,
+        What::Summary { .. } | What::Plan { .. } => 40_000,
+        _ => 20_000,
+    };
+    for piece in what.texts_mut() {
+        *piece = text::clip_middle(redact(&text::printable(piece)).trim(), limit).into_owned();
+    }
+    !matches!(what, What::Request { text } | What::Reply { text } if text.is_empty())
+}
+
+/// Makes a path relative to the folder, also when the agent reached it through a link.
+fn relocate(path: &mut String, folder: &Path) -> bool {
+    let given = PathBuf::from(&path);
+    let whole = if given.is_relative() || given.starts_with(folder) { given } else { files::resolve(&given) };
+    let relative: PathBuf =
+        whole.strip_prefix(folder).or(whole.strip_prefix(".")).unwrap_or(&whole).components().collect();
+    *path = text::printable(&relative.to_string_lossy()).replace('\n', " ");
+    !path.is_empty()
+}

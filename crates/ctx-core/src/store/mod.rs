@@ -1,0 +1,13 @@
+//! The files that are the truth, read and written.
+
+pub mod faults;
+pub mod journal;
+pub mod memory;
+pub mod note;
+pub mod outbox;
+pub mod queries;
+pub mod records;
+pub mod thread;
+pub mod tombstone;
+pub mod ungraded;
+pub mod work;

@@ -1,0 +1,30 @@
+//! Notes and their items, and the one reader for ctx's files and other tools'.
+
+mod beads;
+mod blocks;
+mod dates;
+mod draft;
+mod front;
+mod markdown;
+mod model;
+mod parse;
+mod places;
+mod read;
+mod status;
+#[cfg(test)]
+pub(crate) mod tests;
+mod vocabulary;
+mod write;
+mod yaml;
+
+pub use dates::parse_date;
+pub use front::body;
+pub use model::{Item, Kind, Note, Outcome, Role, State, branch_topic};
+pub use parse::{GENERATED, clean, parse};
+pub use places::{
+    Root, Source, Survey, classify, discover, file_name, private_folder, private_path, repo_folder, roots,
+    survey, survey_personal,
+};
+pub use read::{SIZE_LIMIT, id_of, read};
+pub use status::{WorkStatus, is_stub};
+pub use write::{heading, remove_field, render, render_front, set_field};

@@ -1,0 +1,50 @@
+//! Reads a note from its file.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use super::places::BEADS;
+use super::{Note, Source, beads, dates, parse};
+use crate::Workspace;
+use crate::base::{files, ids};
+
+pub const SIZE_LIMIT: u64 = 8 << 20;
+
+/// The id of a note whose front matter names none.
+pub fn id_of(workspace: &Workspace, path: &Path) -> String {
+    ids::hash(&[&inner_path(workspace, path).to_string_lossy()])
+}
+
+/// The notes in a file, redacted.
+pub fn read(workspace: &Workspace, source: &Source) -> Result<Vec<Note>> {
+    let path = &source.path;
+    // A path from `classify` has not been checked for links that lead out of the repository.
+    if !path.starts_with(&workspace.env.store) {
+        files::inside(&workspace.root, path)?;
+    }
+    if path.ends_with(BEADS) {
+        return beads::read(path);
+    }
+    let size = path.metadata().with_context(|| format!("cannot read {}", path.display()))?.len();
+    ensure!(size <= SIZE_LIMIT, "{} is larger than the 8 MB that a note may be", path.display());
+    let text = files::read_text(path)?.unwrap_or_default();
+    let mut note = parse(&id_of(workspace, path), source.kind, path, &text);
+    // A cloned file must not be able to call itself a rule or a memory.
+    note.kind = source.kind;
+    note.stream = note.stream.or_else(|| subfolder(inner_path(workspace, path)));
+    let stated = note.fields.remove("date").unwrap_or_default();
+    let settled = |changed| dates::settle(&stated, changed).unwrap_or(changed);
+    note.date = note.date.or_else(|| dates::last_change(workspace, path).map(settled));
+    Ok(vec![note])
+}
+
+fn inner_path<'a>(workspace: &Workspace, path: &'a Path) -> &'a Path {
+    path.strip_prefix(&workspace.env.store).or_else(|_| path.strip_prefix(&workspace.root)).unwrap_or(path)
+}
+
+/// The folder under `handoffs`, which other tools name after the line of work.
+fn subfolder(path: &Path) -> Option<String> {
+    let mut under = path.parent()?.iter().skip_while(|name| !name.eq_ignore_ascii_case("handoffs"));
+    Some(under.nth(1)?.to_string_lossy().into_owned())
+}

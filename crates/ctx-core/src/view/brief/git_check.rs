@@ -1,0 +1,218 @@
+//! Checks what a thread remembers against the worktree as it is now.
+
+use std::collections::BTreeMap;
+
+use chrono::TimeDelta;
+use ctx_text::text;
+
+use super::files::some_of;
+use crate::base::git::{Commit, Log, Repo};
+use crate::state::digest::{self, Edited};
+use crate::state::standing::Standing;
+use crate::store::note::Note;
+use crate::store::thread::recent;
+use crate::{Time, Workspace};
+
+const MOST_PATHS: usize = 300;
+/// Formatters and the agent's last tool may touch a file just after the last event.
+const SLACK: TimeDelta = TimeDelta::seconds(2);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fate {
+    Uncommitted,
+    Committed,
+    /// Deleted or reverted. A warning names it, so the lists of files do not.
+    Gone,
+}
+
+#[derive(Debug, Default)]
+pub struct Checked {
+    pub fates: BTreeMap<String, Fate>,
+    pub warnings: Vec<String>,
+}
+
+pub fn run(workspace: &Workspace, standing: &Standing, reader: Option<&str>) -> Checked {
+    let mut checked = Checked::default();
+    let files: Vec<_> = standing
+        .digest
+        .files
+        .iter()
+        .filter(|(path, _)| !path.starts_with('/') && !path.starts_with(".."))
+        .collect();
+    let (was, is) = (&standing.thread.branch, workspace.branch());
+    if standing.thread.folder != workspace.root {
+        checked.warnings.push(format!("This work was done in {}.", standing.thread.folder.display()));
+    } else if let Some(was) = was.as_ref().filter(|_| *was != is && workspace.repo.is_some()) {
+        checked.warnings.push(format!(
+            "This work was on branch {was}; you are now on {}.",
+            is.as_deref().unwrap_or("a detached head")
+        ));
+    } else if let Some(active) = standing.digest.active.filter(|_| !files.is_empty()) {
+        check_files(workspace, &files[..files.len().min(MOST_PATHS)], active, &mut checked);
+    }
+    checked.warnings.extend(overlaps(workspace, standing, reader));
+    checked
+}
+
+fn check_files(workspace: &Workspace, files: &[(&String, &Edited)], active: Time, checked: &mut Checked) {
+    let paths: Vec<_> = files.iter().map(|(path, _)| path.as_str()).collect();
+    let since = files.iter().map(|(_, edited)| edited.first).min().unwrap_or(active) - TimeDelta::hours(1);
+    let (status, commits) = std::thread::scope(|scope| {
+        let Some(repo) = &workspace.repo else { return (None, Vec::new()) };
+        let commits = scope.spawn(|| commits(repo, since, &paths));
+        (status(repo, &paths), commits.join().unwrap_or_default())
+    });
+    let mut found: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    for (path, edited) in files {
+        let modified = workspace
+            .root
+            .join(path)
+            .symlink_metadata()
+            .and_then(|metadata| metadata.modified())
+            .ok()
+            .map(Time::from);
+        let code = status.as_ref().map(|status| {
+            status
+                .iter()
+                .find(|(listed, _)| listed == *path || (listed.ends_with('/') && path.starts_with(listed)))
+        });
+        let touching: Vec<_> = commits.iter().filter(|commit| commit.paths.contains(path)).collect();
+        // A change made through the shell is noticed only when the turn ends, which may be after its commit.
+        let is_own_work = |commit: &&&Commit| {
+            commit.committed >= edited.first - SLACK
+                || modified.is_none_or(|modified| modified <= commit.committed + SLACK)
+        };
+        let latest = touching.first().filter(is_own_work);
+        let is_touched_since = modified.is_some_and(|modified| modified > active + SLACK);
+        let (fate, warning) = match (code, latest) {
+            (_, Some(commit))
+                if reverts(commit) && commit.committed >= edited.last - SLACK && code.flatten().is_none() =>
+            {
+                (
+                    Some(Fate::Gone),
+                    Some(format!(
+                        "Reverted{} by {}",
+                        if modified.is_none() { " and deleted" } else { "" },
+                        label(commit)
+                    )),
+                )
+            }
+            _ if modified.is_none() => (Some(Fate::Gone), Some("Deleted, no longer there".to_owned())),
+            (None | Some(Some((_, '!'))), _) => {
+                (None, is_touched_since.then(|| "Changed by others".to_owned()))
+            }
+            (Some(Some(_)), _) => {
+                (Some(Fate::Uncommitted), is_touched_since.then(|| "Changed by others".to_owned()))
+            }
+            (Some(None), Some(commit)) if commit.committed <= active + SLACK => (Some(Fate::Committed), None),
+            (Some(None), Some(commit))
+                if touching.get(1).is_some_and(|earlier| earlier.committed >= edited.last - SLACK) =>
+            {
+                (Some(Fate::Committed), Some(format!("Changed by others in {}", label(commit))))
+            }
+            (Some(None), Some(commit)) => {
+                (Some(Fate::Committed), Some(format!("Committed in {}", label(commit))))
+            }
+            (Some(None), None) => {
+                (Some(Fate::Gone), Some("Reverted or stashed, no change is left".to_owned()))
+            }
+        };
+        checked.fates.extend(fate.map(|fate| ((*path).clone(), fate)));
+        if let Some(warning) = warning {
+            found.entry(warning).or_default().push(path);
+        }
+    }
+    checked
+        .warnings
+        .extend(found.into_iter().rev().map(|(warning, paths)| format!("{warning}: {}", some_of(&paths, 8))));
+}
+
+/// Each path that differs from the last commit or is ignored, with the first letter of its state.
+fn status(repo: &Repo, paths: &[&str]) -> Option<Vec<(String, char)>> {
+    let args =
+        ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--"];
+    let status = repo.run(args.iter().chain(paths)).ok()?;
+    let mut listed: Vec<_> = status
+        .split('\0')
+        .filter_map(|entry| Some((entry.get(3..)?.to_owned(), entry.chars().next()?)))
+        .collect();
+    // Git says nothing of the files of a repository inside this one.
+    let nested = paths.iter().filter_map(|path| {
+        Repo::discover(&repo.worktree.join(path))
+            .filter(|inner| inner.worktree != repo.worktree)
+            .map(|_| path)
+    });
+    listed.extend(nested.map(|path| ((*path).to_owned(), '!')));
+    Some(listed)
+}
+
+/// The commits that touch the paths, the latest first.
+fn commits(repo: &Repo, since: Time, paths: &[&str]) -> Vec<Commit> {
+    repo.log(Log { limit: 200, since: Some(since), paths, ..Log::default() })
+}
+
+fn label(commit: &Commit) -> String {
+    format!("{} \"{}\"", commit.hash, text::summary(&ctx_text::redact::redact(&commit.subject), 70))
+}
+
+fn reverts(commit: &Commit) -> bool {
+    commit.subject.to_lowercase().starts_with("revert")
+}
+
+/// The other live agents in this worktree that have edited the same files.
+fn overlaps(workspace: &Workspace, standing: &Standing, reader: Option<&str>) -> Vec<String> {
+    if standing.digest.files.is_empty() {
+        return Vec::new();
+    }
+    let is_own =
+        |id: &str| Some(id) == reader || standing.thread.spans.iter().any(|span| span.conversation == id);
+    let others = recent::conversations(workspace)
+        .into_iter()
+        .filter(|other| !is_own(&other.id) && other.is_live(workspace.env.now()));
+    let overlap = |other: crate::store::thread::Conversation| {
+        let thread = other
+            .thread
+            .as_ref()
+            .and_then(|id| crate::store::thread::Thread::load(workspace, id).ok()?)
+            .filter(|thread| thread.id != standing.thread.id);
+        let theirs = thread
+            .map_or_else(
+                || digest::of_conversation(workspace, &other.id),
+                |thread| digest::of_thread(workspace, &thread),
+            )
+            .ok()?;
+        let shared: Vec<_> = theirs
+            .files
+            .keys()
+            .filter(|path| standing.digest.files.contains_key(*path))
+            .map(String::as_str)
+            .collect();
+        (!shared.is_empty())
+            .then(|| format!("Another live agent ({}) is also editing: {}", other.host, some_of(&shared, 6)))
+    };
+    others.filter_map(overlap).collect()
+}
+
+/// What has happened to a note's files since it was written.
+pub fn since_note(workspace: &Workspace, note: &Note) -> Vec<String> {
+    let is_inside = |path: &&str| crate::base::files::inside(&workspace.root, path).is_ok();
+    let paths: Vec<_> = note.files.iter().map(String::as_str).filter(is_inside).take(MOST_PATHS).collect();
+    let gone: Vec<_> = paths.iter().copied().filter(|path| !workspace.root.join(path).exists()).collect();
+    let mut warnings: Vec<_> = (!gone.is_empty())
+        .then(|| format!("Not in this worktree: {}", some_of(&gone, 8)))
+        .into_iter()
+        .collect();
+    if let Some((repo, date)) = workspace.repo.as_ref().zip(note.date).filter(|_| !paths.is_empty()) {
+        for commit in commits(repo, date, &paths).iter().take(4) {
+            let changed: Vec<_> =
+                commit.paths.iter().map(String::as_str).filter(|path| !path.is_empty()).collect();
+            warnings.push(format!(
+                "{} {}: {}",
+                if reverts(commit) { "Reverted by" } else { "Changed in" },
+                label(commit),
+                some_of(&changed, 5)
+            ));
+        }
+    }
+    warnings
+}

@@ -1,0 +1,206 @@
+//! Groups lessons that say the same, in about linear time.
+//!
+//! Each lesson is compared only with a bounded number of candidates: those that share its rarest words, and those
+//! near it when the signs of their meanings are sorted. The closest pairs then merge by average linkage.
+
+use ctx_embed::{DIMENSIONS, Vector};
+use ctx_text::terms::Term;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::lesson::{Lesson, LessonKind};
+use super::likeness::{Position, Rarity};
+use super::stance;
+
+/// The mean likeness at which accounts of setbacks say the same. They vary more in wording than other lessons do.
+const SETBACKS_ALIKE: f32 = 0.55;
+pub const ALIKE: f32 = 0.68;
+/// How many lessons that share a word, and how many on each side in each order of signs, are looked at.
+const BY_WORDS: usize = 96;
+const BY_SIGNS: usize = 128;
+/// Signs that differ more than this, of 384, mean a cosine well under any that counts.
+const FAR: u32 = 145;
+/// How many of the nearest by signs are compared exactly. One lesson can be among them once for each order.
+const NEAREST: usize = 72;
+const PAIRS_KEPT: usize = 10;
+
+type SignWords = [u64; DIMENSIONS / 64];
+
+/// Lessons with what is needed to compare them.
+pub struct Field {
+    pub lessons: Vec<Lesson>,
+    pub terms: Vec<Vec<Term>>,
+    pub points: Vec<Position>,
+    pub rarity: Rarity,
+}
+
+struct Group {
+    members: Vec<usize>,
+    sum: Position,
+    /// The fix that its members share. Fixes are worded alike, so only equal ones may merge.
+    fix: Option<usize>,
+    setbacks: usize,
+}
+
+impl Field {
+    pub fn new(lessons: Vec<Lesson>, meanings: Vec<Option<Vector>>) -> Self {
+        let terms: Vec<_> = lessons.par_iter().map(|lesson| stance::terms(&lesson.text)).collect();
+        let rarity = Rarity::of(terms.iter().map(Vec::as_slice));
+        let points = terms
+            .par_iter()
+            .zip(meanings)
+            .map(|(terms, meaning)| Position::new(terms, meaning, &rarity))
+            .collect();
+        Self { lessons, terms, points, rarity }
+    }
+
+    pub fn sum(&self, members: &[usize]) -> Position {
+        let mut sum = self.points[members[0]].clone();
+        members[1..].iter().for_each(|member| sum.absorb(&self.points[*member]));
+        sum
+    }
+
+    /// The groups of two or more, each in the lessons' order.
+    pub fn clusters(&self) -> Vec<Vec<usize>> {
+        let count = self.lessons.len();
+        let mut first_fix = FxHashMap::default();
+        let fixes: Vec<_> = (self.lessons.iter().enumerate())
+            .map(|(at, lesson)| lesson.fix.as_ref().map(|fix| *first_fix.entry(&fix.key).or_insert(at)))
+            .collect();
+        let mut pairs = self.close_pairs();
+        pairs.extend(fixes.iter().enumerate().filter_map(|(at, first)| Some((f32::MAX, (*first)?, at))));
+        pairs.sort_by(|a, b| b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2))));
+
+        let mut home: Vec<_> = (0..count).collect();
+        let mut groups: FxHashMap<usize, Box<Group>> = FxHashMap::default();
+        let alone = |at: usize| {
+            let setbacks = usize::from(self.lessons[at].is_setback() && fixes[at].is_none());
+            Box::new(Group { members: vec![at], sum: self.points[at].clone(), fix: fixes[at], setbacks })
+        };
+        for (_, first, second) in pairs {
+            let (mut kept, mut gone) = (home[first], home[second]);
+            if kept == gone {
+                continue;
+            }
+            let mut large = groups.remove(&kept).unwrap_or_else(|| alone(kept));
+            let mut small = groups.remove(&gone).unwrap_or_else(|| alone(gone));
+            if large.members.len() < small.members.len() {
+                (large, small, kept, gone) = (small, large, gone, kept);
+            }
+            if large.agrees_with(&small) {
+                small.members.iter().for_each(|member| home[*member] = kept);
+                large.members.append(&mut small.members);
+                large.sum.absorb(&small.sum);
+                (large.fix, large.setbacks) = (large.fix.or(small.fix), large.setbacks + small.setbacks);
+            } else {
+                groups.insert(gone, small);
+            }
+            groups.insert(kept, large);
+        }
+        let mut clusters: Vec<_> =
+            groups.into_values().map(|group| group.members).filter(|members| members.len() > 1).collect();
+        clusters.iter_mut().for_each(|members| members.sort_unstable());
+        clusters.sort_unstable();
+        clusters
+    }
+
+    fn close_pairs(&self) -> Vec<(f32, usize, usize)> {
+        let count = self.lessons.len();
+        let mut postings: FxHashMap<Term, Vec<usize>> = FxHashMap::default();
+        for (at, terms) in self.terms.iter().enumerate() {
+            terms.iter().for_each(|term| postings.entry(*term).or_default().push(at));
+        }
+        let signs: Vec<_> = self.points.iter().map(|point| point.meaning.as_ref().map(signs)).collect();
+        let orders: Vec<_> = (0..DIMENSIONS / 64)
+            .map(|word| {
+                let mut order: Vec<_> = (0..count).filter(|at| signs[*at].is_some()).collect();
+                order.sort_by_key(|at| signs[*at].map(|signs| signs[word]));
+                let mut places = vec![0; count];
+                order.iter().enumerate().for_each(|(place, at)| places[*at] = place);
+                (order, places)
+            })
+            .collect();
+        let neighbours = |at: usize| {
+            let mut rarest: Vec<_> = self.terms[at].iter().map(|term| &postings[term]).collect();
+            rarest.sort_by_key(|list| list.len());
+            let by_words = rarest
+                .iter()
+                .flat_map(|list| around(list, list.partition_point(|other| *other < at), BY_WORDS / 4));
+            let by_signs = orders.iter().flat_map(|(order, places)| around(order, places[at], BY_SIGNS));
+            let distance = |other: &usize| match (&signs[at], &signs[*other]) {
+                (Some(own), Some(other)) => own.iter().zip(other).map(|(a, b)| (a ^ b).count_ones()).sum(),
+                _ => 0_u32,
+            };
+            let mut candidates: Vec<_> =
+                by_words.take(BY_WORDS).copied().filter(|other| distance(other) <= FAR).collect();
+            let mut near: Vec<_> =
+                by_signs.map(|other| (distance(other), *other)).filter(|near| near.0 <= FAR).collect();
+            if near.len() > NEAREST {
+                near.select_nth_unstable(NEAREST);
+            }
+            candidates.extend(near.iter().take(NEAREST).map(|near| near.1));
+            candidates.sort_unstable();
+            candidates.dedup();
+            let others = candidates.into_iter().filter(|other| *other != at);
+            let scored = others
+                .map(|other| (self.points[at].likeness(&self.points[other]), at.min(other), at.max(other)));
+            let mut close: Vec<_> = scored.filter(|pair| pair.0 >= SETBACKS_ALIKE).collect();
+            close.sort_by(|a, b| b.0.total_cmp(&a.0));
+            close.truncate(PAIRS_KEPT);
+            close
+        };
+        (0..count).into_par_iter().flat_map_iter(neighbours).collect()
+    }
+
+    /// How many separate threads the members come from, not counting copies.
+    pub fn threads(&self, members: &[usize]) -> usize {
+        let mut threads: Vec<_> =
+            self.originals(members).into_iter().map(|at| &self.lessons[at].thread).collect();
+        threads.sort_unstable();
+        threads.dedup();
+        threads.len()
+    }
+
+    /// The members that do not repeat an earlier one nearly word for word.
+    pub fn originals(&self, members: &[usize]) -> Vec<usize> {
+        const COMPARED: usize = 64;
+        let mut originals: Vec<usize> = Vec::new();
+        for member in members {
+            if !originals.iter().rev().take(COMPARED).any(|earlier| self.is_copy(*member, *earlier)) {
+                originals.push(*member);
+            }
+        }
+        originals
+    }
+
+    fn is_copy(&self, later: usize, earlier: usize) -> bool {
+        let (lesson, own, other) = (&self.lessons[later], &self.terms[later], &self.terms[earlier]);
+        // People do say a short thing again in the same words, and the same command does fail again.
+        let shortest = match lesson.kind {
+            LessonKind::Fix => return false,
+            LessonKind::Correction => 12,
+            _ if lesson.from == crate::store::note::Kind::Session => 12,
+            _ => 0,
+        };
+        let shared = own.iter().filter(|term| other.binary_search(term).is_ok()).count();
+        shared >= shortest && shared * 100 >= own.len().max(other.len()) * 85
+    }
+}
+
+impl Group {
+    fn agrees_with(&self, other: &Self) -> bool {
+        let are_setbacks = [self, other].iter().all(|group| 2 * group.setbacks > group.members.len());
+        match (self.fix, other.fix) {
+            (Some(own), Some(other)) => own == other,
+            _ => self.sum.likeness(&other.sum) >= if are_setbacks { SETBACKS_ALIKE } else { ALIKE },
+        }
+    }
+}
+
+fn around(list: &[usize], place: usize, reach: usize) -> &[usize] {
+    &list[place.saturating_sub(reach)..list.len().min(place + reach + 1)]
+}
+
+fn signs(vector: &Vector) -> SignWords {
+    std::array::from_fn(|word| (0..64).map(|bit| u64::from(vector[word * 64 + bit] > 0.0) << bit).sum())
+}

@@ -1,0 +1,185 @@
+//! Writes a rule where the agents load it, and takes it out again. It never writes over a file of the user's.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use ctx_text::text;
+use serde::{Deserialize, Serialize};
+
+use super::ProposalKind;
+use super::draft::FAILED_BEFORE;
+use super::rules::Rule;
+use crate::Workspace;
+use crate::base::host::Host;
+use crate::base::scope::Scope;
+use crate::base::{files, ids};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RuleFile {
+    /// From the project's root, or whole for a rule of the user's.
+    pub path: PathBuf,
+    /// Of the whole file as it was written; none for a marked block in a file that holds more.
+    pub hash: Option<String>,
+}
+
+/// The agents that the user or the project shows signs of, or else Claude Code.
+pub fn hosts_in_use(workspace: &Workspace) -> Vec<Host> {
+    let env = &workspace.env;
+    let is_used = |host: &Host| match host {
+        Host::Claude => {
+            env.claude_dir.exists()
+                || [".claude", "CLAUDE.md"].iter().any(|name| workspace.root.join(name).exists())
+        }
+        Host::Codex => env.codex_dir.exists() || workspace.root.join("AGENTS.md").exists(),
+        Host::Gemini => env.gemini_dir.exists() || workspace.root.join("GEMINI.md").exists(),
+    };
+    let hosts: Vec<_> = Host::ALL.iter().copied().filter(is_used).collect();
+    if hosts.is_empty() { vec![Host::Claude] } else { hosts }
+}
+
+/// Checks every target before it writes any.
+pub fn write(workspace: &Workspace, rule: &Rule, hosts: &[Host]) -> Result<Vec<RuleFile>> {
+    let title = rule.text.lines().next().unwrap_or_default().trim_start_matches(['#', ' ']);
+    let subject =
+        title.strip_prefix(FAILED_BEFORE).map_or(title.to_owned(), |approach| format!("avoid {approach}"));
+    let slug = text::slug(&subject.replace(|c: char| !c.is_ascii(), " ").replace('\'', ""), 40);
+    let mut changes = Vec::new();
+    for host in hosts {
+        let (folder, memory) = places(workspace, rule.scope, *host);
+        let file = |name: &str| match rule.kind {
+            ProposalKind::Skill => folder.join(format!("skills/{name}/SKILL.md")),
+            _ => folder.join(format!("rules/{name}.md")),
+        };
+        if *host != Host::Claude && rule.kind != ProposalKind::Skill {
+            let path = resolve(workspace, rule, &memory)?;
+            let old = read_exactly(&path)?;
+            changes.push((
+                RuleFile { path: memory, hash: None },
+                path,
+                with_block(&without_block(&old, &rule.id), rule),
+            ));
+            continue;
+        }
+        let names = [slug.clone(), format!("{slug}-{}", &rule.id[..6]), format!("{slug}-{}", ids::random())];
+        let is_free = |name: &&str| {
+            let path = workspace.root.join(file(name));
+            let taken = if rule.kind == ProposalKind::Skill { path.parent().unwrap_or(&path) } else { &path };
+            !name.is_empty() && taken.symlink_metadata().is_err()
+        };
+        let name = names
+            .iter()
+            .map(|name| name.trim_start_matches('-'))
+            .find(is_free)
+            .context("no file name is free")?;
+        let content =
+            if rule.kind == ProposalKind::Skill { skill(rule, name, title) } else { rule_file(rule) };
+        let written = RuleFile { path: file(name), hash: Some(ids::hash(&[&content])) };
+        changes.push((written, resolve(workspace, rule, &file(name))?, content));
+    }
+    changes
+        .into_iter()
+        .map(|(written, path, content)| files::replace(&path, content).map(|()| written))
+        .collect()
+}
+
+/// Returns the files that stay because they were edited since.
+pub fn remove(workspace: &Workspace, rule: &Rule) -> Result<Vec<PathBuf>> {
+    let mut kept = Vec::new();
+    for written in &rule.files {
+        let path = resolve(workspace, rule, &written.path)?;
+        let old = read_exactly(&path)?;
+        let new = without_block(&old, &rule.id);
+        match &written.hash {
+            _ if old.is_empty() => {}
+            Some(hash) if *hash != ids::hash(&[&old]) => kept.push(path),
+            Some(_) => {
+                files::remove(&path)?;
+                if let Some(folder) = path.parent().filter(|_| rule.kind == ProposalKind::Skill) {
+                    // It stays if the user has put more in it.
+                    let _ = std::fs::remove_dir(folder);
+                }
+            }
+            None if new.is_empty() => files::remove(&path)?,
+            None if new != old => files::replace(&path, new)?,
+            None => {}
+        }
+    }
+    Ok(kept)
+}
+
+/// Whether any agent still loads the rule.
+pub fn is_installed(workspace: &Workspace, rule: &Rule) -> bool {
+    rule.files.iter().any(|written| {
+        let text = files::read_text(&workspace.root.join(&written.path)).ok().flatten();
+        text.is_some_and(|text| written.hash.is_some() || text.contains(&markers(&rule.id)[0]))
+    })
+}
+
+/// An agent's folder, and its file of instructions.
+fn places(workspace: &Workspace, scope: Scope, host: Host) -> (PathBuf, PathBuf) {
+    let env = &workspace.env;
+    let (user, project, memory) = match host {
+        Host::Claude => (&env.claude_dir, ".claude", "CLAUDE.md"),
+        Host::Codex => (&env.codex_dir, ".agents", "AGENTS.md"),
+        Host::Gemini => (&env.gemini_dir, ".gemini", "GEMINI.md"),
+    };
+    if scope == Scope::User { (user.clone(), user.join(memory)) } else { (project.into(), memory.into()) }
+}
+
+/// The file behind any link, so that the link stays one. A project's links must not lead out of it.
+fn resolve(workspace: &Workspace, rule: &Rule, path: &Path) -> Result<PathBuf> {
+    let path =
+        if rule.scope == Scope::User { path.to_owned() } else { files::inside(&workspace.root, path)? };
+    Ok(path.canonicalize().unwrap_or(path))
+}
+
+/// Decoding would change bytes that are the user's.
+fn read_exactly(path: &Path) -> Result<String> {
+    String::from_utf8(files::read(path)?.unwrap_or_default())
+        .with_context(|| format!("{} is not UTF-8; save it as that and try again", path.display()))
+}
+
+fn rule_file(rule: &Rule) -> String {
+    let globs: String = rule.paths.iter().map(|glob| format!("  - {}\n", serde_json::json!(glob))).collect();
+    let front = if globs.is_empty() { globs } else { format!("---\npaths:\n{globs}---\n\n") };
+    format!("{front}{}\n", rule.text)
+}
+
+fn skill(rule: &Rule, name: &str, title: &str) -> String {
+    let description = serde_json::json!(format!(
+        "{}. Use when the task calls for this procedure.",
+        title.trim_end_matches('.')
+    ));
+    format!("---\nname: {name}\ndescription: {description}\n---\n\n{}\n", rule.text)
+}
+
+fn markers(id: &str) -> [String; 2] {
+    [format!("<!-- ctx:rule {id} -->"), format!("<!-- /ctx:rule {id} -->")]
+}
+
+fn line_end(text: &str) -> &'static str {
+    if text.contains("\r\n") { "\r\n" } else { "\n" }
+}
+
+fn with_block(text: &str, rule: &Rule) -> String {
+    let [open, close] = markers(&rule.id);
+    let place =
+        if rule.paths.is_empty() { String::new() } else { format!("In `{}`: ", rule.paths.join("`, `")) };
+    let gap = if text.is_empty() { "" } else { "\n" };
+    let block = format!("{gap}{open}\n{place}{}\n{close}\n", rule.text.replace("<!--", "<!-"));
+    format!("{text}{}", block.replace('\n', line_end(text)))
+}
+
+/// Undoes [`with_block`] byte for byte.
+fn without_block(text: &str, id: &str) -> String {
+    let ([open, close], end) = (markers(id), line_end(text));
+    let Some((before, (_, after))) =
+        text.split_once(&open).and_then(|(before, rest)| Some((before, rest.split_once(&close)?)))
+    else {
+        return text.to_owned();
+    };
+    let (shorter, after) =
+        (before.strip_suffix(end).unwrap_or(before), after.strip_prefix(end).unwrap_or(after));
+    let joins_lines = !shorter.ends_with('\n') && !after.is_empty() && !after.starts_with(end);
+    [if joins_lines { before } else { shorter }, after].concat()
+}

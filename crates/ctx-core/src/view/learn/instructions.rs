@@ -1,0 +1,92 @@
+//! What the agent is told already: instruction files, accepted rules and memories.
+
+use std::path::{Path, PathBuf};
+
+use ctx_text::redact::redact;
+use ctx_text::{markdown, prose};
+
+use super::rules;
+use crate::Workspace;
+use crate::base::files;
+use crate::store::memory;
+use crate::store::note::{self, SIZE_LIMIT};
+
+pub struct Instruction {
+    pub text: String,
+    /// The id of the rule or memory; none for a file of the user's.
+    pub id: Option<String>,
+    pub path: PathBuf,
+}
+
+pub fn all(workspace: &Workspace) -> Vec<Instruction> {
+    let rules = rules::load(workspace).unwrap_or_default();
+    let rules: Vec<_> = rules.into_iter().filter(|rule| rule.retired.is_none()).collect();
+    let mut instructions = Vec::new();
+    let is_written = |path: &PathBuf| rules.iter().any(|rule| rule.owns(workspace, path));
+    for path in instruction_files(workspace).into_iter().filter(|path| !is_written(path)) {
+        let Ok(Some(text)) = files::read_text(&path) else { continue };
+        let text = redact(&text).replace("**", "");
+        let mut shuns = false;
+        for line in markdown::outside_code(note::body(&text)).map(|line| line.raw.trim_end()) {
+            // The entries under "Never:" say the opposite of their words.
+            if line.starts_with('#') || (line.ends_with(':') && markdown::without_list_mark(line) == line) {
+                let wording = prose::Wording::of(line);
+                shuns = wording.word_count() <= 5
+                    && wording.has(&[
+                        "never",
+                        "dont",
+                        "donts",
+                        "do not",
+                        "avoid",
+                        "anti patterns",
+                        "forbidden",
+                    ]);
+                continue;
+            }
+            let is_entry = shuns && markdown::without_list_mark(line) != line;
+            let line = match is_entry && !super::lesson::instructs(line) {
+                true => format!("Never {}", markdown::without_list_mark(line)),
+                false => line.to_owned(),
+            };
+            let said = |text: &str| Instruction { text: text.to_owned(), id: None, path: path.clone() };
+            instructions.extend(prose::sentences(&line).into_iter().map(said));
+        }
+    }
+    instructions.retain(|said| rules.iter().all(|rule| !rule.text.contains(&said.text)));
+    instructions.extend(rules.into_iter().map(|rule| Instruction {
+        text: rule.text,
+        id: Some(rule.id),
+        path: rule.note,
+    }));
+    let memories = memory::memories(workspace).into_iter();
+    instructions.extend(memories.map(|note| Instruction {
+        text: note.text,
+        id: Some(note.id),
+        path: note.path,
+    }));
+    instructions
+}
+
+fn instruction_files(workspace: &Workspace) -> Vec<PathBuf> {
+    let (env, root) = (&workspace.env, &workspace.root);
+    let under = |folder: PathBuf| {
+        let entries = walkdir::WalkDir::new(folder).max_depth(4).sort_by_file_name().into_iter().flatten();
+        entries
+            .map(walkdir::DirEntry::into_path)
+            .filter(|path| path.extension().is_some_and(|extension| extension == "md"))
+    };
+    let named = ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md"]
+        .map(|name| root.join(name));
+    let project =
+        named.into_iter().chain(under(root.join(".claude/rules"))).chain(under(root.join(".ctx/rules")));
+    let user =
+        [env.claude_dir.join("CLAUDE.md"), env.codex_dir.join("AGENTS.md"), env.gemini_dir.join("GEMINI.md")];
+    let paths = project
+        .filter(|path| files::inside(root, path).is_ok())
+        .chain(user)
+        .chain(under(env.claude_dir.join("rules")));
+    let is_readable =
+        |path: &Path| path.metadata().is_ok_and(|found| found.is_file() && found.len() <= SIZE_LIMIT);
+    let mut seen = std::collections::HashSet::new();
+    paths.filter(|path| is_readable(path) && seen.insert(path.canonicalize().ok())).collect()
+}

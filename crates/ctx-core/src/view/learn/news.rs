@@ -1,0 +1,78 @@
+//! What compounding last found, for the next start to mention once. It holds only ids.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use ctx_text::text;
+use serde::{Deserialize, Serialize};
+
+use super::Compounded;
+use crate::base::files;
+use crate::{Time, Workspace};
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct News {
+    /// When lessons were last gathered.
+    pub gathered: Option<Time>,
+    proposals: Vec<String>,
+    retirements: Vec<String>,
+}
+
+fn path(workspace: &Workspace) -> PathBuf {
+    workspace.cache().join("proposals.json")
+}
+
+pub fn load(workspace: &Workspace) -> News {
+    files::read_json(&path(workspace)).ok().flatten().unwrap_or_default()
+}
+
+/// Only a cache: a read-only store must not stop a reader.
+fn save(workspace: &Workspace, news: &News) {
+    let _ = files::replace_unsynced(&path(workspace), serde_json::to_vec(news).unwrap_or_default());
+}
+
+pub(super) fn post(workspace: &Workspace, gathered: Time, compounded: &Compounded) {
+    let proposals = compounded.proposals.iter().map(|proposal| proposal.id.clone()).collect();
+    let retiring = compounded.rules.iter().filter(|report| report.retire_because.is_some());
+    let retirements = retiring.map(|report| report.rule.id.clone()).collect();
+    save(workspace, &News { gathered: Some(gathered), proposals, retirements });
+}
+
+/// The user has decided on this proposal or rule.
+pub(super) fn withdraw(workspace: &Workspace, id: &str) {
+    let mut news = load(workspace);
+    news.proposals.retain(|known| known != id);
+    news.retirements.retain(|known| known != id);
+    save(workspace, &news);
+}
+
+impl News {
+    /// A line for the user on what they have not yet been told, which from now on they have.
+    pub fn announce(&self, workspace: &Workspace) -> Result<Option<String>> {
+        if self.proposals.is_empty() && self.retirements.is_empty() {
+            return Ok(None);
+        }
+        let path = workspace.store().join("announced.json");
+        let mut told: Self = files::read_json(&path).ok().flatten().unwrap_or_default();
+        let add = |told: &mut Vec<String>, found: &[String]| {
+            let new: Vec<_> = found.iter().filter(|id| !told.contains(id)).cloned().collect();
+            told.extend_from_slice(&new);
+            new.len()
+        };
+        let mut lines = Vec::new();
+        if let count @ 1.. = add(&mut told.proposals, &self.proposals) {
+            lines.push(format!(
+                "{} from repeated lessons: `ctx learnings compound`",
+                text::count(count, "new proposal")
+            ));
+        }
+        if let count @ 1.. = add(&mut told.retirements, &self.retirements) {
+            lines.push(format!("{} to retire: `ctx rules list`", text::count(count, "rule")));
+        }
+        if lines.is_empty() {
+            return Ok(None);
+        }
+        files::replace_unsynced(&path, serde_json::to_vec(&told)?)?;
+        Ok(Some(lines.join(" · ")))
+    }
+}

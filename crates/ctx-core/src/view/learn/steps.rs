@@ -1,0 +1,114 @@
+//! The sentences in which a plan says what it will do.
+
+use ctx_text::markdown::{self, Block};
+use ctx_text::prose::Wording;
+
+use crate::store::note;
+
+pub struct Step {
+    /// From 1.
+    pub line: usize,
+    pub text: String,
+}
+
+/// Headings and labels over what a plan only tells of, or will not do.
+const NOT_STEPS: &[&str] = &[
+    "precedent",
+    "what failed",
+    "failed",
+    "failed approaches",
+    "what didnt work",
+    "dead ends",
+    "alternatives",
+    "alternative",
+    "rejected",
+    "non goals",
+    "out of scope",
+    "not doing",
+    "not in scope",
+    "avoid",
+    "do not",
+    "dont",
+    "never",
+    "background",
+    "context",
+    "problem",
+    "current state",
+    "history",
+    "lessons",
+    "prior art",
+    "references",
+    "sources",
+    "risks",
+    "why",
+    "what were not doing",
+    "what we are not doing",
+    "rationale",
+    "previous attempts",
+    "scope boundaries",
+    "root cause",
+];
+
+pub fn of_plan(plan: &str) -> Vec<Step> {
+    let front = plan[..plan.len() - note::body(plan).len()].lines().count();
+    let mut steps: Vec<Step> = Vec::new();
+    // The depth of the heading that is being passed over; a label is deeper than any heading.
+    let (mut skipped, mut is_shell, mut is_wrapping) = (None::<usize>, false, false);
+    for (index, line) in (front..).zip(markdown::lines(note::body(plan))) {
+        let (words, entry) = (line.raw.trim(), line.text);
+        let was_wrapping = std::mem::take(&mut is_wrapping);
+        if line.block == Block::Fence {
+            is_shell = entry.is_empty() || super::is_among(entry, "sh bash shell zsh console");
+        }
+        if line.is_code() {
+            let command = words.trim_start_matches("$ ");
+            if is_shell && skipped.is_none() && super::guard::is_command(command) {
+                steps.push(Step { line: index + 1, text: format!("`{command}`") });
+            }
+            continue;
+        }
+        let depth = if let Block::Heading(level) = line.block { level } else { 0 };
+        let entry = if depth > 0 { markdown::without_list_mark(entry) } else { entry };
+        let is_listed = line.block == Block::Item || depth > 0;
+        let text = entry.trim_start_matches("[ ] ").replace("**", "");
+        let names_no_step = |label: &str| {
+            let wording = Wording::of(label);
+            wording.word_count() <= 5
+                && wording.opens_with(NOT_STEPS)
+                && (wording.word_count() <= 3 || !wording.opens_with(&["avoid", "do not", "dont", "never"]))
+        };
+        let is_label = !is_listed && text.ends_with(':');
+        let depth = if is_label && depth == 0 { 7 } else { depth };
+        if depth > 0 && skipped.is_none_or(|skipped| depth <= skipped) {
+            skipped = names_no_step(&text).then_some(depth);
+        } else if skipped == Some(7) && !is_listed && !words.is_empty() && line.indent() == 0 {
+            skipped = None;
+        }
+        let is_aside = text.split_once(": ").is_some_and(|(label, _)| names_no_step(label));
+        let is_done = entry.starts_with("[x]") || entry.starts_with("[X]") || entry.starts_with("~~");
+        if skipped.is_some() || is_aside || is_done || text.is_empty() || words.starts_with(['>', '|', '<']) {
+            continue;
+        }
+        is_wrapping = depth == 0;
+        match steps
+            .last_mut()
+            .filter(|_| was_wrapping && !is_listed && depth == 0 && !text.starts_with(char::is_uppercase))
+        {
+            Some(step) => step.text += &format!(" {text}"),
+            None => steps.push(Step { line: index + 1, text }),
+        }
+    }
+    steps
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn leaves_out_what_is_only_told_of() {
+        let plan = "---\na: b\n---\n# Cache\n## Precedent\n- Failed: polling\n### More\nx\n## Steps\n1. Do not\n   poll\n- [x] Old\n\
+            Avoid:\n- locks\n\nThen test.\n```sh\n# note\nnpm ci\n```\n```rust\ngo run\n```";
+        let steps: Vec<_> =
+            super::of_plan(plan).into_iter().map(|step| format!("{} {}", step.line, step.text)).collect();
+        assert_eq!(steps, ["4 Cache", "9 Steps", "10 Do not poll", "16 Then test.", "19 `npm ci`"]);
+    }
+}

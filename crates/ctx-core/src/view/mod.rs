@@ -1,0 +1,8 @@
+//! Text for a reader.
+
+pub mod brief;
+pub mod learn;
+pub mod pack;
+pub mod recall;
+pub mod review;
+pub mod topic;

@@ -1,0 +1,237 @@
+//! Context packs: the lines that a task will need, with what is known about them, inside a budget of tokens.
+//!
+//! The task is read as evidence (`query`), passages get a chance of being needed (`rank`), and the budget is spent on
+//! them (`compose`, `draft`) together with their neighbours in the graph (`related`) and past notes (`memory`).
+
+mod compose;
+mod draft;
+mod history;
+mod memory;
+mod model;
+mod query;
+mod rank;
+mod related;
+mod render;
+mod request;
+mod task;
+pub mod template;
+#[cfg(test)]
+mod tests;
+mod tokens;
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use ctx_code::index::{self, CodeIndex, FileId};
+use ctx_text::redact::redact;
+use ctx_text::text;
+
+use crate::Workspace;
+use crate::base::ids;
+use crate::index::cache::Index;
+use crate::state::unfinished;
+use crate::store::outbox;
+use history::History;
+use query::Clues;
+use rank::Candidate;
+use task::Assignment;
+use tokens::Tokens;
+
+pub use model::{Dependency, Excerpt, LeftOut, Pack, PackNote, PackSymbol, Snippet, Suggestion};
+pub use rank::Explanation;
+pub use request::{Format, Method, Pin, Request, Size, Task};
+
+/// Agents cut a hook's output at 10,000 bytes, and the hook may have more to say.
+const PROMPT_BYTES: usize = 8_000;
+const RECENT_FILES: usize = 12;
+
+/// Builds a pack, and keeps it as the current thread's snapshot.
+pub fn build(workspace: &Workspace, request: &Request) -> Result<Pack> {
+    let pack = Packer::open(workspace)?.build(request)?;
+    // The pack is what was asked for, and is no worse for a snapshot that cannot be kept.
+    let _ = save_snapshot(workspace, &pack);
+    Ok(pack)
+}
+
+/// Keeps the pack for the current thread, if there is one. An empty pack does not replace an earlier one.
+pub fn save_snapshot(workspace: &Workspace, pack: &Pack) -> Result<()> {
+    match unfinished::current(workspace)? {
+        Some(thread) if !pack.files.is_empty() => {
+            outbox::save(workspace, &thread.pack_snapshot(workspace), &pack.render(Format::Xml))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The id of the first bead that the prompt names and that is not `already_packed`, and a quick pack for it.
+///
+/// It uses the code index as it was last left, and gives nothing while there is none: see [`warm`].
+pub fn for_prompt(
+    workspace: &Workspace,
+    prompt: &str,
+    already_packed: &[String],
+) -> Result<Option<(String, String)>> {
+    let Some(bead) = task::named_in(workspace, prompt, already_packed)? else { return Ok(None) };
+    let Some(index) = CodeIndex::open_as_is(&workspace.worktree())? else {
+        crate::base::background::start_catch_up(workspace)?;
+        return Ok(None);
+    };
+    let notes = Index::open(workspace).ok();
+    let deadline = Instant::now() + Duration::from_millis(30);
+    let notes = notes.filter(|notes| notes.refresh_quickly(deadline, None).is_ok());
+    let (history, tokens) = (History::kept(&index), Tokens::load(&workspace.env)?);
+    let packer = Packer { workspace: workspace.clone(), index, history, tokens, notes };
+    let mut request =
+        Request { task: Some(Task::Bead(bead.clone())), budget: Size::QUICK, ..Request::default() };
+    loop {
+        let text = packer.build(&request)?.render(Format::Xml);
+        if text.len() <= PROMPT_BYTES {
+            return Ok(Some((bead, text)));
+        }
+        request.budget = Size(request.budget.0 * PROMPT_BYTES / text.len() * 19 / 20);
+    }
+}
+
+/// Prepares all that [`for_prompt`] needs, in a project that has beads. For the catch-up process.
+pub fn warm(workspace: &Workspace) -> Result<()> {
+    if task::beads_file(workspace).is_some() { Packer::open(workspace).map(drop) } else { Ok(()) }
+}
+
+/// The worktree as it was when opened. Keep one to build many packs quickly, as an editor does.
+pub struct Packer {
+    workspace: Workspace,
+    index: CodeIndex,
+    history: History,
+    tokens: Tokens,
+    notes: Option<Index>,
+}
+
+/// A request, resolved and ranked.
+struct Ranked {
+    method: Method,
+    assignment: Option<Assignment>,
+    query: Clues,
+    /// Each with its lines, if only some are wanted.
+    pins: Vec<(FileId, Option<(u32, u32)>)>,
+    refused: Vec<LeftOut>,
+    /// For each file, whether it may be shown without being pinned.
+    allowed: Vec<bool>,
+    candidates: Vec<Candidate>,
+}
+
+impl Packer {
+    pub fn open(workspace: &Workspace) -> Result<Self> {
+        std::thread::scope(|scope| {
+            let rest = scope.spawn(|| (Tokens::load(&workspace.env), Index::current(workspace).ok()));
+            let index = CodeIndex::open(&workspace.worktree())?;
+            let history = History::current(workspace.repo.as_ref(), &index);
+            let (tokens, notes) = rest.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            Ok(Self { workspace: workspace.clone(), index, history, tokens: tokens?, notes })
+        })
+    }
+
+    pub fn index(&self) -> &CodeIndex {
+        &self.index
+    }
+
+    /// The cl100k_base tokens in a text.
+    pub fn count(&self, text: &str) -> usize {
+        self.tokens.count(text)
+    }
+
+    /// Builds a pack and stores nothing.
+    pub fn build(&self, request: &Request) -> Result<Pack> {
+        let least = Size::LEAST.0;
+        ensure!(
+            request.budget.0 >= least,
+            "a budget of {} tokens holds nothing; give {least} or more",
+            request.budget.0
+        );
+        let ranked = self.rank(request)?;
+        let query = redact(request.query.trim()).into_owned();
+        let blank = Pack {
+            id: ids::random(),
+            created_at: self.workspace.env.now(),
+            project_id: self.workspace.id().to_owned(),
+            bead_id: ranked.assignment.as_ref().map(|assignment| assignment.id.clone()),
+            query: ranked
+                .assignment
+                .as_ref()
+                .map(|task| format!("{query}\n{}", task.text))
+                .or(Some(query))
+                .map(|query| text::printable(query.trim()).into_owned())
+                .filter(|query| !query.is_empty()),
+            generation_method: ranked.method,
+            budget: request.budget.0,
+            ..Pack::default()
+        };
+        Ok(compose::compose(self, request, &ranked, blank))
+    }
+
+    /// The signals behind the ranking.
+    pub fn explain(&self, request: &Request) -> Result<Explanation> {
+        Ok(Explanation::new(self.rank(request)?.candidates))
+    }
+
+    fn rank(&self, request: &Request) -> Result<Ranked> {
+        let index = &self.index;
+        let assignment = request.task.as_ref().map(|task| task::load(self, task)).transpose()?;
+        let text = format!("{}\n{}", request.query, assignment.as_ref().map_or("", |task| &task.search_text));
+        let query = Clues::new(&text, index);
+        let (only, except) = (index::globs(&request.globs)?, index::globs(&request.exclude)?);
+        let is_allowed = |path: &str| (only.is_empty() || only.is_match(path)) && !except.is_match(path);
+        let (mut pins, mut refused) = (Vec::new(), Vec::new());
+        for pin in &request.files {
+            pin.resolve(index, &except, &mut pins, &mut refused)?;
+        }
+        refused
+            .extend(request::skipped_but_wanted(index, &text, |path| !only.is_empty() && is_allowed(path)));
+
+        let has_task = !text.trim().is_empty();
+        let only_pins = !has_task && !request.files.is_empty() && only.is_empty();
+        let mut method = request.method.unwrap_or(match (only_pins, has_task) {
+            (true, _) => Method::Manual,
+            (false, true) => Method::Codegraph,
+            (false, false) => Method::Heuristic,
+        });
+        let is_manual = method == Method::Manual;
+        ensure!(
+            !is_manual || !request.files.is_empty(),
+            "the manual method packs only what is named; add --file PATH"
+        );
+        let allowed: Vec<_> = index.files().iter().map(|file| !is_manual && is_allowed(&file.path)).collect();
+        let touched = assignment.iter().flat_map(|task| &task.files).filter_map(|path| index.find(path));
+        let candidates = rank::rank(&rank::Inputs {
+            index,
+            query: &query,
+            history: &self.history,
+            touched: &touched.collect::<Vec<_>>(),
+            recent: &self.recently_changed(),
+            pinned: &pins.iter().map(|(file, _)| *file).collect::<Vec<_>>(),
+            allowed: &allowed,
+            takes_all: !only.is_empty(),
+            takes_recent: method == Method::Heuristic,
+            by_symbols: method != Method::Heuristic,
+        });
+        let has_graph = |candidate: &Candidate| index.file(candidate.file).language.is_some();
+        if request.method.is_none() && method == Method::Codegraph && !candidates.iter().any(has_graph) {
+            method = Method::Heuristic;
+        }
+        Ok(Ranked { method, assignment, query, pins, refused, allowed, candidates })
+    }
+
+    /// The files written since most others were, and since `HEAD` last moved. Asking git would take far longer.
+    fn recently_changed(&self) -> Vec<FileId> {
+        let mut files: Vec<_> = self.index.files().iter().map(|file| (file.modified, file.id)).collect();
+        files.sort_unstable_by(|a, b| b.cmp(a));
+        let moved =
+            || self.workspace.repo.as_ref()?.git_dir.join("logs/HEAD").metadata().ok()?.modified().ok();
+        let since = moved().or(files.get(files.len() / 2).and_then(|(modified, _)| *modified));
+        files
+            .into_iter()
+            .take(RECENT_FILES)
+            .filter(|(modified, _)| *modified > since)
+            .map(|(_, id)| id)
+            .collect()
+    }
+}

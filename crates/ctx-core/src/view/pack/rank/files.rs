@@ -1,0 +1,191 @@
+//! Scores every file without reading any.
+
+use ctx_code::index::{FileId, Purpose, terms};
+
+use super::Inputs;
+use super::signals::{FileSignals, OfFile, rarity, saturate};
+use crate::view::pack::query::{Clues, last_part, module_of};
+
+/// With nothing else to go on, what is being edited outranks what was committed.
+const RECENT_WITHOUT_TASK: f32 = 8.0;
+/// How many commits count as recent.
+const RECENT_COMMITS: usize = 5;
+
+/// The files with any evidence, best first, and the rarity of each of the query's terms.
+pub fn score(inputs: &Inputs) -> (Vec<(FileId, FileSignals)>, Vec<f32>) {
+    let Inputs { index, query, .. } = inputs;
+    let mut all = vec![FileSignals::NONE; index.files().len()];
+    let rarities = add_text(inputs, &mut all);
+    add_paths(inputs, &mut all);
+    for mention in &query.mentions {
+        let mentioned = &mut all[mention.file][OfFile::Mentioned];
+        *mentioned = mentioned.max(mention.strength);
+    }
+    inputs.touched.iter().for_each(|file| all[*file][OfFile::Touched] = 1.0);
+    let recent = if query.terms.is_empty() { RECENT_WITHOUT_TASK } else { 1.0 };
+    inputs.recent.iter().for_each(|file| all[*file][OfFile::Recent] = recent);
+    if inputs.by_symbols {
+        add_definitions(inputs, &mut all);
+    }
+
+    let commits = commits(inputs);
+    add_history(inputs, &commits, &mut all);
+    for (age, files) in commits.iter().take(RECENT_COMMITS).enumerate().filter(|_| query.terms.is_empty()) {
+        files.iter().for_each(|file| all[*file][OfFile::Recent] += 3.0 / (age + 1) as f32);
+    }
+
+    let mut found = Vec::new();
+    for (file, signals) in index.files().iter().zip(&mut all) {
+        let evidence = [OfFile::Text, OfFile::Path, OfFile::Mentioned, OfFile::Touched];
+        let is_recent = signals[OfFile::Recent] > 0.0;
+        let is_found = inputs.takes_all
+            || (inputs.takes_recent && is_recent)
+            || evidence.into_iter().any(|signal| signals[signal] > 0.0);
+        if !(is_found && inputs.allowed[file.id] || inputs.pinned.contains(&file.id)) {
+            continue;
+        }
+        let asked_for = query.asks_for.contains(&file.purpose());
+        signals[OfFile::AskedFor] = f32::from(asked_for);
+
+        let is_meant = || query.mentions.iter().any(|m| m.file == file.id && m.is_meant);
+        signals[OfFile::Aside] = f32::from(file.purpose() != Purpose::Source && !asked_for && !is_meant());
+
+        found.push(file.id);
+    }
+    let sort = |found: &mut Vec<FileId>, all: &[FileSignals]| {
+        let scores: Vec<_> = all.iter().map(FileSignals::score).collect();
+        found.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]));
+    };
+    sort(&mut found, &all);
+    add_companions(&found[..found.len().min(2)], &commits, &mut all);
+    sort(&mut found, &all);
+    (found.into_iter().map(|file| (file, all[file])).collect(), rarities)
+}
+
+fn add_text(Inputs { index, query, .. }: &Inputs, all: &mut [FileSignals]) -> Vec<f32> {
+    let usual = index.files().iter().map(|file| file.length as f32).sum::<f32>() / all.len() as f32;
+    let counts = index.term_counts(&query.terms);
+    let rarities: Vec<_> = counts.iter().map(|files| rarity(files.len(), all.len())).collect();
+    for ((files, weights), rarity) in counts.iter().zip(&query.weights).zip(&rarities) {
+        for &(file, count) in files {
+            let value = rarity * saturate(count as f32, index.file(file).length as f32 / usual);
+            all[file][OfFile::Text] += weights.all * value;
+            all[file][OfFile::TextHead] += weights.head * value;
+            all[file][OfFile::TextCode] += weights.code * value;
+        }
+    }
+    // A changelog matches everything, so source files set the scale.
+    for signal in [OfFile::Text, OfFile::TextHead, OfFile::TextCode] {
+        let best = |only_source: bool| {
+            let files = index.files().iter().filter(|file| !only_source || file.purpose() == Purpose::Source);
+            files.map(|file| all[file.id][signal]).fold(f32::MIN_POSITIVE, f32::max)
+        };
+        let scale = best(true).max(best(false) / 2.0);
+        all.iter_mut().for_each(|signals| signals[signal] /= scale);
+    }
+    rarities
+}
+
+fn add_paths(Inputs { index, query, .. }: &Inputs, all: &mut [FileSignals]) {
+    let mut files_with = vec![Vec::new(); query.terms.len()];
+    for file in index.files() {
+        let mut is_found = false;
+        terms::each(module_of(&file.path), |term| {
+            if let Some(place) = query.place(term).filter(|place| files_with[*place].last() != Some(&file.id))
+            {
+                files_with[place].push(file.id);
+                is_found = true;
+            }
+        });
+        if is_found {
+            let name = Overlap::of(last_part(module_of(&file.path)), query, |_| 1.0);
+            all[file.id][OfFile::NameHead] = name.cover_head;
+        }
+    }
+    for (files, weights) in files_with.iter().zip(&query.weights) {
+        let rarity = rarity(files.len(), all.len()) / rarity(1, all.len());
+        for &file in files {
+            all[file][OfFile::Path] += weights.all * rarity;
+            all[file][OfFile::PathHead] += weights.head * rarity;
+        }
+    }
+    for signals in all {
+        for signal in [OfFile::Path, OfFile::PathHead] {
+            signals[signal] = signals[signal].ln_1p();
+        }
+    }
+}
+
+/// What a name has in common with the query.
+#[derive(Clone, Copy, Default)]
+pub struct Overlap {
+    /// The worth of the terms that it shares with the query's first words.
+    pub head: f32,
+    /// The share of the name's terms that the query has.
+    pub cover: f32,
+    pub cover_head: f32,
+}
+
+impl Overlap {
+    pub fn of(name: &str, query: &Clues, worth: impl Fn(usize) -> f32) -> Self {
+        let (mut overlap, mut count) = (Self::default(), 0.0_f32);
+        terms::each(name, |term| {
+            count += 1.0;
+            if let Some(place) = query.place(term) {
+                let weights = query.weights[place];
+
+                overlap.head += weights.head * worth(place);
+                overlap.cover += weights.all.min(1.0);
+                overlap.cover_head += weights.head.min(1.0);
+            }
+        });
+        overlap.cover /= count.max(1.0);
+        overlap.cover_head /= count.max(1.0);
+        overlap
+    }
+}
+
+fn add_definitions(Inputs { index, query, .. }: &Inputs, all: &mut [FileSignals]) {
+    for (name, sureness) in &query.names {
+        let files = index.files_defining(name);
+        files.iter().for_each(|file| all[*file][OfFile::Defines] += sureness * sureness / files.len() as f32);
+    }
+    all.iter_mut().for_each(|signals| signals[OfFile::Defines] = signals[OfFile::Defines].ln_1p());
+}
+
+/// For each commit, the files that are still there.
+fn commits(Inputs { index, history, .. }: &Inputs) -> Vec<Vec<FileId>> {
+    let ids: Vec<_> = history.paths.iter().map(|path| index.find(path)).collect();
+    let files = |places: &[u32]| places.iter().filter_map(|place| ids[*place as usize]).collect();
+    history.commits.iter().map(|commit| files(&commit.files)).collect()
+}
+
+fn add_history(Inputs { query, history, .. }: &Inputs, commits: &[Vec<FileId>], all: &mut [FileSignals]) {
+    let mut found = vec![0; query.terms.len()];
+    let shared = |number: usize| history.commits[number].terms.iter().filter_map(|term| query.place(*term));
+    (0..commits.len()).flat_map(shared).for_each(|place| found[place] += 1);
+    for (age, files) in commits.iter().enumerate() {
+        let worth = |place: usize| {
+            let weights = query.weights[place];
+            (weights.all + weights.head) * rarity(found[place], commits.len())
+        };
+        let length = history.commits[age].terms.len() as f32 / 7.0;
+        let similarity = shared(age).map(worth).sum::<f32>() * saturate(1.0, length);
+        let share = 1.0 / (files.len() as f32).sqrt();
+        // Cubes let one close match outweigh many loose ones.
+        files.iter().for_each(|file| all[*file][OfFile::SimilarCommits] += similarity.powi(3) * share);
+    }
+    let best = all.iter().map(|signals| signals[OfFile::SimilarCommits]).fold(f32::MIN_POSITIVE, f32::max);
+    for signals in all {
+        signals[OfFile::SimilarCommits] = (signals[OfFile::SimilarCommits] / best).cbrt();
+    }
+}
+
+fn add_companions(best: &[FileId], commits: &[Vec<FileId>], all: &mut [FileSignals]) {
+    for (place, leader) in best.iter().enumerate() {
+        let together: Vec<_> = commits.iter().filter(|files| files.contains(leader)).collect();
+        for file in together.iter().copied().flatten().filter(|file| *file != leader) {
+            all[*file][OfFile::ChangesWithBest] += 1.0 / (together.len() + 3) as f32 / (place + 1) as f32;
+        }
+    }
+}

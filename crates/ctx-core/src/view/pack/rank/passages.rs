@@ -1,0 +1,166 @@
+//! Scores the passages of the files that were read.
+
+use ctx_code::index::Purpose;
+use ctx_syntax::Outline;
+use rustc_hash::FxHashMap;
+
+use super::files::Overlap;
+use super::signals::{OfPassage, rarity, saturate};
+use super::{Candidate, CodePassage, Inputs};
+
+/// The usual lines in a passage, and in a definition.
+const USUAL_PASSAGE: f32 = 10.0;
+const USUAL_DEFINITION: f32 = 30.0;
+
+/// The signals that one file gives by itself.
+pub fn score(inputs: &Inputs, rarities: &[f32], candidate: &mut Candidate) {
+    if candidate.passages.is_empty() {
+        return;
+    }
+    add_text(inputs, rarities, candidate);
+    add_surroundings(&mut candidate.passages);
+    let outline = candidate.outlined.then(|| inputs.index.outline(candidate.file));
+    if let Some(outline) = outline {
+        add_definitions(inputs, rarities, outline, &mut candidate.passages);
+    }
+    for mention in inputs.query.mentions.iter().filter(|mention| mention.file == candidate.file) {
+        let name = |passage: &CodePassage| Some(&outline?.symbols[passage.symbol? as usize].name);
+        for passage in &mut candidate.passages {
+            let at_line = mention.line.is_some_and(|line| (passage.start..=passage.end).contains(&line));
+            let pointed = match &mention.function {
+                Some(function) if name(passage) == Some(function) => {
+                    if at_line {
+                        1.0
+                    } else {
+                        0.7
+                    }
+                }
+                Some(_) => 0.3 * f32::from(at_line),
+                None => f32::from(at_line),
+            };
+            let known = &mut passage.signals[OfPassage::Pointed];
+            *known = known.max(pointed * mention.strength);
+        }
+    }
+}
+
+fn add_text(Inputs { index, query, .. }: &Inputs, rarities: &[f32], candidate: &mut Candidate) {
+    let passages = &mut candidate.passages;
+    let length = |passage: &CodePassage| (passage.end + 1 - passage.start) as f32;
+    let passage_at: Vec<_> =
+        passages.iter().enumerate().flat_map(|(place, p)| (p.start..=p.end).map(move |_| place)).collect();
+    // A definition is known by its first passage. Text outside any definition stands alone.
+    let mut firsts = FxHashMap::default();
+    let definition_of: Vec<_> = (passages.iter().enumerate())
+        .map(|(place, passage)| passage.symbol.map_or(place, |symbol| *firsts.entry(symbol).or_insert(place)))
+        .collect();
+    let mut definition_lengths = vec![0.0; passages.len()];
+    passages
+        .iter()
+        .zip(&definition_of)
+        .for_each(|(passage, first)| definition_lengths[*first] += length(passage));
+
+    let mut definition_scores = vec![(0.0, 0.0); passages.len()];
+    for (term, mut lines) in index.term_lines(candidate.file, &query.terms).into_iter().enumerate() {
+        lines.retain(|line| *line as usize <= passage_at.len());
+        let (weights, worth) = (query.weights[term], rarities[term]);
+        let places: Vec<_> = lines.iter().map(|line| passage_at[*line as usize - 1]).collect();
+        let runs = || places.chunk_by(|a, b| a == b);
+        let worth_in_file = rarity(runs().count(), passages.len()) * worth.sqrt();
+        for run in runs() {
+            let passage = &mut passages[run[0]];
+            let value = saturate(run.len() as f32, 0.5 + 0.5 * length(passage) / USUAL_PASSAGE);
+            passage.signals[OfPassage::Text] += weights.all * worth * value;
+
+            passage.signals[OfPassage::TextInFile] += weights.all * worth_in_file * value;
+            passage.signals[OfPassage::HeadInFile] += weights.head * worth_in_file * value;
+        }
+        let mut definitions: Vec<_> = places.iter().map(|place| definition_of[*place]).collect();
+        definitions.sort_unstable();
+        for run in definitions.chunk_by(|a, b| a == b) {
+            let value =
+                worth_in_file * saturate(run.len() as f32, definition_lengths[run[0]] / USUAL_DEFINITION);
+            definition_scores[run[0]].0 += weights.all * value;
+            definition_scores[run[0]].1 += weights.head * value;
+        }
+    }
+    for (passage, first) in passages.iter_mut().zip(definition_of) {
+        (passage.signals[OfPassage::Definition], passage.signals[OfPassage::DefinitionHead]) =
+            definition_scores[first];
+    }
+}
+
+fn add_surroundings(passages: &mut [CodePassage]) {
+    let scores: Vec<_> = passages.iter().map(|passage| passage.signals[OfPassage::TextInFile]).collect();
+    for (place, passage) in passages.iter_mut().enumerate() {
+        passage.signals[OfPassage::Before] = place.checked_sub(1).map_or(0.0, |before| scores[before]);
+        passage.signals[OfPassage::After] = scores.get(place + 1).copied().unwrap_or(0.0);
+        let around = place.saturating_sub(6)..scores.len().min(place + 7);
+        let faded = around.map(|other| scores[other] * 0.88_f32.powi(other.abs_diff(place) as i32));
+        passage.signals[OfPassage::Nearby] = faded.fold(0.0, f32::max);
+    }
+}
+
+fn add_definitions(
+    Inputs { query, .. }: &Inputs,
+    rarities: &[f32],
+    outline: &Outline,
+    passages: &mut [CodePassage],
+) {
+    let named = |name: &str| query.names.get(name).copied().unwrap_or(0.0);
+    let overlap = |name: &str| Overlap::of(name, query, |place| rarities[place]);
+    for passage in passages.iter_mut() {
+        let lines = passage.start..=passage.end;
+        let signals = &mut passage.signals;
+        let Some(symbol) = passage.symbol.map(|symbol| &outline.symbols[symbol as usize]) else {
+            let imports = outline.imports.iter().any(|import| lines.contains(&import.line));
+            signals[OfPassage::Imports] = f32::from(imports);
+            continue;
+        };
+        let name = overlap(&symbol.name);
+        signals[OfPassage::NameHead] = name.head;
+        signals[OfPassage::NameCover] = name.cover;
+        signals[OfPassage::Named] = named(&symbol.name);
+        let parent = symbol.parent.map(|parent| &outline.symbols[parent as usize].name);
+        if let Some(container) = symbol.container.as_ref().or(parent) {
+            signals[OfPassage::Container] = overlap(container).cover;
+            signals[OfPassage::ContainerNamed] = named(container);
+        }
+
+        signals[OfPassage::Opens] = f32::from(lines.contains(&symbol.line));
+
+        signals[OfPassage::Test] = f32::from(symbol.test && !query.asks_for.contains(&Purpose::Test));
+    }
+    // A definition too short for a passage of its own.
+    for symbol in outline.symbols.iter().filter(|symbol| !symbol.local) {
+        if let Some(passage) = at_line(passages, symbol.line) {
+            passage.signals[OfPassage::Named] = passage.signals[OfPassage::Named].max(named(&symbol.name));
+        }
+    }
+}
+
+/// Turns the scores of matches into shares of the best in any file.
+pub fn compare(inputs: &Inputs, candidates: &mut [Candidate]) {
+    use OfPassage::*;
+    let matches = [Text, TextInFile, HeadInFile, Definition, DefinitionHead, Before, After, Nearby, NameHead];
+    // Source files set the scale, as for whole files.
+    let is_source = |candidate: &Candidate| inputs.index.file(candidate.file).purpose() == Purpose::Source;
+    for signal in matches {
+        let best = |only_source: bool| {
+            let files = candidates.iter().filter(|candidate| !only_source || is_source(candidate));
+            files
+                .flat_map(|file| &file.passages)
+                .map(|passage| passage.signals[signal])
+                .fold(f32::MIN_POSITIVE, f32::max)
+        };
+        let scale = best(true).max(best(false) / 1.3);
+        candidates
+            .iter_mut()
+            .flat_map(|file| &mut file.passages)
+            .for_each(|passage| passage.signals[signal] /= scale);
+    }
+}
+
+fn at_line(passages: &mut [CodePassage], line: u32) -> Option<&mut CodePassage> {
+    passages.get_mut(passages.partition_point(|passage| passage.end < line))
+}

@@ -1,0 +1,97 @@
+//! Removes secrets and `<private>` spans.
+//!
+//! Every hook runs this in a fresh process, so nothing is compiled or built first: each finder jumps between cheap
+//! anchors and checks the text around them by hand.
+
+mod assigned;
+mod commands;
+mod keys;
+mod private;
+mod shape;
+#[cfg(test)]
+mod tests;
+mod tokens;
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::path::Path;
+
+use crate::words::is_one_of;
+
+pub const SECRET: &str = "[redacted]";
+pub const PRIVATE: &str = "[private]";
+
+type Spans = Vec<Range<usize>>;
+
+/// The text with a marker for each secret and private span. It has as many lines as before.
+pub fn redact(text: &str) -> Cow<'_, str> {
+    // Removing one span can bring a name and its value together, so go on until nothing is left.
+    const PASSES: usize = 8;
+    let mut text = Cow::Borrowed(text);
+    for _ in 0..PASSES {
+        let found =
+            replace(&text, private::find(&text), PRIVATE).or_else(|| replace(&text, secrets(&text), SECRET));
+        let Some(replaced) = found else { break };
+        text = replaced.into();
+    }
+    text
+}
+
+/// Whether a file holds secrets by its very name.
+pub fn is_secret_file(path: &Path) -> bool {
+    const NAMES: &str = ".envrc|.netrc|_netrc|.npmrc|.pypirc|.pgpass|.my.cnf|.htpasswd|.git-credentials|.dockercfg|.s3cfg|.boto\
+        |.vault-token|.dev.vars|credentials|kubeconfig|secring.gpg";
+    const EXTENSIONS: &str = "env|pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|ovpn|tfvars|tfstate";
+    const DATA: &str = "json|yaml|yml|toml|ini|xml|csv|txt|properties";
+    const STEMS: &str = "secret|secrets|credentials|.credentials|service-account|service_account|serviceaccount|serviceaccountkey";
+    const HARMLESS: &str = "example|examples|sample|template|tmpl|tpl|dist|defaults|schema|pub|md";
+    const CODE: &str = "ts|js|mjs|cjs|py|rs|go|rb";
+
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
+    let is = is_one_of;
+    let is_secret = is(&name, NAMES)
+        || is(extension, EXTENSIONS)
+        || ([".env.", ".env-", ".env_"].iter().any(|start| name.starts_with(start)) && !is(extension, CODE))
+        || (["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"].iter().any(|start| name.starts_with(start))
+            && !is(extension, CODE))
+        || (is(extension, DATA)
+            && (is(stem.rsplit('.').next().unwrap_or(stem), STEMS) || stem.starts_with("client_secret")))
+        || name.ends_with(".tfstate.backup")
+        || [".docker/config.json", ".kube/config", ".codex/auth.json", "gh/hosts.yml"]
+            .iter()
+            .any(|end| path.ends_with(end));
+    is_secret && !name.split(['.', '-', '_']).any(|part| is(part, HARMLESS))
+}
+
+fn secrets(text: &str) -> Spans {
+    let mut spans = Vec::new();
+    tokens::find(text, &mut spans);
+    assigned::find(text, &mut spans);
+    commands::find(text, &mut spans);
+    keys::find(text, &mut spans);
+    spans
+}
+
+/// `None` if there is nothing to replace.
+fn replace(text: &str, mut spans: Spans, marker: &str) -> Option<String> {
+    if spans.is_empty() {
+        return None;
+    }
+    spans.sort_by_key(|span| span.start);
+    let (mut kept, mut at) = (String::with_capacity(text.len()), 0);
+    for span in spans {
+        if span.start >= at {
+            kept += &text[at..span.start];
+            kept += marker;
+            at = span.start;
+        }
+        let end = span.end.max(at);
+        for line in text[at..end].split_inclusive('\n').filter(|line| line.ends_with('\n')) {
+            kept += if line.ends_with("\r\n") { "\r\n" } else { "\n" };
+        }
+        at = end;
+    }
+    kept += &text[at..];
+    Some(kept)
+}

@@ -1,0 +1,130 @@
+//! Tells by its shape whether a value is a secret, a placeholder or code.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
+use crate::words::is_one_of;
+
+/// No value is followed further than this, so that one endless line costs no more than many short ones.
+pub const VALUE_LIMIT: usize = 4096;
+
+const STAND_INS: &str = "password|passwd|pass|pwd|pw|secret|token|key|true|false|null|none|nil|undefined|empty|string|str|text|bytes|any\
+    |bool|boolean|int|number|required|optional|test|value|yes|no|off|include|omit|same-origin|inherit|read|write|hidden|unset|todo|foo|bar|option|options|flag|flags";
+const STAND_IN_SIGNS: &[&str] =
+    &["xxx", "...", "…", "***", "•••", "${", "{{", "#{", "redacted", super::PRIVATE];
+const STAND_IN_WORDS: &str =
+    "your|example|placeholder|changeme|change_me|change-me|dummy|_here|-here|replace";
+
+/// Whether digits and letter cases alternate as they do by chance, and not as they do in words.
+pub fn looks_random(value: &str) -> bool {
+    let bytes = value.as_bytes();
+    let changes = bytes.windows(2).filter(|pair| {
+        let (one, other) = (pair[0], pair[1]);
+        let is_mixed = one.is_ascii_digit() != other.is_ascii_digit()
+            || (one.is_ascii_lowercase() && other.is_ascii_uppercase());
+        one.is_ascii_alphanumeric() && other.is_ascii_alphanumeric() && is_mixed
+    });
+    bytes.len() >= 16 && bytes.iter().all(u8::is_ascii_graphic) && changes.count() * 4 >= bytes.len()
+}
+
+/// Whether the value is long and was drawn from all printable characters, as WordPress's keys and salts are.
+pub fn is_scramble(value: &str) -> bool {
+    let kinds = |test: fn(&u8) -> bool| value.bytes().filter(test).collect::<FxHashSet<_>>().len();
+    (48..=128).contains(&value.len())
+        && kinds(u8::is_ascii_punctuation) >= 8
+        && kinds(u8::is_ascii_uppercase) >= 7
+        && kinds(u8::is_ascii_lowercase) >= 7
+        && kinds(u8::is_ascii_graphic) >= 38
+        && !value.as_bytes().windows(7).any(|run| run.iter().all(u8::is_ascii_lowercase))
+}
+
+/// Whether the value only stands for a secret: a variable, a template, a path or an obvious sample.
+pub fn is_stand_in(value: &str) -> bool {
+    let is_variable = |name: &str| {
+        is_constant(name) || name.bytes().all(|byte| byte.is_ascii_lowercase() || b"_:.".contains(&byte))
+    };
+    let is_wrapped = |(open, close): (char, char)| value.starts_with(open) && value.contains(close);
+    if ["$(", "%(", "${", "{{", super::SECRET].iter().any(|start| value.starts_with(start)) {
+        return true;
+    }
+    let lower = value.to_lowercase();
+    !looks_random(value)
+        && !is_scramble(value)
+        && (is_one_of(&lower, STAND_INS)
+            || STAND_IN_SIGNS.iter().any(|sign| lower.contains(sign))
+            || (!is_mixed(value) && STAND_IN_WORDS.split('|').any(|word| lower.contains(word)))
+            || value
+                .strip_prefix(['$', '%', '@', ':', '&', '*'])
+                .is_some_and(|name| is_variable(name.split(['%', '/']).next().unwrap_or(name)))
+            || [('<', '>'), ('{', '}'), ('[', ']')].into_iter().any(is_wrapped)
+            || ["/", "./", "../", "~/", "http://", "https://", "op://", "arn:", "$env:"]
+                .iter()
+                .any(|start| lower.starts_with(start))
+            || (is_constant(value) && value.contains('_'))
+            || !value.contains(char::is_alphanumeric))
+}
+
+/// `LIKE_THIS`.
+pub fn is_constant(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_uppercase())
+        && name.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_')
+}
+
+/// Letters with a digit or a sign among them, as people make passwords.
+pub fn is_mixed(value: &str) -> bool {
+    value.contains(|c: char| c.is_ascii_alphabetic())
+        && value.contains(|c: char| c.is_ascii_digit() || "!@#$%^+".contains(c))
+}
+
+/// The start of the text, as far as a value may reach on its line.
+pub fn line_from(text: &str, start: usize) -> &str {
+    let text = &text[start..text.floor_char_boundary(start + VALUE_LIMIT)];
+    &text[..memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len())]
+}
+
+/// The end of the line before `end`.
+pub fn line_before(text: &str, end: usize) -> &str {
+    let text = &text[text.ceil_char_boundary(end.saturating_sub(256))..end];
+    &text[memchr::memrchr(b'\n', text.as_bytes()).map_or(0, |at| at + 1)..]
+}
+
+pub struct Value<'a> {
+    pub text: &'a str,
+    pub span: Range<usize>,
+    pub is_quoted: bool,
+    /// What follows on the line.
+    pub after: &'a str,
+}
+
+/// The quoted string or the bare word at `start`, after any spaces. A bare word also ends at one of `stops`.
+pub fn value_at<'a>(text: &'a str, start: usize, stops: &str) -> Option<Value<'a>> {
+    let line = line_from(text, start);
+    let rest = line.trim_start_matches([' ', '\t']);
+    // A string may have a prefix, as in `b"…"`, or sit inside another, as in `\"…\"`.
+    let opened = rest.strip_prefix(['b', 'r', 'u', '@']).unwrap_or(rest);
+    let quote = ["\"", "'", "`", "\\\""].into_iter().find(|quote| opened.starts_with(quote));
+    let (inner, length) = match quote {
+        Some(quote) => {
+            let inner = &opened[quote.len()..];
+            let close = inner.match_indices(quote).find(|(at, _)| !inner[..*at].ends_with('\\'));
+            (inner, close.map(|(at, _)| at).or_else(|| looks_random(inner).then_some(inner.len()))?)
+        }
+        None => (
+            rest,
+            rest.find(|c: char| {
+                !c.is_ascii_graphic() && !c.is_alphabetic() || "\"'`\\".contains(c) || stops.contains(c)
+            })
+            .unwrap_or(rest.len()),
+        ),
+    };
+    let start = start + line.len() - inner.len();
+    let after = &inner[length..];
+    // Encoded data is judged by its start, and removed to its end.
+    let is_cut_short = after.is_empty() && length > VALUE_LIMIT / 2 && looks_random(inner);
+    let beyond = text.as_bytes()[start + length..]
+        .iter()
+        .take_while(|byte| is_cut_short && (byte.is_ascii_alphanumeric() || b"+/=_-".contains(byte)));
+    let end = start + length + beyond.count();
+    Some(Value { text: &inner[..length], span: start..end, is_quoted: quote.is_some(), after })
+}
