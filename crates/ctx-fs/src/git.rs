@@ -4,6 +4,8 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use chrono::{DateTime, Utc};
@@ -14,6 +16,7 @@ pub struct Repo {
     pub git_dir: PathBuf,
     /// Shared by all worktrees of the repository.
     pub common_dir: PathBuf,
+    deadline: Option<Instant>,
 }
 
 /// Which commits to list, from `HEAD` back.
@@ -53,8 +56,18 @@ impl Repo {
                 Some(common) => git_dir.join(common).canonicalize().ok()?,
                 None => git_dir.clone(),
             };
-            git_dir.join("HEAD").exists().then(|| Self { worktree: worktree.to_owned(), git_dir, common_dir })
+            git_dir.join("HEAD").exists().then(|| Self {
+                worktree: worktree.to_owned(),
+                git_dir,
+                common_dir,
+                deadline: None,
+            })
         })
+    }
+
+    /// The same repository, in which git is stopped at the deadline.
+    pub fn until(&self, deadline: Instant) -> Self {
+        Self { deadline: Some(deadline), ..self.clone() }
     }
 
     /// `None` on a detached head.
@@ -88,7 +101,21 @@ impl Repo {
 
     /// What git prints.
     pub fn run(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
-        let output = self.command().args(args).output().context("cannot run git")?;
+        self.finish(self.command().args(args))
+    }
+
+    fn finish(&self, git: &mut Command) -> Result<String> {
+        let child = git.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().context("cannot run git")?;
+        let output = match self.deadline {
+            None => child.wait_with_output()?,
+            Some(deadline) => {
+                let (pid, (sender, receiver)) = (rustix::process::Pid::from_child(&child), mpsc::channel());
+                std::thread::spawn(move || sender.send(child.wait_with_output()));
+                let waited = receiver.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+                let stop = |_: &_| drop(rustix::process::kill_process(pid, rustix::process::Signal::KILL));
+                waited.inspect_err(stop).context("git took too long")??
+            }
+        };
         if !output.status.success() {
             bail!("git failed: {}", String::from_utf8_lossy(&output.stderr).trim());
         }
@@ -100,8 +127,8 @@ impl Repo {
         self.run(args).ok()?.lines().next().map(str::to_owned)
     }
 
-    /// The latest first. None if git fails, as it does before the first commit.
-    pub fn log(&self, log: Log) -> Vec<Commit> {
+    /// The latest first. It fails before the first commit.
+    pub fn log(&self, log: Log) -> Result<Vec<Commit>> {
         let mut git = self.command();
         git.args(["log", "-z", "--no-renames", "--no-show-signature", "--format=%x01%at %ct %h %s"]);
         git.arg(format!("--max-count={}", log.limit));
@@ -110,8 +137,7 @@ impl Repo {
         git.args((!log.without_paths).then_some("--name-only"));
         // A partial clone would otherwise go to the network for old trees.
         git.args(["HEAD", "--"]).args(log.paths).env("GIT_NO_LAZY_FETCH", "1");
-        let output = git.output().map(|output| output.stdout).unwrap_or_default();
-        String::from_utf8_lossy(&output).split('\x01').filter_map(Commit::parse).collect()
+        Ok(self.finish(&mut git)?.split('\x01').filter_map(Commit::parse).collect())
     }
 
     /// The paths that differ from the current commit, untracked ones included.

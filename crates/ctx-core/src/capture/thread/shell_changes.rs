@@ -39,8 +39,9 @@ pub fn of_turn(workspace: &Workspace, conversation: &Conversation) -> Result<Vec
     }
     let mut paths = repo.dirty_paths()?;
     if committed {
-        let log =
-            repo.log(Log { limit: 20, since: Some(started.into()), without_merges: true, ..Log::default() });
+        let log = repo
+            .log(Log { limit: 20, since: Some(started.into()), without_merges: true, ..Log::default() })
+            .unwrap_or_default();
         paths.extend(log.into_iter().flat_map(|commit| commit.paths));
     }
     paths.sort_unstable();

@@ -102,7 +102,7 @@ impl CommitTimes {
         let roots: Vec<_> = roots.map(|root| workspace.relative(&root.path)).collect();
         let paths: Vec<_> = roots.iter().map(String::as_str).collect();
         let mut times = HashMap::new();
-        for commit in repo.log(Log { limit: 5000, paths: &paths, ..Log::default() }) {
+        for commit in repo.log(Log { limit: 5000, paths: &paths, ..Log::default() }).unwrap_or_default() {
             for path in commit.paths {
                 times.entry(repo.worktree.join(path)).or_insert(commit.authored);
             }

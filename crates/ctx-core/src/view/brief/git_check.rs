@@ -148,7 +148,7 @@ fn status(repo: &Repo, paths: &[&str]) -> Option<Vec<(String, char)>> {
 
 /// The commits that touch the paths, the latest first.
 fn commits(repo: &Repo, since: Time, paths: &[&str]) -> Vec<Commit> {
-    repo.log(Log { limit: 200, since: Some(since), paths, ..Log::default() })
+    repo.log(Log { limit: 200, since: Some(since), paths, ..Log::default() }).unwrap_or_default()
 }
 
 fn label(commit: &Commit) -> String {

@@ -20,7 +20,7 @@ const RECORDED: usize = 50;
 /// The subjects of the commits that were later reverted.
 pub fn reverted_commits(workspace: &Workspace) -> HashSet<String> {
     let log = Log { limit: 500, without_paths: true, ..Log::default() };
-    let commits = workspace.repo.as_ref().map(|repo| repo.log(log)).unwrap_or_default();
+    let commits = workspace.repo.as_ref().and_then(|repo| repo.log(log).ok()).unwrap_or_default();
     let subjects =
         commits.iter().filter_map(|commit| commit.subject.strip_prefix("Revert \"")?.strip_suffix('"'));
     subjects.map(|subject| ctx_text::text::summary(subject, 100)).collect()

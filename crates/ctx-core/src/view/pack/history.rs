@@ -42,8 +42,10 @@ impl History {
         if kept.head == head {
             return kept;
         }
-        let history =
-            Self::of(head, &repo.log(Log { limit: COMMITS, without_merges: true, ..Log::default() }));
+        let history = Self::of(
+            head,
+            &repo.log(Log { limit: COMMITS, without_merges: true, ..Log::default() }).unwrap_or_default(),
+        );
         index.keep_memo(MEMO, &postcard::to_stdvec(&history).unwrap_or_default());
         history
     }
