@@ -56,6 +56,12 @@ pub fn is_failure_line(line: &str) -> bool {
     MARKS.iter().any(|mark| line.contains(mark)) && !line.contains(" 0 failed")
 }
 
+/// How a test run ended, from its line, its exit status and its output. `None` where nothing shows it.
+pub fn test_result(command: &str, ok: Option<bool>, output: &str) -> Option<bool> {
+    let is_hidden = crate::shell::calls(command).iter().any(|call| call.is_piped);
+    if reports_failed_tests(output) { Some(false) } else { ok.filter(|ok| !ok || !is_hidden) }
+}
+
 /// Whether test output reports a failure. A pipe into `tail` hides the exit code.
 pub fn reports_failed_tests(output: &str) -> bool {
     output.lines().map(str::trim_start).any(|line| {

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::capture::host::{self, Origin};
+use crate::capture::host::{self, TranscriptHead};
 use crate::capture::thread::record;
 use crate::store::journal;
 use crate::store::records::Records;
@@ -72,7 +72,7 @@ pub fn run(
 ) -> Result<Imported> {
     let mut report = Imported::default();
     // A fork or a subagent is imported after the conversation that it leans on.
-    let mut rounds: [BTreeMap<String, Vec<(&Transcript, Origin)>>; 3] = Default::default();
+    let mut rounds: [BTreeMap<String, Vec<(&Transcript, TranscriptHead)>>; 3] = Default::default();
     for transcript in transcripts {
         match host::origin(&transcript.path) {
             Ok(Some(origin)) => {
@@ -116,7 +116,7 @@ impl Imported {
         &mut self,
         workspace: Workspace,
         tally: &record::Tally,
-        (transcript, origin): &(&Transcript, Origin),
+        (transcript, origin): &(&Transcript, TranscriptHead),
     ) {
         self.events += tally.events;
         self.conversations += usize::from(tally.events > 0 && !origin.is_subagent);
@@ -136,7 +136,7 @@ impl Imported {
 
 fn import_conversation(
     env: &Env,
-    copies: &[(&Transcript, Origin)],
+    copies: &[(&Transcript, TranscriptHead)],
     into: Option<&Workspace>,
     progress: &(dyn Fn(u64) + Sync),
 ) -> Result<Option<(Workspace, record::Tally)>> {
@@ -186,7 +186,7 @@ fn import_conversation(
     Ok(Some((workspace, total)))
 }
 
-fn new_conversation(workspace: &Workspace, origin: &Origin) -> Conversation {
+fn new_conversation(workspace: &Workspace, origin: &TranscriptHead) -> Conversation {
     let parent = origin
         .forked_from
         .as_ref()

@@ -8,6 +8,7 @@ mod runner;
 mod start;
 mod statusline;
 mod stop;
+mod thread;
 mod tool;
 mod visit;
 mod warning;

@@ -33,7 +33,7 @@ pub fn handle(visit: &mut Visit) -> Result<()> {
     let Some(stored) = visit.record(vec![request])?.pop() else { return Ok(()) };
     // A greeting needs no brief.
     let wants_brief = visit.conversation.joined
-        || matches!(&stored.what, What::Request { text } if asks_what_is_open(text));
+        || matches!(&stored.what, What::Request { text, .. } if asks_what_is_open(text));
     if offered.is_some() && offered != visit.conversation.thread {
         if was_told && visit.conversation.brief_due {
             visit.tell_model(text::framed(
@@ -53,7 +53,7 @@ pub fn handle(visit: &mut Visit) -> Result<()> {
         visit.step(recall::at_start);
     }
     visit.step(|visit| warning::check(visit, 0));
-    if let What::Request { text } = &stored.what {
+    if let What::Request { text, .. } = &stored.what {
         visit.step(|visit| recall::on_prompt(visit, text));
         visit.step(|visit| learn::on_prompt(visit, text));
     }

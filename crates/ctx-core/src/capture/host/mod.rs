@@ -10,10 +10,11 @@ mod transcript;
 
 pub use payload::{Moment, Payload, Start, Tool, Use};
 pub use reply::Reply;
-pub use transcript::{Origin, TranscriptReader, origin, usage};
+pub use transcript::{TranscriptHead, TranscriptReader, origin, usage};
 
 use crate::Time;
 use crate::base::ids;
+use crate::store::journal::Origin;
 use crate::store::journal::{Event, Todo, TodoStatus, What};
 use json::Json;
 
@@ -90,7 +91,7 @@ pub fn request(prompt: &str) -> Option<What> {
     }
     let text = text.trim();
     if text.starts_with("<command-") {
-        return claude::slash_command(text).map(|text| What::Request { text });
+        return claude::slash_command(text).map(|text| What::Request { text, origin: Origin::Typed });
     }
     if let Some(plan) = text.strip_prefix("Implement the following plan:") {
         let plan =
@@ -98,7 +99,7 @@ pub fn request(prompt: &str) -> Option<What> {
         return Some(What::Plan { text: plan.trim().to_owned() });
     }
     let is_machine = text.is_empty() || MACHINE.iter().any(|start| text.starts_with(start));
-    (!is_machine).then(|| What::Request { text: text.to_owned() })
+    (!is_machine).then(|| What::Request { text: text.to_owned(), origin: Origin::Typed })
 }
 
 /// A compaction's summary without the agent's wrapping.

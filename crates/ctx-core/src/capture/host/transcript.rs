@@ -14,7 +14,7 @@ use crate::store::journal::Event;
 
 /// Whose transcript a file is, and where the conversation happened.
 #[derive(Clone, Debug, Default)]
-pub struct Origin {
+pub struct TranscriptHead {
     pub host: Host,
     pub session: String,
     pub cwd: PathBuf,
@@ -27,7 +27,7 @@ pub struct Origin {
 }
 
 /// `None` if the file holds no conversation.
-pub fn origin(path: &Path) -> Result<Option<Origin>> {
+pub fn origin(path: &Path) -> Result<Option<TranscriptHead>> {
     const OPENING_LINES: usize = 2_000;
     let (mut found, mut seen) = (None, 0);
     lines::forward(path, 0, |line| {

@@ -3,11 +3,13 @@
 use anyhow::Result;
 use chrono::TimeDelta;
 use ctx_text::terms::Terms;
+use ctx_text::{command, prose, text};
 
 use super::subject;
 use crate::base::host::Host;
 use crate::base::ids;
 use crate::state::digest::intent::Intent;
+use crate::state::digest::request;
 use crate::state::standing::Standing;
 use crate::state::unfinished::{self, Resumable};
 use crate::store::journal::{Event, What};
@@ -65,7 +67,7 @@ pub fn join(workspace: &Workspace, conversation: &mut Held, first: &Event) -> Re
         (Some(parent), _) if conversation.forked_from.is_some() => {
             fork(workspace, conversation, &parent, first.at)?
         }
-        (Some(thread), What::Request { text })
+        (Some(thread), What::Request { text, .. })
             if subject::is_different(workspace, &thread, text, conversation.briefed)? =>
         {
             (conversation.briefed, conversation.brief_due) = (false, false);
@@ -79,7 +81,7 @@ pub fn join(workspace: &Workspace, conversation: &mut Held, first: &Event) -> Re
 
 /// The only unfinished thread that "back to X" can mean.
 fn returned_to(workspace: &Workspace, conversation: &Conversation, first: &Event) -> Option<Thread> {
-    let What::Request { text } = &first.what else { return None };
+    let What::Request { text, .. } = &first.what else { return None };
     // An imported request did not mean today's threads.
     if !conversation.transcript.hooked || conversation.forked_from.is_some() {
         return None;
@@ -169,4 +171,29 @@ pub fn attach(
     }
     (conversation.thread, conversation.joined) = (Some(thread.to_owned()), true);
     conversation.save()
+}
+
+/// Keeps the conversation's state in step with an event that has just been stored.
+pub(super) fn notice(workspace: &Workspace, conversation: &mut Held, event: &Event) -> Result<()> {
+    let is_small_talk = matches!(&event.what, What::Request { text, .. } if request::is_small_talk(text));
+    if let What::Request { text, .. } | What::Plan { text } = &event.what {
+        conversation.requests += 1;
+        conversation.requests_in_window += u32::from(conversation.joined || !is_small_talk);
+        if !is_small_talk && (conversation.task.is_empty() || !prose::is_bare(text)) {
+            conversation.task = text::summary(text.trim_start_matches(['#', ' ']), 60);
+        }
+    }
+    if conversation.joined {
+        return Ok(());
+    }
+    // Small talk, and what the agent says and looks up in answer, leave the link an offer.
+    let settles = match &event.what {
+        What::Reply { .. } | What::Remark { .. } => conversation.requests == 0,
+        What::Command { command, .. } => conversation.requests == 0 || command::is_test(command),
+        _ => !is_small_talk,
+    };
+    if settles || conversation.forked_from.is_some() {
+        join(workspace, conversation, event)?;
+    }
+    Ok(())
 }

@@ -4,14 +4,12 @@ use std::ops::{ControlFlow, Range};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use ctx_text::{command, prose, text};
 
 use super::{link, recover};
 use crate::Workspace;
 use crate::base::host::Host;
 use crate::base::{files, lines};
 use crate::capture::host::TranscriptReader;
-use crate::state::digest::request;
 use crate::store::journal::{self, Event, JournalWriter, What};
 use crate::store::thread::{Conversation, Held};
 
@@ -57,7 +55,7 @@ pub fn record(workspace: &Workspace, conversation: &mut Held, events: Vec<Event>
     awaited.extend(stored.iter().filter_map(|event| event.what.fingerprint()));
     awaited.drain(..awaited.len().saturating_sub(AWAITED_LIMIT));
     for event in &stored {
-        notice(workspace, conversation, event)?;
+        link::notice(workspace, conversation, event)?;
     }
     Ok(stored)
 }
@@ -136,31 +134,6 @@ fn unread(conversation: &Conversation) -> Option<(PathBuf, Range<u64>)> {
 
 pub fn length(path: &Path) -> u64 {
     path.metadata().map_or(0, |metadata| metadata.len())
-}
-
-/// Keeps the conversation's state in step with an event that has just been stored.
-pub(super) fn notice(workspace: &Workspace, conversation: &mut Held, event: &Event) -> Result<()> {
-    let is_small_talk = matches!(&event.what, What::Request { text } if request::is_small_talk(text));
-    if let What::Request { text } | What::Plan { text } = &event.what {
-        conversation.requests += 1;
-        conversation.requests_in_window += u32::from(conversation.joined || !is_small_talk);
-        if !is_small_talk && (conversation.task.is_empty() || !prose::is_bare(text)) {
-            conversation.task = text::summary(text.trim_start_matches(['#', ' ']), 60);
-        }
-    }
-    if conversation.joined {
-        return Ok(());
-    }
-    // Small talk, and what the agent says and looks up in answer, leave the link an offer.
-    let settles = match &event.what {
-        What::Reply { .. } | What::Remark { .. } => conversation.requests == 0,
-        What::Command { command, .. } => conversation.requests == 0 || command::is_test(command),
-        _ => !is_small_talk,
-    };
-    if settles || conversation.forked_from.is_some() {
-        link::join(workspace, conversation, event)?;
-    }
-    Ok(())
 }
 
 struct Pass<'a> {
@@ -262,7 +235,7 @@ impl<'a> Pass<'a> {
                 && let Some(event) = self.writer.add(event)?
             {
                 self.tally.events += 1;
-                notice(self.workspace, self.conversation, &event)?;
+                link::notice(self.workspace, self.conversation, &event)?;
             }
         }
         Ok(())

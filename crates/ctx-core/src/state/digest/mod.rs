@@ -93,7 +93,7 @@ impl Digest {
         self.started = Some(self.started.map_or(at, |started| started.min(at)));
         self.active = self.active.max(Some(at));
         match what {
-            What::Request { text } => self.request(at, &text),
+            What::Request { text, .. } => self.request(at, &text),
             What::Answer { answer, .. } if answer.ends_with('?') => {}
             What::Answer { question, answer } => {
                 keep(&mut self.choices, at, &format!("{} → {answer}", text::summary(&question, 160)))
@@ -107,6 +107,7 @@ impl Digest {
             What::Summary { text } => replace_if_later(&mut self.summary, at, text),
             What::Todos { todos } => self.todos = todos,
             What::Todo { todo } => self.todo(todo),
+            What::Job { .. } | What::Title { .. } | What::Rewound { .. } => {}
         }
     }
 

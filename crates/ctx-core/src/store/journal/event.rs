@@ -34,9 +34,11 @@ pub struct Event {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum What {
-    /// The user's own words.
+    /// A prompt. What was pasted into it, or added by an IDE, stands between `<pasted>` tags.
     Request {
         text: String,
+        #[serde(default, skip_serializing_if = "Origin::is_typed")]
+        origin: Origin,
     },
     /// The user's choice among options that the agent offered.
     Answer {
@@ -76,6 +78,32 @@ pub enum What {
     Summary {
         text: String,
     },
+    /// A command or a subagent in the background, when it starts and when it ends.
+    Job {
+        key: String,
+        text: String,
+        running: bool,
+    },
+    /// The agent's own title for the conversation.
+    Title {
+        text: String,
+    },
+    /// What the user took back with a rewind. No view shows it.
+    Rewound {
+        was: Box<What>,
+    },
+}
+
+ctx_text::named_enum!(
+    /// Who sent a prompt, by the agent's own marks. Only typed words are the user's.
+    #[derive(Default)]
+    Origin, "origin" { #[default] Typed = "typed", Scheduled = "scheduled", Scripted = "scripted" }
+);
+
+impl Origin {
+    pub fn is_typed(&self) -> bool {
+        *self == Self::Typed
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -96,9 +124,10 @@ impl What {
     /// The text by which search should find the event.
     pub fn searchable_text(&self) -> Option<Cow<'_, str>> {
         match self {
-            Self::Request { text } | Self::Reply { text } | Self::Plan { text } | Self::Summary { text } => {
-                Some(text.into())
-            }
+            Self::Request { text, .. }
+            | Self::Reply { text }
+            | Self::Plan { text }
+            | Self::Summary { text } => Some(text.into()),
             Self::Answer { question, answer } => Some(format!("{question}\n{answer}").into()),
             Self::Command { command, ok: Some(false), output } => {
                 Some(format!("$ {command}\n{output}").into())
@@ -110,7 +139,7 @@ impl What {
     /// The same for two copies of what was said, even where the hook and the transcript space it differently.
     pub fn fingerprint(&self) -> Option<String> {
         let (kind, text) = match self {
-            Self::Request { text } => ("request", text),
+            Self::Request { text, .. } => ("request", text),
             Self::Answer { question, .. } => ("answer", question),
             Self::Reply { text } => ("reply", text),
             Self::Remark { text } => ("remark", text),
@@ -125,13 +154,14 @@ impl What {
     /// Every piece of free text in the event.
     pub fn texts_mut(&mut self) -> Vec<&mut String> {
         match self {
-            Self::Request { text }
+            Self::Request { text, .. }
             | Self::Reply { text }
             | Self::Remark { text }
             | Self::Plan { text }
-            | Self::Summary { text } => {
-                vec![text]
-            }
+            | Self::Summary { text }
+            | Self::Job { text, .. }
+            | Self::Title { text } => vec![text],
+            Self::Rewound { was } => was.texts_mut(),
             Self::Answer { question, answer } => vec![question, answer],
             Self::Edit { path } => vec![path],
             Self::Command { command, output, .. } => vec![command, output],

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use crate::Workspace;
 use crate::base::{ids, lines};
 
-pub use event::{Event, Header, Todo, TodoStatus, VERSION, What};
+pub use event::{Event, Header, Origin, Todo, TodoStatus, VERSION, What};
 pub use writer::JournalWriter;
 
 /// The id of a conversation, which is also that of its journal as a note.

@@ -125,7 +125,7 @@ fn clean(what: &mut What, folder: &Path) -> bool {
     for piece in what.texts_mut() {
         *piece = text::clip_middle(redact(&text::printable(piece)).trim(), limit).into_owned();
     }
-    !matches!(what, What::Request { text } | What::Reply { text } if text.is_empty())
+    !matches!(what, What::Request { text, .. } | What::Reply { text } if text.is_empty())
 }
 
 /// Makes a path relative to the folder, also when the agent reached it through a link.

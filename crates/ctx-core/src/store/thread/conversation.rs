@@ -47,6 +47,14 @@ pub struct Conversation {
     /// The brief could not be delivered when it was due, and goes with the next prompt.
     pub brief_due: bool,
     pub forked_from: Option<String>,
+    /// A program runs it, as with `claude -p`. It joins no thread of the user's and is offered to nobody.
+    pub scripted: bool,
+    /// The uncommitted files of other threads, each with its thread. An early edit of one joins that thread.
+    pub left_by_others: BTreeMap<String, String>,
+    /// How many edits have been compared with those.
+    pub edits_compared: u32,
+    /// The number of `requests` at which the agent was last asked to write the ledger.
+    pub asked_to_write: Option<u32>,
     /// Nothing more is recorded of a forgotten conversation.
     pub forgotten: bool,
     /// Requests since the start, and since the last compaction.

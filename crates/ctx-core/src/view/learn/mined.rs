@@ -79,7 +79,7 @@ pub fn mine(path: &Path) -> Mined {
             }
             watcher.ran(Run { at: event.at, command, ok, output });
         }
-        What::Request { text } if text.len() <= TYPED_LENGTH => {
+        What::Request { text, .. } if text.len() <= TYPED_LENGTH => {
             let corrections = prose::sentences(&text).into_iter().filter(|sentence| is_correction(sentence));
             mined.corrections.extend(corrections.map(|text| Said { at: event.at, text: text.to_owned() }));
         }

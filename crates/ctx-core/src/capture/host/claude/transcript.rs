@@ -8,13 +8,13 @@ use crate::Time;
 use crate::base::host::Host;
 use crate::base::lines;
 use crate::capture::host::json::{Json, Object};
-use crate::capture::host::{Origin, PendingCall, Tool, event, request, summary};
+use crate::capture::host::{PendingCall, Tool, TranscriptHead, event, request, summary};
 use crate::store::journal::{Event, What};
 
 /// Tools that only look, whose calls need not be remembered until their result.
 const LOOKING: &[&str] = &["Read", "Grep", "Glob", "WebFetch", "WebSearch", "Task", "Agent"];
 
-pub fn origin(row: &Object, path: &Path) -> Option<Origin> {
+pub fn origin(row: &Object, path: &Path) -> Option<TranscriptHead> {
     let cwd = row.get("cwd").string()?.into();
     // After a clear, the first rows may still carry the id of the conversation before.
     let last_session = lines::backward(path, lines::LINE_LIMIT, |line| {
@@ -24,7 +24,7 @@ pub fn origin(row: &Object, path: &Path) -> Option<Origin> {
             .get("sessionId")
             .string()
     });
-    Some(Origin {
+    Some(TranscriptHead {
         host: Host::Claude,
         session: last_session.or_else(|| row.get("sessionId").string())?,
         cwd,

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use crate::Time;
 use crate::base::host::Host;
 use crate::capture::host::json::{Json, Object};
-use crate::capture::host::{Origin, PendingCall, Tool, event, request, summary};
+use crate::capture::host::{PendingCall, Tool, TranscriptHead, event, request, summary};
 use crate::store::journal::{Event, What};
 
-pub fn origin(row: &Object) -> Option<Origin> {
+pub fn origin(row: &Object) -> Option<TranscriptHead> {
     let meta = (row.text("type") == "session_meta").then(|| row.get("payload").object())?;
     let parent = meta.get("source").get("subagent").get("thread_spawn").get("parent_thread_id").string();
-    Some(Origin {
+    Some(TranscriptHead {
         host: Host::Codex,
         is_subagent: meta.get("source").get("subagent").0.len() > 1,
         session: parent.or_else(|| meta.get("id").string())?,

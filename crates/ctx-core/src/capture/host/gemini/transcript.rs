@@ -5,10 +5,10 @@ use std::path::Path;
 use crate::Time;
 use crate::base::host::Host;
 use crate::capture::host::json::{Json, Object};
-use crate::capture::host::{Origin, Tool, event, request};
+use crate::capture::host::{Tool, TranscriptHead, event, request};
 use crate::store::journal::{Event, What};
 
-pub fn origin(row: &Object, path: &Path) -> Option<Origin> {
+pub fn origin(row: &Object, path: &Path) -> Option<TranscriptHead> {
     row.get("projectHash").string()?;
     // The file names only a hash of its folder; the path is kept beside `chats/`.
     let root = path
@@ -16,13 +16,13 @@ pub fn origin(row: &Object, path: &Path) -> Option<Origin> {
         .skip(2)
         .take(2)
         .find_map(|folder| std::fs::read_to_string(folder.join(".project_root")).ok());
-    Some(Origin {
+    Some(TranscriptHead {
         host: Host::Gemini,
         session: row.get("sessionId").string()?,
         cwd: root.unwrap_or_default().trim().into(),
         started: row.text("startTime").parse().ok()?,
         is_subagent: row.text("kind") == "subagent",
-        ..Origin::default()
+        ..TranscriptHead::default()
     })
 }
 

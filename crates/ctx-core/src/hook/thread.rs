@@ -1,0 +1,51 @@
+//! What the hooks do with the conversation's thread.
+
+use anyhow::Result;
+
+use super::visit::Visit;
+use crate::ops::threads;
+use crate::state::standing::Standing;
+use crate::store::thread::{Thread, ledger};
+use crate::view::brief;
+
+impl Visit<'_> {
+    /// The thread that the conversation has joined or been offered.
+    pub fn standing(&self) -> Result<Option<Standing>> {
+        let thread = self
+            .conversation
+            .thread
+            .as_ref()
+            .map(|id| Thread::load(&self.workspace, id))
+            .transpose()?
+            .flatten();
+        thread.map(|thread| Standing::of(&self.workspace, &thread)).transpose()
+    }
+
+    pub fn save_ledger(&mut self) -> Result<Option<Standing>> {
+        let Some(mut standing) = self.standing()?.filter(|_| self.conversation.joined) else {
+            return Ok(None);
+        };
+        let branch = self.workspace.branch();
+        if standing.thread.branch != branch || standing.thread.folder != self.workspace.root {
+            let follow =
+                |thread: &mut Thread| (thread.branch, thread.folder) = (branch, self.workspace.root.clone());
+            standing.thread =
+                Thread::update(&self.workspace, &standing.thread.id, follow)?.unwrap_or(standing.thread);
+        }
+        threads::regenerate(&self.workspace, &standing)?;
+        Ok(Some(standing))
+    }
+
+    /// Gives the model the whole brief, and tells the user so.
+    pub fn restore(&mut self) -> Result<()> {
+        self.conversation.brief_due = false;
+        let Some(standing) = self.standing()? else { return Ok(()) };
+        self.tell_model(brief::full(&self.workspace, &standing, Some(&self.conversation.id)));
+        self.tell_user(format!("ledger restored: {}", standing.title()));
+        self.conversation.briefed = true;
+        if !ledger::path(&self.workspace, &standing.thread).exists() {
+            threads::regenerate(&self.workspace, &standing)?;
+        }
+        Ok(())
+    }
+}
