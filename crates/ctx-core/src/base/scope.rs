@@ -26,5 +26,5 @@ pub fn ambient(workspace: &Workspace) -> Workspace {
 
 /// Whether an agent runs the command, so that a model reads what it prints.
 pub fn is_agent(env: &Env) -> bool {
-    env.agent.session.is_some()
+    env.agent.is_caller || env.agent.session.is_some()
 }
