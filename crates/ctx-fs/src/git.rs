@@ -112,7 +112,7 @@ impl Repo {
                 let (pid, (sender, receiver)) = (rustix::process::Pid::from_child(&child), mpsc::channel());
                 std::thread::spawn(move || sender.send(child.wait_with_output()));
                 let waited = receiver.recv_timeout(deadline.saturating_duration_since(Instant::now()));
-                let stop = |_: &_| drop(rustix::process::kill_process(pid, rustix::process::Signal::KILL));
+                let stop = |_: &_| _ = rustix::process::kill_process(pid, rustix::process::Signal::KILL);
                 waited.inspect_err(stop).context("git took too long")??
             }
         };
