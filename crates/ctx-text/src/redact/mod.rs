@@ -6,6 +6,7 @@
 mod assigned;
 mod commands;
 mod keys;
+mod printers;
 mod private;
 mod shape;
 #[cfg(test)]
@@ -17,6 +18,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use crate::words::is_one_of;
+pub use printers::prints_secret;
 
 pub const SECRET: &str = "[redacted]";
 pub const PRIVATE: &str = "[private]";
