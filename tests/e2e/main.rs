@@ -3,6 +3,7 @@
 mod agent;
 mod agents;
 mod brief;
+mod damaged;
 mod faults;
 mod forget;
 mod graph;
@@ -10,6 +11,7 @@ mod handoff;
 mod hooks;
 mod import;
 mod learn;
+mod limits;
 mod mcp;
 mod notes;
 mod pack;

@@ -7,6 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
+use ctx_core::setup::{limits, permissions};
 
 fn main() -> ExitCode {
     match run() {
@@ -22,10 +23,10 @@ fn run() -> Result<()> {
         return cmd::statusline(&env);
     }
     let cli = cmd::Cli::parse();
-    if std::env::var_os("CODEX_SESSION_ID").is_some() {
-        let args: Vec<_> =
-            std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
-        ctx_core::setup::permissions::check_codex_order(&args)?;
+    let args: Vec<_> = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
+    if ["CODEX_SESSION_ID", "CODEX_THREAD_ID"].iter().any(|name| std::env::var_os(name).is_some()) {
+        permissions::check_codex_order(&args)?;
     }
+    limits::check(&env, &args)?;
     cmd::run(cli, &env)
 }

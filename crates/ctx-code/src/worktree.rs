@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use ctx_fs::git::Repo;
 
+use crate::Denied;
+
 #[derive(Clone, Debug)]
 pub struct Worktree {
     /// Canonical.
@@ -17,11 +19,18 @@ pub struct Worktree {
     pub private: PathBuf,
     /// Globs to leave out.
     pub excluded: Vec<String>,
-    /// Why `excluded` may lack the repository's own globs, if it may.
+    /// What the reader may not be shown. It stays in the index, which other readers share.
+    pub denied: Denied,
+    /// Why `excluded` or `denied` may be incomplete, if they may.
     pub problem: Option<String>,
 }
 
 impl Worktree {
+    /// Whether nothing of this file, given by its path from the root, may be shown.
+    pub fn withholds(&self, path: &str) -> bool {
+        self.denied.source(&self.root.join(path)).is_some()
+    }
+
     pub(crate) fn relative(&self, path: &Path) -> String {
         ctx_fs::files::relative(&self.root, path)
     }

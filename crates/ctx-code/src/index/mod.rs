@@ -87,8 +87,12 @@ impl CodeIndex {
         Ok(Self::new(worktree, store, rows))
     }
 
-    /// The index as it was last left, for hooks: nothing is walked or written. `None` if it was never finished.
+    /// The index as it was last left, for hooks: nothing is walked or written. `None` if it was never finished, or
+    /// if what to leave out of it is unknown.
     pub fn open_as_is(worktree: &Worktree) -> Result<Option<Self>> {
+        if worktree.problem.is_some() {
+            return Ok(None);
+        }
         let Some(store) = Store::open_to_read(&worktree.cache).filter(Store::is_complete) else {
             return Ok(None);
         };
@@ -99,6 +103,7 @@ impl CodeIndex {
     }
 
     fn new(worktree: &Worktree, store: Option<Store>, mut rows: Vec<Row>) -> Self {
+        worktree.denied.retain(&worktree.root, &mut rows, |row| &row.path);
         rows.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         let (mut files, mut skipped) = (Vec::with_capacity(rows.len()), Vec::new());
         for row in rows {
@@ -140,7 +145,7 @@ impl CodeIndex {
         self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok()
     }
 
-    /// The files that were seen and left out, sorted by path. Ignored files are not among them.
+    /// The files that were seen and left out, sorted by path. Ignored and denied files are not among them.
     pub fn skipped(&self) -> &[Skipped] {
         &self.skipped
     }

@@ -16,8 +16,16 @@ impl Tree {
         let root = root.canonicalize().unwrap();
         let (cwd, private) = (root.clone(), temp.path().join("store"));
         let cache = private.join("code");
-        let worktree =
-            Worktree { root, cwd, repo: None, cache, private, excluded: Vec::new(), problem: None };
+        let worktree = Worktree {
+            root,
+            cwd,
+            repo: None,
+            cache,
+            private,
+            excluded: Vec::new(),
+            denied: Default::default(),
+            problem: None,
+        };
         let tree = Self { worktree, _temp: temp };
         sources.iter().for_each(|(path, text)| tree.write(path, text));
         tree

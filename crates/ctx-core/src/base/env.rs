@@ -56,6 +56,12 @@ pub struct Agent {
     pub compact_window: Option<u64>,
 }
 
+impl Agent {
+    pub fn is_present(&self) -> bool {
+        self.is_caller || self.session.is_some()
+    }
+}
+
 impl Env {
     pub fn new(cwd: PathBuf, exe: PathBuf, lookup: impl Fn(&str) -> Option<OsString>) -> Result<Self> {
         let var = |name: &str| lookup(name).filter(|value| !value.is_empty());
@@ -111,6 +117,15 @@ impl Env {
     /// The same settings in another working folder.
     pub fn at(&self, cwd: impl Into<PathBuf>) -> Self {
         Self { cwd: cwd.into(), ..self.clone() }
+    }
+
+    /// The folder in which the agent was started, if it tells. Claude Code tells its shell only through a file.
+    pub fn agent_folder(&self) -> Option<PathBuf> {
+        let noted = || {
+            let path = self.claude_dir.join(format!("sessions/{}.json", self.agent.pid?));
+            ctx_fs::files::read_json::<serde_json::Value>(&path).ok()??["cwd"].as_str().map(PathBuf::from)
+        };
+        self.agent.project_dir.clone().or_else(noted)?.canonicalize().ok()
     }
 
     /// Holds only what can be rebuilt.

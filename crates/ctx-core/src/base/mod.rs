@@ -3,6 +3,7 @@
 pub mod background;
 pub mod client;
 pub mod config;
+pub mod denials;
 pub mod env;
 pub mod host;
 pub mod ids;

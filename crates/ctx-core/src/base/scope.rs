@@ -1,9 +1,11 @@
 //! The scopes that a note can be in, and their private folders.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use ctx_code::Denied;
 
+use crate::base::{denials, files};
 use crate::{Env, Workspace};
 
 ctx_text::named_enum!(Scope, "scope" { User = "user", Ambient = "ambient", Project = "project", Shared = "shared" });
@@ -26,5 +28,28 @@ pub fn ambient(workspace: &Workspace) -> Workspace {
 
 /// Whether an agent runs the command, so that a model reads what it prints.
 pub fn is_agent(env: &Env) -> bool {
-    env.agent.is_caller || env.agent.session.is_some()
+    env.agent.is_present()
+}
+
+/// The workspace as an agent would see it, for text that is made to be given to one.
+pub fn for_agent(workspace: &Workspace) -> Workspace {
+    let mut workspace = workspace.clone();
+    workspace.env.agent.is_caller = true;
+    workspace
+}
+
+/// The files that agents' settings keep from them here.
+pub fn denied(workspace: &Workspace) -> Result<Denied> {
+    denials::of(&workspace.env, &workspace.root, workspace.repo.as_ref())
+}
+
+/// Refuses a path that is denied, by its own name or by that of the file behind it.
+pub fn refuse_denied(workspace: &Workspace, denied: &Denied, path: &Path) -> Result<()> {
+    let path = workspace.env.cwd.join(path);
+    match denied.source(&path).or_else(|| denied.source(&files::resolve(&path))) {
+        Some(source) => {
+            bail!("{} is kept from agents by {}", workspace.relative(&path), workspace.relative(source))
+        }
+        None => Ok(()),
+    }
 }

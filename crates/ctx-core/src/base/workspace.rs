@@ -9,7 +9,7 @@ use crate::Env;
 use crate::base::config::Config;
 use crate::base::git::Repo;
 use crate::base::project::{Project, Registry};
-use crate::base::{files, ids};
+use crate::base::{denials, files, ids};
 
 #[derive(Clone, Debug)]
 pub struct Workspace {
@@ -97,8 +97,13 @@ impl Workspace {
         files::replace_in(self.repo.as_ref().filter(|_| !path.starts_with(&self.env.store)), path, content)
     }
 
-    /// What the code tools need of it.
+    /// What the code tools need of it. For an agent, that is without the files that are kept from agents.
     pub fn worktree(&self) -> Worktree {
+        let denied = match self.env.agent.is_present() {
+            true => denials::of(&self.env, &self.root, self.repo.as_ref()),
+            false => Ok(Default::default()),
+        };
+        let problem = denied.as_ref().err().map(|error| format!("{error:#}"));
         Worktree {
             root: self.root.clone(),
             cwd: self.env.cwd.clone(),
@@ -106,7 +111,8 @@ impl Workspace {
             cache: self.cache().join("code").join(ids::hash(&[&self.root.to_string_lossy()])),
             private: self.env.store.clone(),
             excluded: self.config.pack_exclude.clone(),
-            problem: self.config.repo_problem.clone(),
+            denied: denied.unwrap_or_default(),
+            problem: problem.or(self.config.repo_problem.clone()),
         }
     }
 }

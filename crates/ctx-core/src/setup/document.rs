@@ -184,6 +184,10 @@ fn json_node(root: &CstRootNode, keys: &[String]) -> Option<CstNode> {
 }
 
 fn json_object(root: &CstRootNode, keys: &[String]) -> Result<CstObject> {
+    // One that exists may be inside a list.
+    if let Some(object) = json_node(root, keys).and_then(|node| node.as_object()) {
+        return Ok(object);
+    }
     keys.iter().try_fold(root.object_value_or_set(), |object, key| {
         object.object_value_or_create(key).with_context(|| format!("`{key}` is not an object"))
     })

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::document::{Document, keys};
-use super::registration;
+use super::{hook_line, registration};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -53,7 +53,8 @@ impl Addition {
         let is_gone = |path: PathBuf| !path.exists();
         match (self, self.locate(document)) {
             (Self::Hook { .. }, Some(place))
-                if registration::executable(&document.get(&place)).is_some_and(is_gone) =>
+                if registration::executable(&document.get(&place)).is_some_and(is_gone)
+                    && self.users_part(&document.get(&place)).is_some() =>
             {
                 Presence::Broken
             }
@@ -71,9 +72,16 @@ impl Addition {
         }
     }
 
-    /// Whether it was there to remove.
+    /// Whether it was removed. Commands that the user added to a hook stay, and so does a hook that they depend on.
     pub fn remove(&self, document: &mut Document) -> bool {
         let Some(place) = self.locate(document) else { return false };
+        let Some(added) = self.users_part(&document.get(&place)) else { return false };
+        if !added.is_empty() {
+            let key = |name: &str| [&place[..], &[name.to_owned()]].concat();
+            // With `args`, Claude Code would take the whole line for a program's name.
+            document.remove(&key("args"));
+            return document.set(&key("command"), &added.into()).is_ok();
+        }
         document.remove(&place);
         if let (Self::Hook { .. }, [group @ .., _, _]) = (self, place.as_slice())
             && document.get(group)["hooks"].as_array().is_some_and(Vec::is_empty)
@@ -81,6 +89,21 @@ impl Addition {
             document.remove(group);
         }
         true
+    }
+
+    /// What the user added to a hook's command. `None` if ctx's part cannot be taken out.
+    fn users_part(&self, found: &Value) -> Option<String> {
+        let Self::Hook { program, group, .. } = self else { return Some(String::new()) };
+        let (line, written) = (found["command"].as_str()?, group["hooks"][0]["command"].as_str()?);
+        let is_one_path = found["args"].is_array()
+            && line.starts_with('/')
+            && line.ends_with(program)
+            && !line.contains(['&', ';']);
+        if is_one_path {
+            Some(String::new())
+        } else {
+            hook_line::without(&line.replace(written, program), program)
+        }
     }
 
     fn locate(&self, document: &Document) -> Option<Vec<String>> {
@@ -95,7 +118,8 @@ impl Addition {
                 Some([list.clone(), vec![index.to_string()]].concat())
             }
             Self::Command { keys, value } => {
-                (document.get(keys)["command"] == value["command"]).then(|| keys.clone())
+                let found = document.get(keys);
+                ["command", "args"].iter().all(|key| found[key] == value[key]).then(|| keys.clone())
             }
         }
     }

@@ -12,31 +12,49 @@ use super::entry::Addition;
 #[rustfmt::skip]
 pub const HARMLESS: &[&str] = &[
     "ledger", "resume", "resolve", "handoff", "query", "show", "index", "topic", "threads", "decisions", "review",
-    "status", "why", "remember", "work add", "work list", "work show", "work update", "work done", "plan",
+    "status", "why", "work add", "work list", "work show", "work update", "work done", "plan",
     "learnings list", "learnings compound", "rules list", "rules mark", "pack", "symbols", "impact", "doctor",
-    "edges", "project list", "config list", "config get",
+    "edges", "config list", "config get",
 ];
 
-/// These decide on a rule, cross between projects, forget, or change how ctx runs.
+/// These decide on a rule, cross between projects, forget, or change how ctx runs. `remember` reaches every project
+/// unless a flag says otherwise, and no rule can match a flag's absence.
 #[rustfmt::skip]
 pub const ASKED: &[&str] = &[
-    "learnings accept", "learnings reject", "rules retire", "share", "work move", "project add", "project rename",
-    "project link", "project unlink", "project forget", "forget", "import", "config set", "config unset", "on", "off",
-    "init", "uninstall", "mcp",
+    "learnings accept", "learnings reject", "rules retire", "remember", "share", "work move", "project", "forget",
+    "import", "config set", "config unset", "on", "off", "init", "uninstall", "mcp",
 ];
 
 /// These take a harmless command beyond its project.
-pub const ASKED_FLAGS: &[&str] = &["--all-projects", "--project", "--route", "--scope"];
+pub const ASKED_FLAGS: &[&str] = &["--all-projects", "--ambient", "--project", "--route", "--scope"];
+
+/// Named one by one, so that a server that later takes the name `ctx` does not get all of its tools approved.
+pub const MCP_TOOLS: &[&str] =
+    &["search", "show", "resume", "record", "topics", "work", "precedent", "pack", "symbols", "impact"];
+
+/// A rule of Gemini CLI's that names no modes would also lift plan mode's ban on the shell.
+const GEMINI_MODES: &str = r#"modes = ["default", "autoEdit", "yolo"]"#;
 
 /// The subcommands of the harmless groups, between which and a flag Codex needs a rule of its own.
 const SUBCOMMANDS: &[&str] = &["add", "check", "list", "precedent", "recap", "show", "switch"];
 
 const REASON: &str = "ctx leaves this decision to the user";
 
-/// In Claude Code, `ask` wins over `allow`.
-pub(super) fn claude(mcp_server: &str) -> Vec<Addition> {
+/// Whether the arguments start with the command's words, and have its flags anywhere.
+pub(super) fn is_command(args: &[&str], command: &str) -> bool {
+    command.split(' ').enumerate().all(|(index, word)| match word.starts_with("--") {
+        true => args.iter().any(|arg| arg.split('=').next() == Some(word)),
+        false => args.get(index) == Some(&word),
+    })
+}
+
+/// In Claude Code, `ask` wins over `allow`. `mcp_server` is the name of the server to approve.
+pub(super) fn claude(mcp_server: Option<&str>) -> Vec<Addition> {
     let allowed = HARMLESS.iter().map(|command| format!("Bash(ctx {command} *)"));
-    let allowed = allowed.chain([format!("mcp__{mcp_server}")]).map(|rule| ("allow", rule));
+    let tools = mcp_server
+        .into_iter()
+        .flat_map(|server| MCP_TOOLS.iter().map(move |tool| format!("mcp__{server}__{tool}")));
+    let allowed = allowed.chain(tools).map(|rule| ("allow", rule));
     let flags = ASKED_FLAGS.iter().map(|flag| format!("Bash(ctx *{flag}*)"));
     let asked =
         ASKED.iter().map(|command| format!("Bash(ctx {command} *)")).chain(flags).map(|rule| ("ask", rule));
@@ -88,10 +106,10 @@ pub fn check_codex_order(args: &[String]) -> Result<()> {
     }
 }
 
-pub(super) fn gemini() -> String {
+pub(super) fn gemini(approves_server: bool) -> String {
     let shell = |condition: String, decision: &str, priority: u32| {
         format!(
-            "[[rule]]\ntoolName = \"run_shell_command\"\n{condition}\ndecision = \"{decision}\"\npriority = {priority}\n"
+            "[[rule]]\ntoolName = \"run_shell_command\"\n{condition}\ndecision = \"{decision}\"\npriority = {priority}\n{GEMINI_MODES}\n"
         )
     };
     let prefixes = |commands: &[&str]| {
@@ -100,12 +118,15 @@ pub(super) fn gemini() -> String {
             json!(commands.iter().map(|command| format!("ctx {command}")).collect::<Vec<_>>())
         )
     };
-    let rules = [
+    let mut rules = vec![
         shell(prefixes(HARMLESS), "allow", 100),
         shell(prefixes(ASKED), "ask_user", 900),
         shell(format!("commandRegex = 'ctx .*({})'", ASKED_FLAGS.join("|")), "ask_user", 900),
-        "[[rule]]\ntoolName = \"*\"\nmcpName = \"ctx\"\ndecision = \"allow\"\npriority = 100\n".to_owned(),
     ];
+    if approves_server {
+        let tools = json!(MCP_TOOLS);
+        rules.push(format!("[[rule]]\ntoolName = {tools}\nmcpName = \"ctx\"\ndecision = \"allow\"\npriority = 100\n{GEMINI_MODES}\n"));
+    }
     format!("# Written by `ctx init`.\n\n{}", rules.join("\n"))
 }
 
@@ -121,7 +142,12 @@ mod tests {
         {
             assert!(passes(line), "{line}");
         }
-        for line in ["query x --all-projects", "query --json --all-projects x", "remember --scope=user x"] {
+        for line in [
+            "query x --all-projects",
+            "query --json --all-projects x",
+            "work add x --ambient",
+            "work add --project=api x",
+        ] {
             assert!(!passes(line), "{line}");
         }
     }

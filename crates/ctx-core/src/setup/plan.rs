@@ -163,7 +163,10 @@ impl Plan {
         let Some(old) = document::read(&path)? else { return Ok(()) };
         let mut document = Document::parse(&path, &old)?;
         let removed: Vec<_> = had.entries.iter().filter(|entry| entry.remove(&mut document)).collect();
-        for entry in had.entries.iter().filter(|entry| matches!(entry.presence(&document), Presence::Taken)) {
+        let stays = |entry: &&Addition| {
+            !removed.contains(entry) && !matches!(entry.presence(&document), Presence::Absent)
+        };
+        for entry in had.entries.iter().filter(stays) {
             self.kept.push((path.clone(), format!("the {} that you changed", entry.noun())));
         }
         if !removed.is_empty() {

@@ -1,13 +1,13 @@
 //! The hooks that each agent should run, from `hooks/<agent>.json`, and those that its settings really hold.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::Target;
 use super::document::Document;
 use super::entry::Addition;
+use super::{Target, hook_line};
 use crate::Env;
 use crate::base::host::Host;
 
@@ -86,10 +86,7 @@ pub fn registered(env: &Env, target: &Target) -> Vec<Registered> {
 
 /// The group, and the place in it, of the handler that runs `program`.
 pub fn position(groups: &Value, program: &str) -> Option<(usize, usize)> {
-    let runs = |handler: &Value| {
-        let words = handler["command"].as_str().unwrap_or_default().split([' ', '\'', '"']);
-        words.into_iter().any(|word| Path::new(word).ends_with(program))
-    };
+    let runs = |handler: &Value| hook_line::runs(handler["command"].as_str().unwrap_or_default(), program);
     let mut groups = groups.as_array()?.iter().enumerate();
     groups.find_map(|(index, group)| Some((index, group["hooks"].as_array()?.iter().position(runs)?)))
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::document::{Document, keys};
 use super::entry::Addition;
-use super::{Target, assets, permissions, registration};
+use super::{Target, assets, namesake, permissions, registration};
 use crate::Env;
 use crate::base::host::Host;
 
@@ -38,7 +38,11 @@ pub fn files(env: &Env, target: &Target) -> Result<Vec<(PathBuf, Wanted)>> {
     let mut files = Vec::new();
     match target.host {
         Host::Claude => {
-            settings.extend(permissions::claude(if by_plugin { "plugin_ctx_ctx" } else { "ctx" }));
+            let approved = match by_plugin {
+                true => Some("plugin_ctx_ctx"),
+                false => (!namesake::exists(env, target)?).then_some("ctx"),
+            };
+            settings.extend(permissions::claude(approved));
             let value =
                 json!({"type": "command", "command": format!("{} statusline", shlex::try_quote(&ctx)?)});
             let status_line = Addition::Command { keys: keys(&["statusLine"]), value };
@@ -65,7 +69,8 @@ pub fn files(env: &Env, target: &Target) -> Result<Vec<(PathBuf, Wanted)>> {
             settings.push(server("mcpServers", json!({})));
             // Gemini CLI does not read a project's policies.
             if target.project.is_none() {
-                files.push((folder.join("policies/ctx.toml"), Wanted::Whole(permissions::gemini())));
+                let policy = permissions::gemini(!namesake::exists(env, target)?);
+                files.push((folder.join("policies/ctx.toml"), Wanted::Whole(policy)));
             }
         }
     }
@@ -77,7 +82,7 @@ pub fn files(env: &Env, target: &Target) -> Result<Vec<(PathBuf, Wanted)>> {
     Ok(files)
 }
 
-fn claude_servers_file(env: &Env, target: &Target) -> PathBuf {
+pub fn claude_servers_file(env: &Env, target: &Target) -> PathBuf {
     match &target.project {
         Some(root) => root.join(".mcp.json"),
         None if env.claude_dir == env.user_home.join(".claude") => env.user_home.join(".claude.json"),

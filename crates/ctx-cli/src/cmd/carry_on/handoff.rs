@@ -1,9 +1,7 @@
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use ctx_core::Workspace;
-use ctx_core::base::files;
 use ctx_core::index::cache::{Filter, Index};
 use ctx_core::index::search::{self, Listing};
 use ctx_core::ops::handoff::{self, NewHandoff};
@@ -120,20 +118,7 @@ fn create(args: CreateArgs, workspace: &Workspace) -> Result<()> {
 }
 
 fn read(path: &Path) -> Result<String> {
-    let context = || format!("cannot read {}", path.display());
-    let source: Box<dyn Read> = if path == "-" {
-        Box::new(std::io::stdin())
-    } else {
-        Box::new(std::fs::File::open(path).with_context(context)?)
-    };
-    let mut bytes = Vec::new();
-    source.take(note::SIZE_LIMIT + 1).read_to_end(&mut bytes).with_context(context)?;
-    ensure!(
-        bytes.len() as u64 <= note::SIZE_LIMIT,
-        "{} is over the limit of 8 MB for a note",
-        path.display()
-    );
-    Ok(files::decode(&bytes))
+    note::read_given(&Workspace::open(&ctx_cli::environment()?)?, path, std::io::stdin())
 }
 
 fn list(workspace: &Workspace, outcome: Option<Outcome>, limit: usize, json: bool) -> Result<()> {

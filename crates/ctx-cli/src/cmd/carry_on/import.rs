@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use ctx_core::base::background;
+use ctx_core::base::{background, scope};
 use ctx_core::capture::import;
 use ctx_core::index::cache::Index;
 use ctx_core::{Env, Workspace};
@@ -26,7 +26,19 @@ pub struct ImportArgs {
 
 pub fn run(args: ImportArgs, env: &Env) -> Result<()> {
     let here = Workspace::open(env)?;
-    let transcripts = import::find(env, &args.paths)?;
+    let mut transcripts = import::find(env, &args.paths)?;
+    if scope::is_agent(env) && !args.paths.is_empty() {
+        let denied = scope::denied(&here)?;
+        args.paths.iter().try_for_each(|path| scope::refuse_denied(&here, &denied, path))?;
+        let found = transcripts.len();
+        transcripts.retain(|transcript| scope::refuse_denied(&here, &denied, &transcript.path).is_ok());
+        if transcripts.len() < found {
+            out::note(format_args!(
+                "Skipped {} kept from agents.",
+                text::count(found - transcripts.len(), "file")
+            ));
+        }
+    }
     let bar = out::progress("Importing", transcripts.iter().map(|transcript| transcript.bytes).sum());
     let report = import::run(env, &transcripts, args.here.then_some(&here), &|bytes| bar.inc(bytes))?;
     bar.set_message("Indexing");

@@ -1,11 +1,9 @@
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use ctx_core::Workspace;
-use ctx_core::base::files;
 use ctx_core::index::search;
-use ctx_core::store::note::SIZE_LIMIT;
+use ctx_core::store::note;
 use ctx_core::view::learn;
 use ctx_text::text;
 
@@ -75,16 +73,10 @@ fn check(workspace: &Workspace, file: &Path, json: bool) -> Result<()> {
 }
 
 fn read(workspace: &Workspace, file: &Path) -> Result<String> {
-    let context = || format!("cannot read the plan {}", file.display());
-    let source: Box<dyn Read> = match std::fs::File::open(file) {
-        _ if file == Path::new("-") => Box::new(std::io::stdin()),
-        Ok(file) => Box::new(file),
-        Err(error) => {
-            let found = search::find(workspace, &file.to_string_lossy(), false);
-            return found.map(|(found, _)| found.note.text).or(Err(error)).with_context(context);
-        }
-    };
-    let mut bytes = Vec::new();
-    source.take(SIZE_LIMIT + 4).read_to_end(&mut bytes).with_context(context)?;
-    Ok(files::decode(&bytes))
+    if file != "-" && !file.exists() {
+        let found = search::find(workspace, &file.to_string_lossy(), false);
+        let missing = || format!("cannot read the plan {}: there is no such file or note", file.display());
+        return found.map(|(found, _)| found.note.text).ok().with_context(missing);
+    }
+    note::read_given(workspace, file, std::io::stdin())
 }

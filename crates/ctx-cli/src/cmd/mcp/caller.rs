@@ -21,16 +21,16 @@ impl Launch {
     /// `session` is what the client says with the call, as Codex does.
     pub fn workspace(&self, session: Option<String>) -> Result<Workspace> {
         let known = |session: &str| Conversation::load(&self.env, &journal::id(session));
-        // As for the hooks, a conversation stays where it began.
-        let began_in =
-            session.as_deref().and_then(known).map(|known| known.folder).filter(|path| path.exists());
-        let folder = self.folder.clone().or(began_in).or(self.env.agent.project_dir.clone());
-        let mut env = self.env.at(folder.unwrap_or(self.env.cwd.clone()));
-
         // The server outlives the session that started it, whether by a clear or by resuming another.
         let is_current = |session: &String| known(session).is_some_and(|known| known.ended.is_none());
-        let inherited = env.agent.session.take().filter(is_current);
-        env.agent.session = session.or(inherited).or(Some(UNNAMED_SESSION.to_owned()));
+        let session = session.or_else(|| self.env.agent.session.clone().filter(is_current));
+
+        // A call is answered where the hooks have the conversation.
+        let its_folder =
+            session.as_deref().and_then(known).map(|known| known.folder).filter(|path| path.exists());
+        let folder = self.folder.clone().or(its_folder).or(self.env.agent.project_dir.clone());
+        let mut env = self.env.at(folder.unwrap_or(self.env.cwd.clone()));
+        env.agent.session = session.or(Some(UNNAMED_SESSION.to_owned()));
         Workspace::open_if_on(&env)?.context("the user has turned ctx off here; carry on without it")
     }
 }

@@ -39,12 +39,19 @@ fn run(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
         notes: arguments.texts("note").to_vec(),
         ..Change::default()
     };
-    let answer = match arguments.text("id").map(|id| work::locate(workspace, id, false)).transpose()? {
+    let item = arguments.text("id").map(|id| work::locate(workspace, id, false)).transpose()?;
+    if let Some(item) = &item
+        && change != Change::default()
+    {
+        work_item::check_change(workspace, item)?;
+    }
+    let answer = match item {
         None if change == (Change { status: change.status, ..Change::default() }) => {
             return list(workspace, change.status);
         }
         None => {
             anyhow::ensure!(change.title.is_some(), "give `id` to change an item, or `title` to add one");
+            work_item::check_new(workspace, workspace)?;
             format!("Added {}", row(&work_item::add(workspace, false, "", &change)?))
         }
         Some(item) if change == Change::default() => {
@@ -64,16 +71,16 @@ fn run(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
 }
 
 fn list(workspace: &Workspace, status: Option<WorkStatus>) -> Result<String> {
-    let mut items = work::list(workspace, false)?;
+    let (mut items, faults) = work::list(workspace, false)?;
     items.retain(|item| status.map_or(!item.status().is_finished(), |status| item.status() == status));
-    if items.is_empty() {
+    if items.is_empty() && faults.0.is_empty() {
         return Ok("No such work. Give a `title` to add an item.".to_owned());
     }
     let mut lines: Vec<_> = items.iter().take(LISTED).map(row).collect();
     lines.extend(
         (items.len() > LISTED).then(|| format!("and {} more; `search` finds them", items.len() - LISTED)),
     );
-    Ok(text::framed("work", &lines.join("\n")))
+    Ok(text::framed("work", format!("{}{faults}", lines.join("\n")).trim_start()))
 }
 
 fn row(item: &Work) -> String {

@@ -3,15 +3,15 @@
 use std::io::{Read, Write};
 
 use anyhow::{Context, Result};
-use ctx_core::base::files;
+use ctx_core::base::{files, scope};
 use ctx_core::view::pack::{self, Format, Method, Packer, Pin, Request, Size, Task, template};
 use ctx_core::{Env, Workspace};
 use ctx_text::text;
 
 use crate::out;
 
-/// More than any task's description; the rest of a long log is not read.
-const MOST_INPUT_BYTES: u64 = 1 << 20;
+/// How much is kept from each end of a long log.
+const INPUT_END_BYTES: usize = 512 << 10;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -121,11 +121,14 @@ impl PackArgs {
         if self.text != ["-"] {
             return Ok(self.text.join(" "));
         }
-        let mut bytes = Vec::new();
-        std::io::stdin()
-            .take(MOST_INPUT_BYTES)
-            .read_to_end(&mut bytes)
-            .context("cannot read the task from stdin")?;
+        let (mut input, mut bytes) = (std::io::stdin().lock(), Vec::new());
+        let mut read_more =
+            |bytes: &mut Vec<u8>| input.by_ref().take(INPUT_END_BYTES as u64).read_to_end(bytes);
+        while read_more(&mut bytes).context("cannot read the task from stdin")? > 0 {
+            if bytes.len() > 2 * INPUT_END_BYTES {
+                bytes.drain(INPUT_END_BYTES..bytes.len() - INPUT_END_BYTES);
+            }
+        }
         Ok(files::decode(&bytes))
     }
 }
@@ -142,7 +145,7 @@ fn list_templates(workspace: &Workspace, as_json: bool) -> Result<()> {
 }
 
 fn list_skipped(workspace: &Workspace, as_json: bool) -> Result<()> {
-    let index = ctx_code::index::CodeIndex::open(&workspace.worktree())?;
+    let index = ctx_code::index::CodeIndex::open(&scope::for_agent(workspace).worktree())?;
     if as_json {
         return out::json(&index.skipped());
     }

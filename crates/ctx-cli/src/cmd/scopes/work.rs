@@ -41,6 +41,9 @@ pub enum Command {
 pub struct Target {
     /// The item, by id or path
     id: String,
+    /// The project that it is in, or ambient; an agent needs it to change an item outside its own
+    #[arg(long = "project", value_name = "PROJECT")]
+    within: Option<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -162,7 +165,7 @@ pub fn run(command: Command, env: &Env) -> Result<()> {
         Command::Update(UpdateArgs { target, title, details, check, uncheck, note }) => {
             let change = Change { title, check, uncheck, notes: note, ..details.into() };
             ensure!(change != Change::default(), "say what to change; see `ctx work update --help`");
-            target.report("Updated", &work_item::update(&target.find(here)?, &change)?)
+            target.report("Updated", &work_item::update(&target.find_to_change(here)?, &change)?)
         }
         Command::Done { target, note } => done(&target, note.as_deref(), here),
         Command::Move(args) => move_to(args, here),
@@ -171,7 +174,21 @@ pub fn run(command: Command, env: &Env) -> Result<()> {
 
 impl Target {
     fn find(&self, here: &Workspace) -> Result<Work> {
-        work::locate(here, &self.id, !scope::is_agent(&here.env))
+        let Some(project) = &self.within else {
+            return work::locate(here, &self.id, !scope::is_agent(&here.env));
+        };
+        let home = home(here, project)?;
+        let work = work::locate(&home, &self.id, false)?;
+        ensure!(work.home.id() == home.id(), "{} is in {}, not in {project}", work.note.id, work.home.name());
+        Ok(work)
+    }
+
+    fn find_to_change(&self, here: &Workspace) -> Result<Work> {
+        let work = self.find(here)?;
+        if self.within.is_none() {
+            work_item::check_change(here, &work)?;
+        }
+        Ok(work)
     }
 
     fn report(&self, verb: &str, work: &Work) -> Result<()> {
@@ -194,6 +211,9 @@ fn add(args: AddArgs, here: &Workspace) -> Result<()> {
         (_, Some(parent)) => parent.home.clone(),
         _ => here.clone(),
     };
+    if args.project.is_none() && !args.ambient && !args.route {
+        work_item::check_new(here, &home)?;
+    }
     let private = args.private || parent.as_ref().is_some_and(Work::is_private);
     let description = args.description.unwrap_or_default();
     let work = work_item::add(
@@ -236,7 +256,10 @@ fn add(args: AddArgs, here: &Workspace) -> Result<()> {
 }
 
 fn list(args: ListArgs, here: &Workspace) -> Result<()> {
-    let mut works = work::list(here, args.all_projects)?;
+    let (mut works, faults) = work::list(here, args.all_projects)?;
+    if !faults.0.is_empty() {
+        out::note(format_args!("{WARN}{}{WARN:#}", faults.to_string().trim_start()));
+    }
     works.retain(|work| {
         args.status.map_or(args.all || !work.status().is_finished(), |status| work.status() == status)
     });
@@ -272,7 +295,7 @@ fn show(work: &Work, json: bool) -> Result<()> {
 }
 
 fn done(target: &Target, remark: Option<&str>, here: &Workspace) -> Result<()> {
-    let before = target.find(here)?;
+    let before = target.find_to_change(here)?;
     let work = work_item::finish(&before, remark)?;
     let unmet = before.criteria().iter().filter(|criterion| !criterion.met).count();
     let unfinished = before.children().iter().filter(|child| !child.status().is_finished()).count();

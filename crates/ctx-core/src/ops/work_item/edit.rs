@@ -1,7 +1,7 @@
 //! Adds, changes, finishes and moves work items.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use ctx_text::redact::redact;
@@ -89,17 +89,21 @@ pub fn move_to(work: &Work, home: &Workspace, private: bool) -> Result<Vec<Work>
     ensure!(!work.note.path.starts_with(&folder), "{} is in {} already", work.note.id, home.name());
     let _lock = lock(work)?;
     let mut seen = HashSet::new();
-    let (mut waiting, mut moved) = (vec![work.clone()], Vec::new());
-    while let Some(mut work) = waiting.pop() {
+    let (mut waiting, mut moving) = (vec![work.clone()], Vec::new());
+    // All are read first, so that a file that cannot be moved leaves the rest where they are.
+    while let Some(work) = waiting.pop() {
         if ensure_ours(&work).is_err()
             || work.note.path.starts_with(&folder)
-            || !seen.insert(work.note.id.clone())
+            || !seen.insert(work.note.path.clone())
         {
             continue;
         }
         waiting.extend(work.children());
         // An id that came from the old path has to be written down.
-        let mut text = set_field(&read(&work.note.path)?, "id", &work.note.id);
+        moving.push((set_field(&read(&work)?, "id", &work.note.id), work));
+    }
+    let mut moved = Vec::new();
+    for (mut text, mut work) in moving {
         if work.home.id() != home.id() {
             document::log(&mut text, &format!("{}: moved to {}", today(&home.env), home.name()));
         }
@@ -170,7 +174,7 @@ fn parent_id(work: &Work, reference: &str) -> Result<String> {
 fn edit(work: &Work, change: impl FnOnce(&Work, &mut String) -> Result<()>) -> Result<Work> {
     ensure_ours(work)?;
     let _lock = lock(work)?;
-    let mut text = read(&work.note.path)?;
+    let mut text = read(work)?;
     change(&with_text(work, &text), &mut text)?;
     save(work, &text)
 }
@@ -188,8 +192,14 @@ fn with_text(work: &Work, text: &str) -> Work {
 }
 
 /// The file's exact text, byte-order mark included, since it will be written back.
-fn read(path: &Path) -> Result<String> {
-    std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
+fn read(work: &Work) -> Result<String> {
+    let name = work.home.relative(&work.note.path);
+    let bytes = files::read(&work.note.path)?.with_context(|| format!("{name} is gone"))?;
+    let text = String::from_utf8(bytes)
+        .ok()
+        .with_context(|| format!("{name} is not UTF-8; save it as that and try again"))?;
+    note::conflict::refuse(&name, &text)?;
+    Ok(text)
 }
 
 fn lock(work: &Work) -> Result<files::Lock> {

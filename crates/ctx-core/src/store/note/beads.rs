@@ -10,7 +10,8 @@ use ctx_text::text;
 use serde_json::Value;
 
 use super::parse::{is_id, parse};
-use super::{Item, Kind, Note, Role, SIZE_LIMIT, dates, status, yaml};
+use super::places::BEADS;
+use super::{Item, Kind, Note, Role, SIZE_LIMIT, conflict, dates, status, yaml};
 use crate::base::{files, lines};
 
 const SECTIONS: &[(&str, &str)] = &[
@@ -21,18 +22,45 @@ const SECTIONS: &[(&str, &str)] = &[
     ("close_reason", "Why It Was Closed"),
 ];
 
-/// A line that is no issue, such as a merge conflict's marker, is passed over. The last row with an id wins.
-pub fn read(path: &Path) -> Result<Vec<Note>> {
+/// The last row with an id wins, unless it is one side of a merge conflict. `faults` is told what cannot be read.
+pub fn read(path: &Path, faults: &mut Vec<String>) -> Result<Vec<Note>> {
     let mut notes = BTreeMap::new();
+    let (mut number, mut open_conflict, mut disputed) = (0, None, Vec::new());
     lines::forward(path, 0, |line| {
-        let line = line.filter(|line| line.len() as u64 <= SIZE_LIMIT);
-        let row = line
-            .and_then(|line| serde_json::from_str::<Value>(&files::decode(line)).ok())
-            .unwrap_or_default();
-        if let Some(id) = row["id"].as_str().filter(|id| is_id(id)) {
-            let is_work =
-                row["issue_type"] != "event" && row["type"] != "event" && row["status"] != "tombstone";
-            notes.insert(id.to_owned(), is_work.then(|| note(id, &row, path)));
+        number += 1;
+        let mut fault = |cause: &str| faults.push(format!("line {number} of {BEADS} is left out: {cause}"));
+        let Some(line) = line.filter(|line| line.len() as u64 <= SIZE_LIMIT).map(files::decode) else {
+            fault("it is over the limit of 8 MB");
+            return ControlFlow::Continue(());
+        };
+        match serde_json::from_str::<Value>(&line) {
+            Ok(ref row) if let Some(id) = row["id"].as_str().filter(|id| is_id(id)) => {
+                let is_work =
+                    row["issue_type"] != "event" && row["type"] != "event" && row["status"] != "tombstone";
+                notes.insert(id.to_owned(), is_work.then(|| note(id, row, path)));
+                if open_conflict.is_some() {
+                    disputed.push(id.to_owned());
+                }
+            }
+            // Beads also exports rows that are no issues.
+            Ok(row) if row.is_object() && row["id"].is_null() => {}
+            Ok(_) => fault("it has no usable id"),
+            Err(_) if conflict::opens(&line) => {
+                open_conflict = Some(number);
+                faults.push(conflict::message(BEADS, number));
+            }
+            Err(_)
+                if conflict::closes(&line)
+                    && let Some(opened) = open_conflict.take() =>
+            {
+                for id in disputed.drain(..) {
+                    let note =
+                        Note { id: id.clone(), kind: Kind::Work, path: path.to_owned(), ..Note::default() };
+                    notes.insert(id, Some(conflict::stand_in(note, BEADS, opened, "")));
+                }
+            }
+            Err(_) if conflict::divides(&line) || line.trim().is_empty() => {}
+            Err(error) => fault(&format!("it is not valid JSON at column {}", error.column())),
         }
         ControlFlow::Continue(())
     })?;

@@ -2,9 +2,11 @@
 
 mod beads;
 mod blocks;
+pub mod conflict;
 mod dates;
 mod draft;
 mod front;
+mod given;
 mod markdown;
 mod model;
 mod parse;
@@ -19,12 +21,13 @@ mod yaml;
 
 pub use dates::parse_date;
 pub use front::body;
+pub use given::read_given;
 pub use model::{Item, Kind, Note, Outcome, Role, State, branch_topic};
 pub use parse::{GENERATED, clean, parse};
 pub use places::{
     Root, Source, Survey, classify, discover, file_name, private_folder, private_path, repo_folder, roots,
     survey, survey_personal,
 };
-pub use read::{SIZE_LIMIT, id_of, read};
+pub use read::{SIZE_LIMIT, id_of, read, read_with_faults};
 pub use status::{WorkStatus, is_stub};
 pub use write::{heading, remove_field, render, render_front, set_field};

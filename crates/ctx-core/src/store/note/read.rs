@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::places::BEADS;
-use super::{Note, Source, beads, dates, parse};
+use super::{Note, Source, beads, conflict, dates, parse};
 use crate::Workspace;
 use crate::base::{files, ids};
 
@@ -18,18 +18,32 @@ pub fn id_of(workspace: &Workspace, path: &Path) -> String {
 
 /// The notes in a file, redacted.
 pub fn read(workspace: &Workspace, source: &Source) -> Result<Vec<Note>> {
+    read_with_faults(workspace, source, &mut Vec::new())
+}
+
+/// Like [`read`], and adds to `faults` a message for each part of the file that is left out.
+pub fn read_with_faults(
+    workspace: &Workspace,
+    source: &Source,
+    faults: &mut Vec<String>,
+) -> Result<Vec<Note>> {
     let path = &source.path;
     // A path from `classify` has not been checked for links that lead out of the repository.
     if !path.starts_with(&workspace.env.store) {
         files::inside(&workspace.root, path)?;
     }
     if path.ends_with(BEADS) {
-        return beads::read(path);
+        return beads::read(path, faults);
     }
     let size = path.metadata().with_context(|| format!("cannot read {}", path.display()))?.len();
     ensure!(size <= SIZE_LIMIT, "{} is larger than the 8 MB that a note may be", path.display());
     let text = files::read_text(path)?.unwrap_or_default();
-    let mut note = parse(&id_of(workspace, path), source.kind, path, &text);
+    let parse = |text: &str| parse(&id_of(workspace, path), source.kind, path, text);
+    let mut note = parse(&text);
+    if let Some(line) = conflict::first_line(&text) {
+        let name = ctx_text::text::printable(&workspace.relative(path)).into_owned();
+        note = conflict::stand_in(parse(&conflict::first_side(&text)), &name, line, &note.text);
+    }
     // A cloned file must not be able to call itself a rule or a memory.
     note.kind = source.kind;
     note.stream = note.stream.or_else(|| subfolder(inner_path(workspace, path)));

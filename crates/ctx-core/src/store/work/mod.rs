@@ -1,6 +1,7 @@
 //! Work items: one evolving Markdown file each, in a project or in the ambient scope.
 
 pub mod document;
+mod faults;
 pub mod schedule;
 
 use std::path::PathBuf;
@@ -9,14 +10,15 @@ use anyhow::{Result, bail};
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use crate::base::files;
 use crate::base::project::Registry;
-use crate::base::scope::Scope;
+use crate::base::scope::{self, Scope};
+use crate::base::{files, ids};
 use crate::store::note::{self, Kind, Note, Source};
 use crate::store::records::Records;
 use crate::{Time, Workspace};
 
 pub use document::Criterion;
+pub use faults::Faults;
 pub use schedule::today;
 
 pub use crate::store::note::WorkStatus;
@@ -73,7 +75,7 @@ impl Work {
 
     /// The items in the same place that name this one as their parent.
     pub fn children(&self) -> Vec<Work> {
-        let mut works = read(&self.home);
+        let mut works = read(&self.home, &mut Faults::default());
         works.retain(|work| work.field("parent") == Some(&self.note.id));
         works
     }
@@ -96,14 +98,15 @@ impl Work {
 }
 
 /// The work of this project and of the ambient scope, or of every project, the most pressing first.
-pub fn list(workspace: &Workspace, all_projects: bool) -> Result<Vec<Work>> {
+pub fn list(workspace: &Workspace, all_projects: bool) -> Result<(Vec<Work>, Faults)> {
     let mut homes = near(workspace);
     homes.extend(others(workspace, |_| all_projects)?);
-    let mut works: Vec<_> = homes.iter().flat_map(read).collect();
+    let mut faults = Faults::default();
+    let mut works: Vec<_> = homes.iter().flat_map(|home| read(home, &mut faults)).collect();
     works.sort_by_cached_key(|work| {
         (work.status().is_finished(), work.due().unwrap_or(NaiveDate::MAX), work.status(), work.note.date)
     });
-    Ok(works)
+    Ok((works, faults))
 }
 
 /// The unfinished work of this project and of the ambient scope that is due today or overdue, earliest first. The day is
@@ -144,29 +147,44 @@ pub fn find(workspace: &Workspace, reference: &str) -> Result<Note> {
 
 /// Like [`find`], with where it is, and if need be in every project.
 pub fn locate(workspace: &Workspace, reference: &str, all_projects: bool) -> Result<Work> {
-    let near: Vec<_> = near(workspace).iter().flat_map(read).collect();
+    let mut faults = Faults::default();
+    let near: Vec<_> = near(workspace).iter().flat_map(|home| read(home, &mut faults)).collect();
     if let Some(work) = pick(workspace, near, reference)? {
         return Ok(work);
     }
     let is_linked =
         |id: &String| workspace.project.as_ref().is_some_and(|project| project.links.contains(id));
-    let far = others(workspace, |id| all_projects || is_linked(id))?.iter().flat_map(read).collect();
+    let far = others(workspace, |id| all_projects || is_linked(id))?;
+    let far = far.iter().flat_map(|home| read(home, &mut Faults::default())).collect();
     match pick(workspace, far, reference)? {
         Some(work) => Ok(work),
-        None => bail!("no work item has the id {reference}; see `ctx work list`"),
+        None => bail!("no work item has the id {reference}; see `ctx work list`{faults}"),
     }
 }
 
 fn pick(workspace: &Workspace, works: Vec<Work>, reference: &str) -> Result<Option<Work>> {
     let path = workspace.env.cwd.join(reference).canonicalize().ok();
     let is_at_path = |work: &Work| path.is_some() && work.note.path.canonicalize().ok() == path;
-    crate::base::ids::resolve(reference, works, |work| (&work.note.id, &work.note.title), is_at_path)
+    if let Some(work) = works.iter().find(|work| is_at_path(work)) {
+        return Ok(Some(work.clone()));
+    }
+    let mut seen = std::collections::HashSet::new();
+    let distinct = works.iter().filter(|work| seen.insert((work.home.id(), &work.note.id)));
+    let Some(work) = ids::resolve(reference, distinct, |work| (&work.note.id, &work.note.title), |_| false)?
+    else {
+        return Ok(None);
+    };
+    let is_same = |other: &&Work| other.home.id() == work.home.id() && other.note.id == work.note.id;
+    match works.iter().filter(is_same).collect::<Vec<_>>()[..] {
+        [_] => Ok(Some(work.clone())),
+        ref copies => bail!("{}", faults::copied(copies)),
+    }
 }
 
 fn near(workspace: &Workspace) -> Vec<Workspace> {
     [workspace.clone()]
         .into_iter()
-        .chain(workspace.project.as_ref().map(|_| crate::base::scope::ambient(workspace)))
+        .chain(workspace.project.as_ref().map(|_| scope::ambient(workspace)))
         .collect()
 }
 
@@ -177,10 +195,26 @@ fn others(workspace: &Workspace, is_wanted: impl Fn(&String) -> bool) -> Result<
     Ok(wanted.filter_map(|project| Workspace::of_project(&workspace.env, project).ok()).collect())
 }
 
-fn read(home: &Workspace) -> Vec<Work> {
-    let sources = note::discover(home).into_iter().filter(|source| source.kind == Kind::Work);
-    let notes = sources.flat_map(|source| note::read(home, &source).unwrap_or_default()).collect();
-    remembered(home, notes).into_iter().map(|note| Work { note, home: home.clone() }).collect()
+fn read(home: &Workspace, faults: &mut Faults) -> Vec<Work> {
+    let mut notes = Vec::new();
+    for source in note::discover(home).into_iter().filter(|source| source.kind == Kind::Work) {
+        match read_source(home, &source, faults) {
+            Ok(found) => notes.extend(found),
+            Err(error) => faults.0.push(format!("{error:#}")),
+        }
+    }
+    let works: Vec<_> =
+        remembered(home, notes).into_iter().map(|note| Work { note, home: home.clone() }).collect();
+    faults.add_copies(&works);
+    works
+}
+
+/// Beads' file is another tool's, which an agent's settings may keep from it.
+pub fn read_source(home: &Workspace, source: &Source, faults: &mut Faults) -> Result<Vec<Note>> {
+    if scope::is_agent(&home.env) && source.path.extension().is_some_and(|extension| extension == "jsonl") {
+        scope::refuse_denied(home, &scope::denied(home)?, &source.path)?;
+    }
+    note::read_with_faults(home, source, &mut faults.0)
 }
 
 /// Without what `forget` has hidden.

@@ -77,8 +77,8 @@ fn instruction_files(workspace: &Workspace) -> Vec<PathBuf> {
     };
     let named = ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md"]
         .map(|name| root.join(name));
-    let project =
-        named.into_iter().chain(under(root.join(".claude/rules"))).chain(under(root.join(".ctx/rules")));
+    // No agent loads `.ctx/rules`, and anybody may have written it, so it is not among them.
+    let project = named.into_iter().chain(under(root.join(".claude/rules")));
     let user =
         [env.claude_dir.join("CLAUDE.md"), env.codex_dir.join("AGENTS.md"), env.gemini_dir.join("GEMINI.md")];
     let paths = project

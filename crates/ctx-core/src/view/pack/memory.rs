@@ -38,8 +38,14 @@ pub fn about(packer: &Packer, paths: &[&str], ranked: &Ranked) -> Vec<PackNote> 
         shared / (shared + 2.0)
     };
 
+    let workspace = &packer.workspace;
+    let may_show = |note: &&Note| packer.denied.source(&workspace.root.join(&note.path)).is_none();
+    // Anybody may have written a file of the repository, so its orders are given as the file's.
+    let file_of =
+        |note: &Note| (!note.path.starts_with(&workspace.env.store)).then(|| workspace.relative(&note.path));
+
     let mut found = Vec::new();
-    for note in notes.iter().filter(|note| note.kind != Kind::Rule) {
+    for note in notes.iter().filter(may_show).filter(|note| note.kind != Kind::Rule) {
         // The more files a piece of work changed, the less its notes say about any one.
         let changed = weight(paths.iter().position(|path| note.files.iter().any(|file| file == path)));
         let changed = changed / (note.files.len().max(1) as f32).sqrt();
@@ -47,13 +53,17 @@ pub fn about(packer: &Packer, paths: &[&str], ranked: &Ranked) -> Vec<PackNote> 
             let touches = changed + naming(&item.text);
             let score =
                 touches * (0.3 + on_topic(&item.text)) * if item.role == Role::Failed { 1.3 } else { 1.0 };
-            found.push((score, item.id.clone(), item.role, item.text.clone(), note.date));
+            let text = match (item.role, file_of(note)) {
+                (Role::Constraint, Some(file)) => format!("{file} says: {}", item.text),
+                _ => item.text.clone(),
+            };
+            found.push((score, item.id.clone(), item.role, text, note.date));
         }
     }
     // The paths of a rule that the user accepted are kept beside its note.
-    let accepted = rules::load(&packer.workspace).unwrap_or_default();
+    let accepted = rules::load(workspace).unwrap_or_default();
     let rules = index.notes(&Filter { kinds: vec![Kind::Rule], ..Filter::default() }, RECENT_NOTES);
-    for rule in rules.unwrap_or_default().iter().filter(|rule| is_in_force(rule)) {
+    for rule in rules.unwrap_or_default().iter().filter(may_show).filter(|rule| !is_retired(rule)) {
         let whole = index.text(&rule.id).ok().flatten().unwrap_or_default();
         let body = note::body(&whole);
         let statement = markdown::outside_code(body).find(|line| !line.text.is_empty() && !line.is_heading());
@@ -61,13 +71,13 @@ pub fn about(packer: &Packer, paths: &[&str], ranked: &Ranked) -> Vec<PackNote> 
         let covered = index::globs(&patterns(rule, &accepted))
             .ok()
             .and_then(|set| paths.iter().position(|path| set.is_match(path)));
-        found.push((
-            2.0 * (weight(covered) + naming(body)),
-            rule.id.clone(),
-            Role::Constraint,
-            statement,
-            rule.date,
-        ));
+        let (standing, role, text) = match file_of(rule) {
+            Some(file) => {
+                (1.0, Role::Learning, format!("{file}, which the user has not accepted, says: {statement}"))
+            }
+            None => (2.0, Role::Constraint, statement),
+        };
+        found.push((standing * (weight(covered) + naming(body)), rule.id.clone(), role, text, rule.date));
     }
     found.retain(|(score, ..)| *score > 0.05);
     found.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.4.cmp(&a.4)));
@@ -93,8 +103,8 @@ fn names(text: &str, path: &str, packer: &Packer) -> bool {
     path.contains(['.', '/']) && stands_alone(name) && (stands_alone(path) || is_unique())
 }
 
-fn is_in_force(rule: &Note) -> bool {
-    rule.fields.get("status").is_none_or(|status| !status.eq_ignore_ascii_case("retired"))
+fn is_retired(rule: &Note) -> bool {
+    rule.fields.get("status").is_some_and(|status| status.eq_ignore_ascii_case("retired"))
 }
 
 /// The files and globs that a rule is for.

@@ -22,12 +22,13 @@ mod tokens;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use ctx_code::Denied;
 use ctx_code::index::{self, CodeIndex, FileId};
 use ctx_text::redact::redact;
 use ctx_text::text;
 
 use crate::Workspace;
-use crate::base::ids;
+use crate::base::{ids, scope};
 use crate::index::cache::Index;
 use crate::state::unfinished;
 use crate::store::outbox;
@@ -72,7 +73,8 @@ pub fn for_prompt(
     already_packed: &[String],
 ) -> Result<Option<(String, String)>> {
     let Some(bead) = task::named_in(workspace, prompt, already_packed)? else { return Ok(None) };
-    let Some(index) = CodeIndex::open_as_is(&workspace.worktree())? else {
+    let worktree = scope::for_agent(workspace).worktree();
+    let Some(index) = CodeIndex::open_as_is(&worktree)? else {
         crate::base::background::start_catch_up(workspace)?;
         return Ok(None);
     };
@@ -80,7 +82,8 @@ pub fn for_prompt(
     let deadline = Instant::now() + Duration::from_millis(30);
     let notes = notes.filter(|notes| notes.refresh_quickly(deadline, None).is_ok());
     let (history, tokens) = (History::kept(&index), Tokens::load(&workspace.env)?);
-    let packer = Packer { workspace: workspace.clone(), index, history, tokens, notes };
+    let packer =
+        Packer { workspace: workspace.clone(), denied: worktree.denied, index, history, tokens, notes };
     let mut request =
         Request { task: Some(Task::Bead(bead.clone())), budget: Size::QUICK, ..Request::default() };
     loop {
@@ -100,6 +103,8 @@ pub fn warm(workspace: &Workspace) -> Result<()> {
 /// The worktree as it was when opened. Keep one to build many packs quickly, as an editor does.
 pub struct Packer {
     workspace: Workspace,
+    /// A pack is made for a model, whoever asks for it.
+    denied: Denied,
     index: CodeIndex,
     history: History,
     tokens: Tokens,
@@ -121,12 +126,20 @@ struct Ranked {
 
 impl Packer {
     pub fn open(workspace: &Workspace) -> Result<Self> {
+        let worktree = scope::for_agent(workspace).worktree();
         std::thread::scope(|scope| {
             let rest = scope.spawn(|| (Tokens::load(&workspace.env), Index::current(workspace).ok()));
-            let index = CodeIndex::open(&workspace.worktree())?;
+            let index = CodeIndex::open(&worktree)?;
             let history = History::current(workspace.repo.as_ref(), &index);
             let (tokens, notes) = rest.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            Ok(Self { workspace: workspace.clone(), index, history, tokens: tokens?, notes })
+            Ok(Self {
+                workspace: workspace.clone(),
+                denied: worktree.denied,
+                index,
+                history,
+                tokens: tokens?,
+                notes,
+            })
         })
     }
 
@@ -182,7 +195,7 @@ impl Packer {
         let is_allowed = |path: &str| (only.is_empty() || only.is_match(path)) && !except.is_match(path);
         let (mut pins, mut refused) = (Vec::new(), Vec::new());
         for pin in &request.files {
-            pin.resolve(index, &except, &mut pins, &mut refused)?;
+            pin.resolve(self, &except, &mut pins, &mut refused)?;
         }
         refused
             .extend(request::skipped_but_wanted(index, &text, |path| !only.is_empty() && is_allowed(path)));

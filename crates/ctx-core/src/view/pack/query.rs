@@ -9,7 +9,7 @@ use ctx_text::words;
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// A pasted log adds nothing after this much.
+/// A longer text is a log, which has its failure at one end or the other.
 const LONGEST_TEXT: usize = 32_000;
 /// A task says what it is about in its first words.
 const HEAD_WORDS: usize = 12;
@@ -60,8 +60,7 @@ pub struct Mention {
 
 impl Clues {
     pub fn new(text: &str, index: &CodeIndex) -> Self {
-        let text = text.trim();
-        let text = &text[..text.floor_char_boundary(LONGEST_TEXT)];
+        let text = &*ctx_text::text::clip_middle(text.trim(), LONGEST_TEXT);
         let mut query = Self { mentions: mentions(text, index), ..Self::default() };
         let first_line = text.find('\n').unwrap_or(text.len());
         let mut previous: Option<(String, Term)> = None;

@@ -6,9 +6,10 @@ use std::str::FromStr;
 
 use anyhow::{Context, Error, Result, bail, ensure};
 use ctx_code::index::{CodeIndex, FileId, Skip};
-use ctx_text::named_enum;
+use ctx_text::{named_enum, text};
 use globset::GlobSet;
 
+use super::Packer;
 use super::model::LeftOut;
 use super::query::last_part;
 use crate::Workspace;
@@ -140,12 +141,21 @@ impl Pin {
     /// Adds the files that it stands for to `pins`, or to `refused` if the index leaves them out.
     pub(super) fn resolve(
         &self,
-        index: &CodeIndex,
+        packer: &Packer,
         except: &GlobSet,
         pins: &mut Vec<(FileId, Option<(u32, u32)>)>,
         refused: &mut Vec<LeftOut>,
     ) -> Result<()> {
-        let real = files::inside(index.root(), &self.path)?.canonicalize();
+        let index = &packer.index;
+        let named = files::inside(index.root(), &self.path)?;
+        if packer.denied.source(&named).or_else(|| packer.denied.source(&files::resolve(&named))).is_some() {
+            refused.push(LeftOut {
+                path: text::summary(&self.path, 300),
+                reason: "is kept from agents by their settings",
+            });
+            return Ok(());
+        }
+        let real = named.canonicalize();
         let real =
             real.with_context(|| format!("cannot find {} in {}", self.path, index.root().display()))?;
         let inner = real.strip_prefix(index.root())?;

@@ -9,10 +9,10 @@ use super::Packer;
 use super::request::Task;
 use crate::Workspace;
 use crate::base::files;
-use crate::base::scope::Scope;
+use crate::base::scope::{self, Scope};
 use crate::index::search;
 use crate::store::note::{self, Kind, Note, Source};
-use crate::store::work;
+use crate::store::work::{self, Faults};
 
 /// How many earlier notes on the task lend it their files.
 const EARLIER_NOTES: usize = 10;
@@ -33,13 +33,13 @@ pub fn load(packer: &Packer, task: &Task) -> Result<Assignment> {
     let workspace = &packer.workspace;
     let (note, parent) = match task {
         Task::Bead(id) => {
-            let beads = beads(workspace)?;
-            let note = find_bead(&beads, id)?.clone();
+            let (beads, faults) = beads(workspace)?;
+            let note = find_bead(&beads, id, &faults)?.clone();
             let parent = beads.into_iter().find(|bead| note.fields.get("parent") == Some(&bead.id));
             (note, parent)
         }
         Task::Work(id) => {
-            let note = work::find(workspace, id)?;
+            let note = work::find(&scope::for_agent(workspace), id)?;
             let parent = note.fields.get("parent").and_then(|parent| work::find(workspace, parent).ok());
             (note, parent)
         }
@@ -71,7 +71,11 @@ pub fn named_in(workspace: &Workspace, prompt: &str, except: &[String]) -> Resul
         .filter_map(|at| rows[at + 4..].split(|byte| *byte == b'"').nth(1))
         .collect();
     words.retain(|word| ids.iter().any(|id| id.eq_ignore_ascii_case(word.as_bytes())));
-    let beads = if words.is_empty() { Vec::new() } else { beads(workspace)? };
+    let beads = if words.is_empty() {
+        Vec::new()
+    } else {
+        beads(workspace).map(|(beads, _)| beads).unwrap_or_default()
+    };
     let bead = words.iter().find_map(|word| beads.iter().find(|bead| bead.id.eq_ignore_ascii_case(word)));
     Ok(bead.map(|bead| bead.id.clone()))
 }
@@ -85,17 +89,18 @@ pub fn beads_file(workspace: &Workspace) -> Option<PathBuf> {
     workspace.root.join(BEADS).is_file().then(|| files::inside(&workspace.root, BEADS).ok()).flatten()
 }
 
-fn beads(workspace: &Workspace) -> Result<Vec<Note>> {
+fn beads(workspace: &Workspace) -> Result<(Vec<Note>, Faults)> {
     let missing =
         || format!("{} has no .beads/issues.jsonl; describe the task in words", workspace.root.display());
     let path = beads_file(workspace).with_context(missing)?;
-    note::read(workspace, &Source { path, kind: Kind::Work, scope: Scope::Project })
+    let (source, mut faults) = (Source { path, kind: Kind::Work, scope: Scope::Project }, Faults::default());
+    Ok((work::read_source(&scope::for_agent(workspace), &source, &mut faults)?, faults))
 }
 
 /// By its id, or by the start of it with or without the project's prefix.
-fn find_bead<'a>(beads: &'a [Note], id: &str) -> Result<&'a Note> {
+fn find_bead<'a>(beads: &'a [Note], id: &str, faults: &Faults) -> Result<&'a Note> {
     crate::base::ids::resolve(id, beads, |bead| (&bead.id, &bead.title), |_| false)?
-        .with_context(|| format!("no bead has the id `{id}`; see .beads/issues.jsonl"))
+        .with_context(|| format!("no bead has the id `{id}`; see .beads/issues.jsonl{faults}"))
 }
 
 /// Without front matter and headings, whose words are the same in every task.

@@ -1,0 +1,84 @@
+//! What an agent's rules cannot see in a command's text, and so ctx checks as the command starts.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use serde_json::Value;
+
+use super::permissions;
+use crate::base::git::Repo;
+use crate::base::{files, lines, scope};
+use crate::store::journal;
+use crate::store::thread::Conversation;
+use crate::{Env, Workspace};
+
+/// The commands that run unasked and write. A flag among the words may stand anywhere.
+#[rustfmt::skip]
+const WRITING: &[&str] = &[
+    "ledger update", "ledger new", "ledger done", "handoff create", "handoff mark", "resolve", "topic add",
+    "topic switch", "work add", "work update", "work done", "rules mark", "pack --save-template",
+];
+/// The commands that run unasked and show nothing of a project's notes.
+const WITHOUT_NOTES: &[&str] = &["symbols", "impact", "edges", "doctor", "config"];
+
+/// How far from its end a transcript is searched for the mode, which it states at every prompt.
+const MODE_REACH: u64 = 4 << 20;
+/// How far a transcript may be behind the conversation.
+const TRANSCRIPT_LAG: Duration = Duration::from_millis(200);
+
+/// Refuses what an agent would do unasked beyond its own limits. `args` is without the program.
+pub fn check(env: &Env, args: &[String]) -> Result<()> {
+    let args: Vec<_> = args.iter().map(String::as_str).take_while(|arg| *arg != "--").collect();
+    let is = |command: &&str| permissions::is_command(&args, command);
+    let is_unasked =
+        (args.is_empty() || permissions::HARMLESS.iter().any(is)) && !permissions::ASKED_FLAGS.iter().any(is);
+    if !scope::is_agent(env) || !is_unasked {
+        return Ok(());
+    }
+    if WRITING.iter().any(is) && is_planning(env) {
+        // The user may have accepted the plan a moment ago.
+        std::thread::sleep(TRANSCRIPT_LAG);
+        ensure!(!is_planning(env), "this command writes, and plan mode is read-only; run it after the plan");
+    }
+    if WITHOUT_NOTES.iter().any(is) { Ok(()) } else { ensure_own_project(env) }
+}
+
+/// Claude Code applies its `allow` rules in plan mode too, and tells its mode only in the transcript.
+fn is_planning(env: &Env) -> bool {
+    let Some(session) = &env.agent.session else { return false };
+    let projects = std::fs::read_dir(env.claude_dir.join("projects")).into_iter().flatten().flatten();
+    let mut transcripts = projects.map(|project| project.path().join(format!("{session}.jsonl")));
+    let says = |line: &[u8]| {
+        let may_say = [&b"permissionMode"[..], b"plan_mode"].map(|word| memchr::memmem::find(line, word));
+        may_say.iter().flatten().next()?;
+        let row: Value = serde_json::from_slice(line).ok()?;
+        match row["attachment"]["type"].as_str() {
+            Some("plan_mode" | "plan_mode_reentry") => Some(true),
+            Some("plan_mode_exit") => Some(false),
+            _ => row["permissionMode"].as_str().map(|mode| mode == "plan"),
+        }
+    };
+    transcripts.find_map(|path| lines::backward(&path, MODE_REACH, says)).unwrap_or(false)
+}
+
+/// A change of folder must not do what `--all-projects` has to ask for.
+fn ensure_own_project(env: &Env) -> Result<()> {
+    let conversation = || Conversation::load(env, &journal::id(env.agent.session.as_ref()?));
+    let began_in = conversation().map(|known| known.folder).or_else(|| env.agent_folder());
+    let Some(began_in) = began_in.filter(|folder| folder.exists()) else { return Ok(()) };
+    let cwd = files::resolve(&env.cwd);
+    let repository = |folder| Repo::discover(folder).map(|repo| repo.common_dir);
+    if cwd.starts_with(&began_in) || repository(&cwd).is_some_and(|here| Some(here) == repository(&began_in))
+    {
+        return Ok(());
+    }
+    let (own, here) = (Workspace::open(&env.at(began_in))?, Workspace::open(env)?);
+    let is_linked = own.project.as_ref().is_some_and(|own| own.links.iter().any(|id| id == here.id()));
+    ensure!(
+        own.id() == here.id() || is_linked,
+        "this conversation belongs to {}, and this folder does not; run ctx there, or ask the user to link the two \
+         with `ctx project link`",
+        own.root.display()
+    );
+    Ok(())
+}
