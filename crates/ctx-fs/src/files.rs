@@ -72,30 +72,49 @@ pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
     replace(path, serde_json::to_string_pretty(value)? + "\n")
 }
 
-/// Replaces or creates the file in one step, and only once its content is on disk. Keeps its permissions.
+/// Replaces or creates the file in one step, and only once its content is on disk. Keeps its permissions, and writes
+/// through a link that the user made.
 pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     replace_with(path, |file| Ok(file.write_all(content.as_ref())?))
 }
 
 /// Like [`replace`], for content too large to hold. `fill` may be called more than once.
 pub fn replace_with(path: &Path, fill: impl Fn(&mut dyn Write) -> Result<()>) -> Result<()> {
-    write_through_partial(path, None, true, &fill)
+    write_through_partial(&behind_link(path), None, true, &fill)
 }
 
 /// Like [`replace`] without the wait for the disk, for files that can be rebuilt after a power cut.
 pub fn replace_unsynced(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    write_through_partial(path, None, false, &|file| Ok(file.write_all(content.as_ref())?))
+    write_through_partial(&behind_link(path), None, false, &|file| Ok(file.write_all(content.as_ref())?))
 }
 
 /// Like [`replace`], for a file of the worktree. It is prepared in git's own folder, so that a kill leaves nothing that
-/// could be committed; or in its own, where a sandbox or another disk is in the way.
+/// could be committed; or in its own, where a sandbox or another disk is in the way. It follows no link.
 pub fn replace_in(repo: Option<&Repo>, path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let fill = |file: &mut dyn Write| Ok(file.write_all(content.as_ref())?);
 
     match repo.map(|repo| write_through_partial(path, Some(&repo.git_dir), true, &fill)) {
         Some(Ok(())) => Ok(()),
-        _ => replace_with(path, fill),
+        _ => write_through_partial(path, None, true, &fill),
     }
+}
+
+/// Where a write to the path belongs. A link that came with a repository is followed only within that repository.
+fn behind_link(path: &Path) -> PathBuf {
+    let follow = || {
+        let written = fs::read_link(path).ok()?;
+        let folder = path.parent()?.canonicalize().ok()?;
+        let (link, target) = (folder.join(path.file_name()?), resolve(&folder.join(written)));
+        let is_refused = |repo: Repo| {
+            let is_untracked = || {
+                let tracked = repo.run(["ls-files".as_ref(), "--".as_ref(), link.as_os_str()]);
+                tracked.is_ok_and(|tracked| tracked.is_empty())
+            };
+            inside(&repo.worktree, &target).is_err() && !is_untracked()
+        };
+        (!Repo::discover(&folder).is_some_and(is_refused)).then_some(target)
+    };
+    follow().unwrap_or_else(|| path.to_owned())
 }
 
 fn write_through_partial(
@@ -264,6 +283,33 @@ mod tests {
         assert_eq!(read_text(&path).unwrap().unwrap(), "new");
         assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o666);
         assert_eq!(fs::read_dir(temp.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_write_follows_the_users_link_and_not_a_repositorys() {
+        let temp = tempfile::tempdir().unwrap();
+        let at = |path: &str| temp.path().join(path);
+        let git = |args: &[&str]| {
+            let mut git = std::process::Command::new("git");
+            git.args(args).current_dir(at("repo")).env_clear().env("PATH", env!("PATH"));
+            assert!(git.status().unwrap().success());
+        };
+        for file in ["vault/own.md", "vault/other.md", "repo/real.md", "store/.keep"] {
+            replace(&at(file), "old").unwrap();
+        }
+        let link = |from: &str, to: &str| std::os::unix::fs::symlink(to, at(from)).unwrap();
+        link("store/own.md", "../vault/own.md");
+        link("store/dangling.md", "../vault/new.md");
+        link("repo/out.md", "../vault/other.md");
+        link("repo/in.md", "real.md");
+        git(&["init", "-q"]);
+        git(&["add", "."]);
+        for link in ["store/own.md", "store/dangling.md", "repo/out.md", "repo/in.md"] {
+            replace(&at(link), "new").unwrap();
+        }
+        let read = ["vault/own.md", "vault/new.md", "vault/other.md", "repo/real.md"];
+        assert_eq!(read.map(|file| fs::read_to_string(at(file)).unwrap()), ["new", "new", "old", "new"]);
+        assert!(at("store/own.md").is_symlink() && at("repo/in.md").is_symlink());
     }
 
     #[test]

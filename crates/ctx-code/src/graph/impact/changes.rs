@@ -36,7 +36,7 @@ pub(super) fn since(graph: &Graph, worktree: &Worktree, revision: &str) -> Resul
     let base = repo.line(["merge-base", "--end-of-options", revision, "HEAD"]);
     match &base {
         Some(base) => {
-            let names = repo.run(["diff", "--name-only", "--no-renames", "-z", base, "--"])?;
+            let names = repo.run(["diff", "--name-only", "--no-renames", "-z", base, "HEAD", "--"])?;
             paths.extend(names.split_terminator('\0').map(str::to_owned));
         }
         None => anyhow::ensure!(
@@ -53,11 +53,8 @@ pub(super) fn since(graph: &Graph, worktree: &Worktree, revision: &str) -> Resul
             items.extend(file.map(Item::TopLevel));
             continue;
         };
-        let shown_by_git =
-            |base| repo.command().args(["cat-file", "blob", &format!("{base}:{path}")]).output().ok();
-        let old = base.as_ref().and_then(shown_by_git).filter(|output| output.status.success());
-        let Some(old) =
-            old.filter(|old| old.stdout.len() as u64 <= MAX_FILE_BYTES).map(|old| files::decode(&old.stdout))
+        let old = base.as_ref().and_then(|base| repo.file_at(base, &path).ok());
+        let Some(old) = old.filter(|old| old.len() as u64 <= MAX_FILE_BYTES).map(|old| files::decode(&old))
         else {
             items.extend(file.into_iter().flat_map(|file| whole_file(graph, file)));
             continue;

@@ -107,8 +107,7 @@ impl CommitTimes {
                 times.entry(repo.worktree.join(path)).or_insert(commit.authored);
             }
         }
-        let diff = ["diff", "HEAD", "--name-only", "--no-renames", "--no-ext-diff", "--"];
-        for edited in repo.run(diff.iter().chain(&paths)).unwrap_or_default().lines() {
+        for edited in repo.edited_paths(&paths).unwrap_or_default() {
             times.remove(&repo.worktree.join(edited));
         }
         Self { worktree: repo.worktree.clone(), staged, times }

@@ -1,13 +1,14 @@
 //! Finds a git repository without starting git, and runs git for everything else.
 
+mod marks;
+mod runner;
+
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::sync::mpsc;
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 use chrono::{DateTime, Utc};
 
 #[derive(Clone, Debug)]
@@ -85,41 +86,15 @@ impl Repo {
             .or_else(|| self.line(["rev-parse", "--verify", "-q", "HEAD"]))
     }
 
-    /// A git command for this worktree that takes no lock and reads paths literally.
-    pub fn command(&self) -> Command {
-        let mut command = Command::new("git");
-        command
-            .args(["--no-optional-locks", "--literal-pathspecs", "-c", "core.quotepath=off", "-C"])
-            .arg(&self.worktree);
-        command
-            .env_remove("GIT_DIR")
-            .env_remove("GIT_WORK_TREE")
-            .env_remove("GIT_INDEX_FILE")
-            .stdin(Stdio::null());
-        command
-    }
-
-    /// What git prints.
+    /// What git prints. The arguments start with its verb. The index is never refreshed, so `diff --name-only` also
+    /// lists files that were only touched: ask `status` what has changed.
     pub fn run(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
-        self.finish(self.command().args(args))
+        Ok(String::from_utf8_lossy(&runner::output(self, args)?).into_owned())
     }
 
-    fn finish(&self, git: &mut Command) -> Result<String> {
-        let child = git.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().context("cannot run git")?;
-        let output = match self.deadline {
-            None => child.wait_with_output()?,
-            Some(deadline) => {
-                let (pid, (sender, receiver)) = (rustix::process::Pid::from_child(&child), mpsc::channel());
-                std::thread::spawn(move || sender.send(child.wait_with_output()));
-                let waited = receiver.recv_timeout(deadline.saturating_duration_since(Instant::now()));
-                let stop = |_: &_| _ = rustix::process::kill_process(pid, rustix::process::Signal::KILL);
-                waited.inspect_err(stop).context("git took too long")??
-            }
-        };
-        if !output.status.success() {
-            bail!("git failed: {}", String::from_utf8_lossy(&output.stderr).trim());
-        }
-        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    /// A file as a revision has it.
+    pub fn file_at(&self, revision: &str, path: &str) -> Result<Vec<u8>> {
+        runner::output(self, ["cat-file", "blob", &format!("{revision}:{path}")])
     }
 
     /// The first line that git prints, if it succeeds.
@@ -129,34 +104,32 @@ impl Repo {
 
     /// The latest first. It fails before the first commit.
     pub fn log(&self, log: Log) -> Result<Vec<Commit>> {
-        let mut git = self.command();
-        git.args(["log", "-z", "--no-renames", "--no-show-signature", "--format=%x01%at %ct %h %s"]);
-        git.arg(format!("--max-count={}", log.limit));
-        git.args(log.since.map(|since| format!("--since=@{}", since.timestamp())));
-        git.args(log.without_merges.then_some("--no-merges"));
-        git.args((!log.without_paths).then_some("--name-only"));
-        // A partial clone would otherwise go to the network for old trees.
-        git.args(["HEAD", "--"]).args(log.paths).env("GIT_NO_LAZY_FETCH", "1");
-        Ok(self.finish(&mut git)?.split('\x01').filter_map(Commit::parse).collect())
+        let mut args = ["log", "-z", "--no-renames", "--format=%x01%at %ct %h %s"].map(String::from).to_vec();
+        args.push(format!("--max-count={}", log.limit));
+        args.extend(log.since.map(|since| format!("--since=@{}", since.timestamp())));
+        args.extend(log.without_merges.then(|| "--no-merges".to_owned()));
+        args.extend((!log.without_paths).then(|| "--name-only".to_owned()));
+        args.extend(["HEAD", "--"].iter().chain(log.paths).map(|arg| (*arg).to_owned()));
+        Ok(self.run(args)?.split('\x01').filter_map(Commit::parse).collect())
+    }
+
+    /// The tracked files under these paths, or under any, that differ from the current commit.
+    pub fn edited_paths(&self, under: &[&str]) -> Result<Vec<String>> {
+        let args = ["status", "--porcelain", "-z", "--no-renames", "-uno", "--ignore-submodules", "--"];
+        let status = self.run(args.iter().chain(under))?;
+        Ok(status.split('\0').filter_map(|entry| entry.get(3..)).map(str::to_owned).collect())
     }
 
     /// The paths that differ from the current commit, untracked ones included.
     pub fn dirty_paths(&self) -> Result<Vec<String>> {
         // One `git status` would look for untracked files only after it has checked the tracked ones.
-        let (status, untracked) = std::thread::scope(|scope| {
+        std::thread::scope(|scope| {
             let untracked = scope.spawn(|| self.run(["ls-files", "-z", "--others", "--exclude-standard"]));
-            let status = self.run([
-                "status",
-                "--porcelain",
-                "-z",
-                "--no-renames",
-                "--untracked-files=no",
-                "--ignore-submodules",
-            ]);
-            anyhow::Ok((status?, untracked.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?))
-        })?;
-        let changed = status.split('\0').filter_map(|entry| entry.get(3..));
-        Ok(changed.chain(untracked.split_terminator('\0')).map(str::to_owned).collect())
+            let mut paths = self.edited_paths(&[])?;
+            let untracked = untracked.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            paths.extend(untracked.split_terminator('\0').map(str::to_owned));
+            Ok(paths)
+        })
     }
 }
 
