@@ -20,6 +20,9 @@ pub enum Command {
 
 pub fn run(command: Command, env: &Env) -> Result<()> {
     let workspace = Workspace::open(env)?;
+    if let Command::Rename(args) = &command {
+        rename::prepare(args, &workspace)?;
+    }
     let index = CodeIndex::open(&workspace.worktree())?;
     let graph = Graph::new(&index);
     match command {

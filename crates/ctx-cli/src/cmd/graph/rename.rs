@@ -1,9 +1,13 @@
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
 use anyhow::Result;
 use ctx_code::graph::Graph;
-use ctx_code::graph::rename::{Rename, Request, Site, plan};
+use ctx_code::graph::rename::{Rename, Request, Site, plan, recover};
 use ctx_core::Workspace;
 use ctx_text::text::count;
 use serde::Serialize;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
 use crate::out::{self, DIM, ID, WARN};
 
@@ -40,10 +44,30 @@ struct Report<'a> {
     rename: &'a Rename,
 }
 
+/// Before the files are read: puts back what a rename that was killed has changed.
+pub fn prepare(args: &RenameArgs, workspace: &Workspace) -> Result<()> {
+    let restored = recover(&workspace.worktree(), args.apply)?;
+    if restored > 0 {
+        out::note(format_args!(
+            "Put back {} that an unfinished rename had changed.",
+            count(restored, "file")
+        ));
+    }
+    Ok(())
+}
+
+fn apply(rename: &Rename, workspace: &Workspace) -> Result<()> {
+    let stop = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT] {
+        signal_hook::flag::register(signal, Arc::clone(&stop))?;
+    }
+    rename.apply(&workspace.worktree(), &stop)
+}
+
 pub fn run(args: RenameArgs, graph: &Graph, workspace: &Workspace) -> Result<()> {
     let request = Request { old: &args.old, new: &args.new, include: &args.include, skip: &args.skip };
     let rename = plan(graph, &workspace.worktree(), &request)?;
-    let outcome = if args.apply { rename.apply(&workspace.worktree()) } else { Ok(()) };
+    let outcome = if args.apply { apply(&rename, workspace) } else { Ok(()) };
     let applied = args.apply && outcome.is_ok();
     if args.json {
         out::json(&Report { applied, rename: &rename })?;
@@ -59,7 +83,9 @@ pub fn run(args: RenameArgs, graph: &Graph, workspace: &Workspace) -> Result<()>
         }
         out::note(format_args!("The patch changes {extent}. Add --apply to make the change."));
         if rename.patch_is_redacted {
-            out::note("A secret or control character is hidden in it, so only --apply can apply it.");
+            out::note(
+                "A secret, a control character or an excluded file is hidden in it, so only --apply can apply it.",
+            );
         }
     }
     if !rename.mentions.is_empty() {

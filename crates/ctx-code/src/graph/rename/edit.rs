@@ -1,18 +1,18 @@
 //! Changing a name in a file's bytes, and nothing else in them.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use ctx_fs::files;
 use ctx_syntax::Occurrence;
 use ctx_text::{redact, text};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 
-use crate::Worktree;
-
+#[derive(Serialize, Deserialize)]
 pub(super) struct FileEdit {
-    path: String,
-    before: Vec<u8>,
-    after: Vec<u8>,
+    pub path: String,
+    pub before: Vec<u8>,
+    pub after: Vec<u8>,
 }
 
 impl FileEdit {
@@ -78,40 +78,4 @@ impl FileEdit {
 /// Keeps Windows line ends, without which the patch would not apply.
 fn printable(source: &str) -> String {
     Vec::from_iter(source.split("\r\n").map(text::printable)).join("\r\n")
-}
-
-pub(super) fn apply_all(worktree: &Worktree, edits: &[FileEdit]) -> Result<()> {
-    let root = &worktree.root;
-    let _lock = files::lock(root)?;
-    let mut paths = Vec::new();
-    for edit in edits {
-        let path = files::inside(root, &edit.path)?;
-        let is_unchanged = files::read(&path)?.as_ref() == Some(&edit.before);
-        ensure!(
-            is_unchanged,
-            "nothing was changed, because {} has just been edited; run the command again",
-            edit.path
-        );
-        ensure!(
-            !path.metadata()?.permissions().readonly(),
-            "nothing was changed, because {} is read-only",
-            edit.path
-        );
-        paths.push(path);
-    }
-    for (done, (edit, path)) in edits.iter().zip(&paths).enumerate() {
-        if let Err(error) = files::replace_in(worktree.repo.as_ref(), path, &edit.after) {
-            let stuck = edits.iter().zip(&paths).take(done).filter(|(edit, path)| {
-                files::replace_in(worktree.repo.as_ref(), path, &edit.before).is_err()
-            });
-            let stuck = Vec::from_iter(stuck.map(|(edit, _)| edit.path.as_str()));
-            return Err(error).context(match stuck.is_empty() {
-                true => "nothing was changed".to_owned(),
-                false => {
-                    format!("the rename failed, and these files could not be put back: {}", stuck.join(", "))
-                }
-            });
-        }
-    }
-    Ok(())
 }

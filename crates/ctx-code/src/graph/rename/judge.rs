@@ -1,9 +1,11 @@
 //! Whether one occurrence of the old name means the definition that is being renamed.
 
 use std::cell::OnceCell;
+use std::path::Path;
 
 use ctx_syntax::{Occurrence, Reference, Setting, Term, TermIndex};
 
+use super::leftovers::Link;
 use crate::graph::evaluate::{Space, Value};
 use crate::graph::foreign::is_common_method;
 use crate::graph::meaning::Meaning;
@@ -34,19 +36,25 @@ pub(super) struct Judge<'g, 'a> {
     symbol: &'a Symbol,
     home: FileId,
     family: Family,
+    /// The other names that links give to the definition's file or to a folder around it.
+    aliases: Vec<&'g str>,
     is_embedded: OnceCell<bool>,
+    is_injected: OnceCell<bool>,
 }
 
 impl<'g, 'a> Judge<'g, 'a> {
-    pub fn new(graph: &'g Graph<'a>, targets: &'g [SymbolId]) -> Self {
+    pub fn new(graph: &'g Graph<'a>, targets: &'g [SymbolId], links: &'g [Link]) -> Self {
         let home = targets[0].file;
+        let leading_home = links.iter().filter(|link| Path::new(graph.path(home)).starts_with(&link.target));
         Self {
             graph,
             targets,
             symbol: graph.symbol(targets[0]),
             home,
             family: graph.family(home),
+            aliases: leading_home.map(|link| stem_of(&link.path)).filter(|stem| !stem.is_empty()).collect(),
             is_embedded: OnceCell::new(),
+            is_injected: OnceCell::new(),
         }
     }
 
@@ -78,9 +86,15 @@ impl<'g, 'a> Judge<'g, 'a> {
             Setting::Local => match before.strip_suffix(&format!("{} as ", self.symbol.name)) {
                 Some(start) => reference_at((place.0, place.1 - (before.len() - start.len()) as u32))
                     .map_or(Verdict::Unrelated, |imported| self.reference(file, imported, source)),
+                None if self.is_injected() => {
+                    Verdict::Doubtful("a parameter or variable that may receive the fixture")
+                }
                 None => Verdict::Unrelated,
             },
             Setting::Other => self.other_code(file, source),
+            Setting::String | Setting::Comment if self.is_in_doc_test(before) => {
+                Verdict::Doubtful("in a doc test")
+            }
             Setting::String => self.string(file, occurrence.line, before, after),
             Setting::Comment => Verdict::Mention,
             Setting::Unparsed if self.family == Family::Rust && is_named_argument(before, after) => {
@@ -90,6 +104,33 @@ impl<'g, 'a> Judge<'g, 'a> {
                 Verdict::Doubtful("in markup, in a macro's own syntax or beside a syntax error")
             }
             Setting::Unparsed => Verdict::Unrelated,
+        }
+    }
+
+    /// Whether a framework may hand the function's result to any parameter of its name, as pytest does. It takes a decorator.
+    fn is_injected(&self) -> bool {
+        let is_decorated = || {
+            let source = self.graph.index.text(self.home).unwrap_or_default();
+            let above = Vec::from_iter(source.lines().take(self.symbol.line as usize - 1));
+            let mut head = above.iter().rev().take_while(|line| !line.trim().is_empty());
+            head.any(|line| {
+                line.trim_start().starts_with('@') && (!self.is_member() || line.contains("fixture"))
+            })
+        };
+        self.family == Family::Python && *self.is_injected.get_or_init(is_decorated)
+    }
+
+    fn is_in_doc_test(&self, before: &str) -> bool {
+        let mut lines = before.rsplit('\n').map(str::trim_start);
+        match self.family {
+            Family::Python => {
+                lines.next().is_some_and(|line| line.contains(">>> ") || line.starts_with("... "))
+            }
+            Family::Rust => {
+                let comment = lines.map_while(|line| line.strip_prefix("///").or(line.strip_prefix("//!")));
+                comment.filter(|line| line.trim_start().starts_with("```")).count() % 2 == 1
+            }
+            _ => false,
         }
     }
 
@@ -185,6 +226,13 @@ impl<'g, 'a> Judge<'g, 'a> {
         match self.graph.meaning(file, reference) {
             Meaning::Sure(id) if is_target(&id) => Verdict::Rename,
             Meaning::Sure(_) => Verdict::Unrelated,
+            _ if self
+                .aliases
+                .iter()
+                .any(|alias| !ctx_syntax::unparsed_occurrences(source, alias).is_empty()) =>
+            {
+                Verdict::Doubtful("may be reached through a link")
+            }
             Meaning::Unsure(guesses)
                 if self.could_mean(file, term, source) || guesses.iter().any(is_target) =>
             {
@@ -198,6 +246,14 @@ impl<'g, 'a> Judge<'g, 'a> {
             Meaning::Other
                 if reference.kind == EdgeKind::Imports
                     && self.imports_from_namesake(file, reference.line) =>
+            {
+                Verdict::Doubtful("imported from a module that was not found")
+            }
+            // The search path, or a bundler's alias, can give a module any name.
+            Meaning::Other
+                if matches!(self.family, Family::Python | Family::Script)
+                    && !self.is_member()
+                    && (reference.kind == EdgeKind::Imports || !matches!(term, Term::Member(..))) =>
             {
                 Verdict::Doubtful("imported from a module that was not found")
             }
@@ -298,10 +354,7 @@ impl<'g, 'a> Judge<'g, 'a> {
             // Backquotes in a docstring mark prose.
             Family::Python => (is_whole || ends_path) && !after.starts_with('`'),
             Family::Script => {
-                is_whole
-                    && self.is_member()
-                    && !line_start.starts_with("describe(")
-                    && !line_start.starts_with("it(")
+                is_whole && !line_start.starts_with("describe(") && !line_start.starts_with("it(")
             }
             Family::ByName(_) => is_whole || ends_path,
         };

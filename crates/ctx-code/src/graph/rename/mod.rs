@@ -3,9 +3,13 @@
 //! The graph alone cannot show that nothing was missed. So every place where the old name stands as a word is
 //! judged, and whatever is neither surely the definition nor surely something else is a doubt for the user to settle.
 
+mod apply;
 mod clashes;
 mod edit;
 mod judge;
+mod leftovers;
+
+use std::sync::atomic::AtomicBool;
 
 use anyhow::{Result, bail, ensure};
 use ctx_fs::files;
@@ -16,9 +20,10 @@ use serde::Serialize;
 use super::paths::join;
 use super::{Graph, Selection, SymbolId, shown};
 use crate::Worktree;
-use crate::index::{FileId, Skip};
+pub use apply::recover;
 use edit::FileEdit;
 use judge::{Judge, Verdict};
+use leftovers::Reach;
 
 pub struct Request<'a> {
     /// As [`Graph::select`] reads it.
@@ -40,7 +45,7 @@ pub struct Rename {
     /// Comments and strings that have the old name among their words. They are left alone.
     pub mentions: Vec<Site>,
     pub patch: String,
-    /// A secret near a site was removed from the patch, so only [`Rename::apply`] can apply it.
+    /// A secret near a site, or a file that may not be shown, was left out of the patch, so only [`Rename::apply`] can apply it.
     pub patch_is_redacted: bool,
     #[serde(skip)]
     edits: Vec<FileEdit>,
@@ -61,7 +66,8 @@ pub fn plan(graph: &Graph, worktree: &Worktree, request: &Request) -> Result<Ren
     let targets = targets(graph, worktree, request.old)?;
     let (old, new) = (graph.symbol(targets[0]).name.as_str(), request.new);
     clashes::check_name(graph, &targets, new)?;
-    let judge = Judge::new(graph, &targets);
+    let found = leftovers::search(graph, worktree, old)?;
+    let judge = Judge::new(graph, &targets, &found.links);
     let mut choices = Choices::new(worktree, request);
     let mut rename = Rename {
         old: shown(old),
@@ -73,28 +79,36 @@ pub fn plan(graph: &Graph, worktree: &Worktree, request: &Request) -> Result<Ren
         patch_is_redacted: false,
         edits: Vec::new(),
     };
-    for (path, language, file) in candidates(graph, targets[0]) {
-        let Some(bytes) = files::read(&files::inside(&worktree.root, path)?)? else { continue };
-        let source = files::decode(&bytes);
-        if !source.contains(old) {
+    let family = graph.index.file(targets[0].file).language.map(Language::family);
+    for (path, reach) in &found.files {
+        let path = path.as_str();
+        if *reach == Reach::Outside {
+            if choices.settle(path, &leftovers::WHOLE_FILE) != Some(Verdict::Unrelated) {
+                let reason = "a link to code outside the repository, which only you can change";
+                rename.doubtful.push(describer(path, "")(&leftovers::WHOLE_FILE, Some(reason)));
+            }
             continue;
         }
-        let occurrences = match file {
-            Some(file) => {
+        let Some(bytes) = files::read(&files::inside(&worktree.root, path)?)? else { continue };
+        let source = files::decode(&bytes);
+        let analysed = graph.index.find(path).and_then(|file| Some((file, graph.index.file(file).language?)));
+        let occurrences = match analysed {
+            Some((file, language)) => {
                 ensure!(
                     graph.index.file(file).is_indexed_as(&source),
                     "{path} has just changed; run the command again"
                 );
                 ctx_syntax::occurrences(language, &source, old)
             }
-            None => ctx_syntax::unparsed_occurrences(&source, old),
+            None => leftovers::occurrences(&source, old),
         };
-        let site = describer(path, &source);
+        let file = analysed.filter(|(_, language)| Some(language.family()) == family).map(|(file, _)| file);
+        let site = describer(path, if *reach == Reach::Shown { &source } else { "" });
         let mut replacements = Vec::new();
         for occurrence in occurrences {
             let verdict = match file {
                 Some(file) => judge.verdict(file, &source, &occurrence),
-                None => Verdict::Doubtful("in a generated or very large file, which is not analysed"),
+                None => leftovers::verdict(path, *reach, &occurrence),
             };
             let verdict = match verdict {
                 Verdict::Doubtful(_) => choices.settle(path, &occurrence).unwrap_or(verdict),
@@ -117,7 +131,8 @@ pub fn plan(graph: &Graph, worktree: &Worktree, request: &Request) -> Result<Ren
             if let Some(file) = file {
                 clashes::check_file(graph, &targets, file, &replacements, new, &edit.new_text())?;
             }
-            let (patch, is_redacted) = edit.patch();
+            let (patch, is_redacted) =
+                if *reach == Reach::Shown { edit.patch() } else { (String::new(), true) };
             rename.patch += &patch;
             rename.patch_is_redacted |= is_redacted;
             rename.edits.push(edit);
@@ -132,14 +147,14 @@ impl Rename {
         self.edits.len()
     }
 
-    /// Changes every file or none.
-    pub fn apply(&self, worktree: &Worktree) -> Result<()> {
+    /// Changes every file or none. Once `stop` is set, it puts back those that it has changed.
+    pub fn apply(&self, worktree: &Worktree, stop: &AtomicBool) -> Result<()> {
         ensure!(
             self.doubtful.is_empty(),
             "nothing was changed, because of {}; settle each with --include PATH:LINE or --skip PATH:LINE",
             text::count(self.doubtful.len(), "doubtful site")
         );
-        edit::apply_all(worktree, &self.edits)
+        apply::all(worktree, &self.edits, stop)
     }
 }
 
@@ -178,17 +193,6 @@ fn targets(graph: &Graph, worktree: &Worktree, old: &str) -> Result<Vec<SymbolId
         bail!("`{}` has {} definitions; name one as PATH:LINE or TYPE.NAME{list}", shown(old), named.len());
     }
     Ok(targets)
-}
-
-/// Every file that could use the definition, indexed or not.
-fn candidates<'a>(graph: &Graph<'a>, target: SymbolId) -> Vec<(&'a str, Language, Option<FileId>)> {
-    let family = graph.index.file(target.file).language.map(Language::family);
-    let indexed = graph.index.files().iter().map(|file| (file.path.as_str(), Some(file.id)));
-    let skipped =
-        graph.index.skipped().iter().filter(|file| matches!(file.reason, Skip::Generated | Skip::TooLarge));
-    let files = indexed.chain(skipped.map(|file| (file.path.as_str(), None)));
-    let with_language = files.filter_map(|(path, file)| Some((path, Language::of(path.as_ref())?, file)));
-    with_language.filter(|(_, language, _)| Some(language.family()) == family).collect()
 }
 
 /// Redacts the file as a whole, because a secret may span lines.

@@ -20,6 +20,9 @@ pub struct RuleFile {
     pub path: PathBuf,
     /// Of the whole file as it was written; none for a marked block in a file that holds more.
     pub hash: Option<String>,
+    /// Of each line of a marked block as it was written, since the rule's note may be edited later.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<String>,
 }
 
 /// The agents that the user or the project shows signs of, or else Claude Code.
@@ -54,9 +57,9 @@ pub fn write(workspace: &Workspace, rule: &Rule, hosts: &[Host]) -> Result<Vec<R
             let path = resolve(workspace, rule, &memory)?;
             let old = read_exactly(&path)?;
             changes.push((
-                RuleFile { path: memory, hash: None },
+                RuleFile { path: memory, hash: None, lines: line_hashes(&block_text(rule)) },
                 path,
-                with_block(&without_block(&old, &rule.id), rule),
+                with_block(&without_block(&old, rule), rule),
             ));
             continue;
         }
@@ -73,7 +76,7 @@ pub fn write(workspace: &Workspace, rule: &Rule, hosts: &[Host]) -> Result<Vec<R
             .context("no file name is free")?;
         let content =
             if rule.kind == ProposalKind::Skill { skill(rule, name, title) } else { rule_file(rule) };
-        let written = RuleFile { path: file(name), hash: Some(ids::hash(&[&content])) };
+        let written = RuleFile { path: file(name), hash: Some(ids::hash(&[&content])), lines: Vec::new() };
         changes.push((written, resolve(workspace, rule, &file(name))?, content));
     }
     changes
@@ -88,7 +91,7 @@ pub fn remove(workspace: &Workspace, rule: &Rule) -> Result<Vec<PathBuf>> {
     for written in &rule.files {
         let path = resolve(workspace, rule, &written.path)?;
         let old = read_exactly(&path)?;
-        let new = without_block(&old, &rule.id);
+        let new = without_block(&old, rule);
         match &written.hash {
             _ if old.is_empty() => {}
             Some(hash) if *hash != ids::hash(&[&old]) => kept.push(path),
@@ -99,7 +102,10 @@ pub fn remove(workspace: &Workspace, rule: &Rule) -> Result<Vec<PathBuf>> {
                     let _ = std::fs::remove_dir(folder);
                 }
             }
-            None if new.is_empty() => files::remove(&path)?,
+            // A link to the file would be left dangling.
+            None if new.is_empty() && !workspace.root.join(&written.path).is_symlink() => {
+                files::remove(&path)?
+            }
             None if new != old => files::replace(&path, new)?,
             None => {}
         }
@@ -161,25 +167,51 @@ fn line_end(text: &str) -> &'static str {
     if text.contains("\r\n") { "\r\n" } else { "\n" }
 }
 
-fn with_block(text: &str, rule: &Rule) -> String {
-    let [open, close] = markers(&rule.id);
+/// What ctx writes between the markers.
+fn block_text(rule: &Rule) -> String {
     let place =
         if rule.paths.is_empty() { String::new() } else { format!("In `{}`: ", rule.paths.join("`, `")) };
+    format!("{place}{}", rule.text.replace("<!--", "<!-"))
+}
+
+fn line_hashes(text: &str) -> Vec<String> {
+    text.lines().map(|line| ids::hash(&[line.trim()])).collect()
+}
+
+fn with_block(text: &str, rule: &Rule) -> String {
+    let [open, close] = markers(&rule.id);
     let gap = if text.is_empty() { "" } else { "\n" };
-    let block = format!("{gap}{open}\n{place}{}\n{close}\n", rule.text.replace("<!--", "<!-"));
+    let block = format!("{gap}{open}\n{}\n{close}\n", block_text(rule));
     format!("{text}{}", block.replace('\n', line_end(text)))
 }
 
-/// Undoes [`with_block`] byte for byte.
-fn without_block(text: &str, id: &str) -> String {
-    let ([open, close], end) = (markers(id), line_end(text));
-    let Some((before, (_, after))) =
+/// The lines between the markers that ctx did not write, or that have been edited since.
+fn added_lines(block: &str, rule: &Rule) -> String {
+    let written = rule.files.iter().map(|file| file.lines.clone()).find(|lines| !lines.is_empty());
+    let mut own = written.unwrap_or_else(|| line_hashes(&block_text(rule)));
+    let is_added = |line: &&str| {
+        let found = own.iter().position(|own| *own == ids::hash(&[line.trim()]));
+        found.map(|at| own.remove(at)).is_none()
+    };
+    let added: String =
+        block.trim_start_matches(['\r', '\n']).split_inclusive('\n').filter(is_added).collect();
+    if added.trim().is_empty() { String::new() } else { added }
+}
+
+/// Undoes [`with_block`] byte for byte, and leaves what the user has put in the block.
+fn without_block(text: &str, rule: &Rule) -> String {
+    let ([open, close], end) = (markers(&rule.id), line_end(text));
+    let Some((before, (block, after))) =
         text.split_once(&open).and_then(|(before, rest)| Some((before, rest.split_once(&close)?)))
     else {
         return text.to_owned();
     };
-    let (shorter, after) =
-        (before.strip_suffix(end).unwrap_or(before), after.strip_prefix(end).unwrap_or(after));
-    let joins_lines = !shorter.ends_with('\n') && !after.is_empty() && !after.starts_with(end);
-    [if joins_lines { before } else { shorter }, after].concat()
+    let added = added_lines(block, rule);
+    let rest = after.strip_prefix(end).unwrap_or(after);
+    if !added.is_empty() {
+        return [before, &added, if added.ends_with('\n') { rest } else { after }].concat();
+    }
+    let shorter = before.strip_suffix(end).unwrap_or(before);
+    let joins_lines = !shorter.ends_with('\n') && !rest.is_empty() && !rest.starts_with(end);
+    [if joins_lines { before } else { shorter }, rest].concat()
 }
