@@ -261,7 +261,9 @@ fn a_moved_repository_is_attached_on_request_and_keeps_both_histories() {
     agent.turn("Port the walrus parser to Rust", "Ported the grammar.");
     agent.end("exit");
     refuses(&app.repo("shop"), &["project", "attach", "app"], "is still in");
-    std::fs::rename(&app.cwd, app.home.join("moved")).unwrap();
+    // A copy that keeps neither inodes nor times cannot be known again.
+    assert!(app.command("cp").args(["-R", ".", "../moved"]).status().unwrap().success());
+    std::fs::remove_dir_all(&app.cwd).unwrap();
     let moved = app.folder("moved");
     assert_eq!(moved.json(&["query", "walrus"]), json!([]));
     let (mut agent, _) = Agent::start(&moved);

@@ -9,6 +9,7 @@ pub mod host;
 pub mod ids;
 pub mod project;
 pub mod scope;
+pub mod signatures;
 pub mod workspace;
 
 pub use ctx_fs::{files, git, lines, stamp};

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use ctx_code::Worktree;
 
-use crate::Env;
 use crate::base::config::Config;
 use crate::base::git::Repo;
-use crate::base::project::{Project, Registry};
+use crate::base::project::{self, Project, Registry};
 use crate::base::{denials, files, ids};
+use crate::{Env, Time};
 
 #[derive(Clone, Debug)]
 pub struct Workspace {
@@ -23,18 +23,15 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    pub fn open(env: &Env) -> Result<Self> {
-        Self::open_with(env, Config::load(env)?)
-    }
-
-    fn open_with(env: &Env, config: Config) -> Result<Self> {
+    /// The workspace of the working folder. [`Workspace::open`] also brings its history along.
+    pub(crate) fn locate(env: &Env, registry: &mut Registry, config: Config) -> Result<Self> {
         // An imported conversation may have happened in a folder that is gone.
         let cwd = env.cwd.canonicalize().unwrap_or_else(|_| env.cwd.clone());
-        let registry = Registry::load(env)?;
-        let folder_project = registry.folder_project(&cwd);
-        let is_nearer =
-            |repo: &Repo| folder_project.is_none_or(|project| repo.worktree.starts_with(&project.root));
-        let repo = Repo::discover(&cwd).filter(is_nearer);
+        let folder_project = registry.folder_project(&cwd).cloned();
+        let is_nearer = |repo: &Repo| {
+            folder_project.as_ref().is_none_or(|project| repo.worktree.starts_with(&project.root))
+        };
+        let repo = repo_around(env, &cwd).filter(is_nearer);
         let (project, root) = match (&repo, folder_project) {
             (Some(repo), _) => (Some(registry.repo_project(env, repo)?), repo.worktree.clone()),
             (None, Some(project)) => (Some(project.clone()), project.root.clone()),
@@ -44,17 +41,14 @@ impl Workspace {
         Ok(Self { env: env.at(cwd), project, root, repo, config })
     }
 
-    /// `None`, with nothing registered or written, where the user has switched ctx off.
-    pub fn open_if_on(env: &Env) -> Result<Option<Self>> {
-        let config = Config::load(env)?;
-        let is_on = config.is_on_in(&env.cwd.canonicalize().unwrap_or_else(|_| env.cwd.clone()));
-        is_on.then(|| Self::open_with(env, config)).transpose()
-    }
-
     /// Another registered project, even if its folder is gone.
     pub fn of_project(env: &Env, project: &Project) -> Result<Self> {
-        let root = project.root.clone();
-        let repo = Repo::discover(&root).filter(|repo| project.git_dirs.contains(&repo.common_dir));
+        let found = Repo::discover(&project.root);
+        let repo = found.clone().filter(|repo| project.owns(repo));
+        let is_taken = repo.is_none()
+            && !project.is_plain()
+            && found.is_some_and(|other| other.worktree == project.root);
+        let root = if is_taken { project::replaced(&project.root) } else { project.root.clone() };
         Ok(Self {
             env: env.at(&root),
             project: Some(project.clone()),
@@ -62,6 +56,15 @@ impl Workspace {
             root,
             repo,
         })
+    }
+
+    /// Whether another project's repository was in this folder at that time. What was said here then is not this one's.
+    pub fn was_anothers_at(&self, time: Time) -> Result<bool> {
+        let others = Registry::load(&self.env)?.projects.into_iter().filter(|other| other.id != self.id());
+        Ok(others.flat_map(|other| other.checkouts).any(|checkout| {
+            checkout.replaced.is_some_and(|replaced| time < replaced)
+                && checkout.folders.values().any(|folder| *folder == self.root)
+        }))
     }
 
     pub fn id(&self) -> &str {
@@ -94,7 +97,11 @@ impl Workspace {
 
     /// Replaces a file of the worktree or of the private store.
     pub fn replace(&self, path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-        files::replace_in(self.repo.as_ref().filter(|_| !path.starts_with(&self.env.store)), path, content)
+        if path.starts_with(&self.env.store) {
+            return files::replace(path, content);
+        }
+        let real = files::inside(&self.root, path).map_or(path.to_owned(), |path| files::resolve(&path));
+        files::replace_in(self.repo.as_ref(), &real, content)
     }
 
     /// What the code tools need of it. For an agent, that is without the files that are kept from agents.
@@ -115,4 +122,14 @@ impl Workspace {
             problem: problem.or(self.config.repo_problem.clone()),
         }
     }
+}
+
+/// The repository of a canonical folder. One that keeps the home folder's dotfiles is not that of all that lies under it.
+pub fn repo_around(env: &Env, folder: &Path) -> Option<Repo> {
+    let repo = Repo::discover(folder)?;
+    if repo.worktree == folder {
+        return Some(repo);
+    }
+    let home = files::resolve(&env.user_home);
+    (!(home.starts_with(&repo.worktree) && folder.starts_with(&home))).then_some(repo)
 }

@@ -1,4 +1,4 @@
-//! Naming, linking and forgetting projects.
+//! Naming, linking, splitting and forgetting projects.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -7,16 +7,23 @@ use anyhow::{Context, Result, bail, ensure};
 use ctx_text::text;
 
 use crate::base::git::Repo;
-use crate::base::project::{Project, Registry};
+use crate::base::project::{Parting, Project, Registry, Transfer};
 use crate::base::scope::Scope;
+use crate::base::signatures::SIGNATURES;
 use crate::base::{files, ids};
-use crate::store::thread::{self, Thread, recent};
-use crate::store::tombstone;
-use crate::{Env, Workspace};
+use crate::store::{thread, tombstone, transfer};
+use crate::{Env, Time, Workspace};
+
+/// Every project, once those whose checkouts have parted ways are split.
+pub fn all(env: &Env) -> Result<Vec<Project>> {
+    let mut registry = Registry::load(env)?;
+    registry.review_all(env)?;
+    transfer::finish(env, &registry)?;
+    Ok(registry.projects)
+}
 
 /// A project by its name in any letter case, the start of its id, or its folder.
 pub fn find(env: &Env, reference: &str) -> Result<Project> {
-    let registry = Registry::load(env)?;
     let folder = env.cwd.join(reference).canonicalize().unwrap_or_else(|_| env.cwd.join(reference));
     let is_named = |project: &Project| {
         project.name.to_lowercase() == reference.to_lowercase()
@@ -25,7 +32,7 @@ pub fn find(env: &Env, reference: &str) -> Result<Project> {
     let describe: fn(&Project) -> (&str, &str) =
         |project| (&project.id, project.root.to_str().unwrap_or_default());
     if let Some(project) =
-        ids::resolve(reference, registry.projects, describe, is_named).context("several projects match")?
+        ids::resolve(reference, all(env)?, describe, is_named).context("several projects match")?
     {
         return Ok(project);
     }
@@ -48,17 +55,13 @@ pub fn add(env: &Env, folder: &Path, name: Option<&str>) -> Result<Project> {
     let root =
         env.cwd.join(folder).canonicalize().with_context(|| format!("cannot open {}", folder.display()))?;
     ensure!(root.is_dir(), "{} is not a folder", folder.display());
-    if let Some(repo) = Repo::discover(&root).filter(|repo| repo.worktree == root) {
-        let project = Registry::load(env)?.repo_project(env, &repo)?;
+    if Repo::discover(&root).is_some_and(|repo| repo.worktree == root) {
+        let project = Workspace::open(&env.at(&root))?.project.context("the repository has just gone")?;
         return name.map_or(Ok(project.clone()), |name| rename(env, &project, name));
     }
     Registry::update(env, |registry| {
         let known = registry.projects.iter().position(|project| project.root == root);
-        let index = known.unwrap_or_else(|| {
-            let name = root.file_name().unwrap_or(root.as_os_str()).to_string_lossy().into_owned();
-            registry.projects.push(Project { id: ids::random(), name, root, ..Project::default() });
-            registry.projects.len() - 1
-        });
+        let index = known.unwrap_or_else(|| registry.start(&root));
         if let Some(name) = name {
             registry.projects[index].name = free_name(registry, &registry.projects[index].id, name)?;
         }
@@ -66,30 +69,42 @@ pub fn add(env: &Env, folder: &Path, name: Option<&str>) -> Result<Project> {
     })
 }
 
-/// Gives a project whose folder is gone the folder that it was moved to. The project that ctx has since taken that
-/// folder for is merged into it.
+/// Gives a project whose folder is gone the folder that it was moved to, or any project a clone that has its remote
+/// again. The project that ctx has since taken that folder for is merged into it.
 pub fn attach(env: &Env, project: &Project, folder: &Path) -> Result<Project> {
+    let has_moved = !project.root.exists();
+    let is_clone = || {
+        let other = Workspace::open(&env.at(env.cwd.join(folder)))?.project.unwrap_or_default();
+        anyhow::Ok(
+            other.checkouts.iter().any(|one| project.checkouts.iter().any(|own| own.has_remote_of(one))),
+        )
+    };
     ensure!(
-        !project.root.exists(),
+        has_moved || is_clone()?,
         "{} is still in {}; to share notes between two folders, use `ctx project link`",
         project.name,
         project.root.display()
     );
     let interim = add(env, folder, None)?;
-    // A repository with a remote is known again by itself.
+    // It has been known again by itself.
     if interim.id == project.id {
         return Ok(interim);
     }
     [project, &interim].into_iter().try_for_each(|project| check_id(env, project))?;
     let moves = moves(env, &interim, project)?;
     let mut moved = Project { id: project.id.clone(), name: project.name.clone(), ..interim.clone() };
-    moved.git_dirs.extend(project.git_dirs.iter().filter(|known| known.exists()).cloned());
-    moved.origin = moved.origin.or(project.origin.clone());
     moved.links.extend(project.links.iter().cloned());
-    follow_move(&Workspace::of_project(env, &moved)?, &project.root)?;
+    if has_moved {
+        let former = project.checkouts.first().map_or(&*project.root, |checkout| checkout.root());
+        transfer::follow_move(&Workspace::of_project(env, &moved)?, former)?;
+    } else {
+        moved.root = project.root.clone();
+        moved.git_dirs.splice(..0, project.git_dirs.iter().cloned());
+        moved.checkouts.splice(..0, project.checkouts.iter().cloned());
+    }
     Registry::update(env, |registry| {
         for (from, to) in moves {
-            // Only a log of recent conversations can be there already, and the newer lines go last.
+            // Only a log can be there already, and the newer lines go last.
             let parts = [files::read(&to)?.unwrap_or_default(), files::read(&from)?.unwrap_or_default()];
             files::replace(&to, parts.concat())?;
             files::remove(&from)?;
@@ -116,7 +131,7 @@ fn moves(env: &Env, from: &Project, into: &Project) -> Result<Vec<(PathBuf, Path
     for entry in walkdir::WalkDir::new(&store).into_iter().flatten().filter(|entry| entry.path().is_file()) {
         let relative = entry.path().strip_prefix(&store)?;
         let to = into.store(env).join(relative);
-        if relative.starts_with("recent") || !to.exists() {
+        if relative.starts_with("recent") || relative.starts_with(SIGNATURES) || !to.exists() {
             moves.push((entry.into_path(), to));
             continue;
         }
@@ -128,6 +143,51 @@ fn moves(env: &Env, from: &Project, into: &Project) -> Result<Vec<(PathBuf, Path
         );
     }
     Ok(moves)
+}
+
+/// Makes a folder a project of its own, out of the one that it was in, and returns both. The folder is a checkout, or any
+/// folder inside a project's. With `since`, older history stays behind. The named threads go along in any case.
+pub fn split(
+    env: &Env,
+    folder: &Path,
+    since: Option<Time>,
+    threads: &[String],
+) -> Result<(Project, Project)> {
+    let folder =
+        env.cwd.join(folder).canonicalize().with_context(|| format!("cannot open {}", folder.display()))?;
+    ensure!(folder.is_dir(), "{} is not a folder", folder.display());
+    let repo = Repo::discover(&folder);
+    // By way of the repository's own folder, since one in the home folder does not claim those under it.
+    let old = Workspace::open(&env.at(repo.as_ref().map_or(&folder, |repo| &repo.worktree)))?;
+    let project = old.project.as_ref().with_context(|| format!("{} is in no project", folder.display()))?;
+    let find = |reference: &String| {
+        let thread = thread::find(&old, reference)?.map(|thread| thread.id);
+        thread.with_context(|| format!("{} has no thread {reference}; see `ctx ledger list`", project.name))
+    };
+    let parting = Parting { since, threads: threads.iter().map(find).collect::<Result<_>>()? };
+    let checkout = repo.filter(|repo| repo.worktree == folder).and_then(|repo| project.checkout(&repo));
+    let (new, registry) = Registry::update(env, |registry| {
+        let index = registry.projects.iter().position(|known| known.id == project.id);
+        let index = index.context("the project has just been forgotten")?;
+        let new = if let Some(checkout) = checkout {
+            ensure!(
+                project.checkouts.len() > 1 || since.is_some(),
+                "{} has no other checkout; to leave its older history behind, add --since DATE",
+                project.name
+            );
+            registry.part(index, std::slice::from_ref(&checkout.id), parting)
+        } else {
+            let is_taken = registry.projects.iter().any(|known| known.root == folder);
+            ensure!(!is_taken, "{} is a project of its own already", folder.display());
+            let new = registry.start(&folder);
+            let (from, to) = (project.id.clone(), registry.projects[new].id.clone());
+            registry.transfers.push(Transfer::Parted { from, to, parting });
+            new
+        };
+        Ok((registry.projects[new].clone(), registry.clone()))
+    })?;
+    transfer::finish(env, &registry)?;
+    Ok((project.clone(), new))
 }
 
 pub fn rename(env: &Env, project: &Project, name: &str) -> Result<Project> {
@@ -226,21 +286,4 @@ fn free_name(registry: &Registry, id: &str, name: &str) -> Result<String> {
         bail!("the project in {} is called {name} already; choose another name{moved}", other.root.display());
     }
     Ok(name)
-}
-
-/// Carries the threads and conversations of a folder that was moved over to the workspace's.
-fn follow_move(workspace: &Workspace, from: &Path) -> Result<()> {
-    let recent = recent::conversations(&Workspace { root: from.to_owned(), ..workspace.clone() });
-    let threads: Vec<_> =
-        thread::list(workspace).into_iter().filter(|(thread, _)| thread.folder == from).collect();
-    for (thread, active) in threads.iter().rev() {
-        Thread::update(workspace, &thread.id, |thread| thread.folder = workspace.root.clone())?;
-        recent::note(workspace, &thread.id, *active)?;
-    }
-    recent.iter().rev().try_for_each(|known| recent::note(workspace, &known.id, known.seen))?;
-    thread::change_conversations(
-        &workspace.env,
-        |conversation| conversation.folder == from,
-        |conversation| conversation.folder = workspace.root.clone(),
-    )
 }

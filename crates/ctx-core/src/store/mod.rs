@@ -9,5 +9,6 @@ pub mod queries;
 pub mod records;
 pub mod thread;
 pub mod tombstone;
+pub mod transfer;
 pub mod ungraded;
 pub mod work;

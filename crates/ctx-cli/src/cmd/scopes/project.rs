@@ -2,9 +2,11 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use ctx_core::base::project::{Project, Registry};
+use ctx_core::base::project::Project;
 use ctx_core::ops::projects;
-use ctx_core::{Env, Workspace};
+use ctx_core::store::{note, thread};
+use ctx_core::{Env, Time, Workspace};
+use ctx_text::text::count;
 use serde_json::json;
 
 use super::shown;
@@ -38,6 +40,20 @@ pub enum Command {
         project: String,
         /// Where it is now [default: here]
         path: Option<PathBuf>,
+    },
+    /// Make a checkout or a folder a project of its own, with its own history
+    #[command(
+        after_help = "Example:\n  ctx project split ~/clients/b\n  ctx project split --since 2026-03-01"
+    )]
+    Split {
+        /// The checkout or folder that leaves [default: here]
+        path: Option<PathBuf>,
+        /// Leave behind what began before this day or time, in UTC unless it names a zone
+        #[arg(long, value_name = "DATE", value_parser = date)]
+        since: Option<Time>,
+        /// Take this thread along, wherever it happened; may be repeated
+        #[arg(long)]
+        thread: Vec<String>,
     },
     /// Give this project, or another, a new name
     #[command(
@@ -98,6 +114,16 @@ pub fn run(command: Command, env: &Env) -> Result<()> {
             let (name, root) = (shown(&project.name), shown(&project.root.to_string_lossy()));
             out::line(format_args!("{BOLD}{name}{BOLD:#} is now in {root}."))
         }
+        Command::Split { path, since, thread } => {
+            let (old, new) = projects::split(env, &or_here(env, path)?, since, &thread)?;
+            let threads = count(thread::stored(&Workspace::of_project(env, &new)?).count(), "thread");
+            out::line(format_args!(
+                "{BOLD}{}{BOLD:#} is now a project of its own, with {threads}. The rest stays with {ID}{}{ID:#} ({}).",
+                shown(&new.name),
+                old.id,
+                shown(&old.name)
+            ))
+        }
         Command::Rename { words } => {
             let (project, name) = subject(env, &words)?;
             let renamed = projects::rename(env, &project, name)?;
@@ -120,6 +146,10 @@ pub fn run(command: Command, env: &Env) -> Result<()> {
         }
         Command::Forget { project, yes } => forget(env, &projects::find(env, &project)?, yes),
     }
+}
+
+fn date(text: &str) -> Result<Time> {
+    note::parse_date(text).context("give a day such as 2026-03-01")
 }
 
 fn or_here(env: &Env, path: Option<PathBuf>) -> Result<PathBuf> {
@@ -147,7 +177,7 @@ fn subject<'a>(env: &Env, words: &'a [String]) -> Result<(Project, &'a str)> {
 
 fn list(env: &Env, json: bool) -> Result<()> {
     let here = Workspace::open(env)?;
-    let mut projects = Registry::load(env)?.projects;
+    let mut projects = projects::all(env)?;
     projects.sort_by_cached_key(|project| project.name.to_lowercase());
     let links = |project: &Project| {
         projects

@@ -1,0 +1,48 @@
+//! Which checkout wrote each private note, so that the note can go with it if the project is split.
+
+use std::collections::{HashMap, HashSet};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::base::workspace::Workspace;
+use crate::base::{files, ids};
+
+/// In a project's store: lines of a signature and a checkout's id.
+pub const SIGNATURES: &str = "signatures";
+
+impl Workspace {
+    /// Notes that this checkout has written a file. Any outside the project's private store is passed over.
+    pub fn sign(&self, path: &Path) -> Result<()> {
+        let checkout =
+            self.project.as_ref().zip(self.repo.as_ref()).and_then(|(own, repo)| own.checkout(repo));
+        let Some(checkout) = checkout.filter(|_| path.starts_with(self.store())) else { return Ok(()) };
+        let (log, line) = (log(self), format!("{} {}\n", self.signature_of(path), checkout.id));
+        let file = std::fs::File::options().create(true).append(true).open(&log);
+        file.and_then(|mut file| file.write_all(line.as_bytes()))
+            .with_context(|| format!("cannot write {}", log.display()))
+    }
+
+    /// A hash, since a file's name may have words that are later forgotten.
+    pub(crate) fn signature_of(&self, path: &Path) -> String {
+        ids::hash(&[&files::relative(&self.store(), path)])
+    }
+
+    /// The signatures of the files in another's store that one of this project's checkouts was the first to write.
+    pub(crate) fn signed_in(&self, other: &Self) -> Result<HashSet<String>> {
+        let text = files::read_text(&log(other))?.unwrap_or_default();
+        let authors: HashMap<_, _> = text.lines().rev().filter_map(|line| line.split_once(' ')).collect();
+        let is_own =
+            |id: &str| self.project.iter().flat_map(|own| &own.checkouts).any(|known| known.id == id);
+        Ok(authors
+            .into_iter()
+            .filter(|(_, id)| is_own(id))
+            .map(|(signature, _)| signature.to_owned())
+            .collect())
+    }
+}
+
+fn log(workspace: &Workspace) -> PathBuf {
+    workspace.store().join(SIGNATURES)
+}
