@@ -55,6 +55,20 @@ fn a_use_that_the_graph_cannot_see_is_doubtful() {
 }
 
 #[test]
+fn an_agents_rename_neither_names_nor_changes_a_denied_file_and_says_that_one_is_left() {
+    let app = Sandbox::new().with("GEMINI_CLI", 1);
+    app.write("shop.py", DEFINITION);
+    app.write("private/pay.py", USE);
+    app.write(".geminiignore", "private/\n");
+    check(
+        &app.try_ctx(&[&RENAME[..], &["--include", "all"]].concat()).stderr,
+        &["(denied files)", "!pay.py"],
+    );
+    app.ctx(&[&RENAME[..], &["--skip", "all"]].concat());
+    assert_eq!(app.read("private/pay.py"), USE);
+}
+
+#[test]
 fn a_fixtures_parameter_and_a_rust_doc_test_are_doubtful() {
     let app = Sandbox::new();
     app.write("conftest.py", "import pytest\n\n@pytest.fixture\ndef cart():\n    return []\n");

@@ -27,6 +27,9 @@ const SNIFFED_BYTES: u64 = 8000;
 /// A linked folder with more files than this is doubtful unread.
 const LINKED_FILES: usize = 5000;
 
+/// Stands for the files of which the reader may not even be told the names.
+const DENIED: &str = "(denied files)";
+
 pub(super) const WHOLE_FILE: Occurrence =
     Occurrence { offset: 0, line: 1, column: 0, setting: Setting::Unparsed };
 
@@ -35,7 +38,7 @@ pub(super) enum Reach {
     Shown,
     /// Ignored, excluded or secret: it may be changed, and not quoted.
     Withheld,
-    /// Behind a link that leaves the worktree: neither.
+    /// Behind a link that leaves the worktree, or denied to the reader: neither.
     Outside,
 }
 
@@ -75,6 +78,9 @@ pub(super) fn search(graph: &Graph, worktree: &Worktree, name: &str) -> Result<F
             Err(_) if may_hold(&target, name) => found.files.push((path, Reach::Outside)),
             Err(_) => {}
         }
+    }
+    if found.files.extract_if(.., |(path, _)| worktree.withholds(path)).count() > 0 {
+        found.files.push((DENIED.to_owned(), Reach::Outside));
     }
     found.files.sort_by(|one, other| one.0.cmp(&other.0));
     Ok(found)

@@ -84,7 +84,8 @@ pub fn plan(graph: &Graph, worktree: &Worktree, request: &Request) -> Result<Ren
         let path = path.as_str();
         if *reach == Reach::Outside {
             if choices.settle(path, &leftovers::WHOLE_FILE) != Some(Verdict::Unrelated) {
-                let reason = "a link to code outside the repository, which only you can change";
+                let reason =
+                    "denied to agents or behind a link out of the repository: skip it, and change it by hand";
                 rename.doubtful.push(describer(path, "")(&leftovers::WHOLE_FILE, Some(reason)));
             }
             continue;
