@@ -2,116 +2,151 @@
 
 use std::ops::Range;
 
-use super::Spans;
-use super::shape::{self, Value, is_constant, is_mixed, is_stand_in, looks_random};
+use super::cues::Class;
+use super::name::Name;
+use super::shape::{
+    self, Value, is_constant, is_mixed, is_password, is_phrase, is_stand_in, is_strong_password, is_token,
+    looks_random,
+};
 use crate::words::is_one_of;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Class {
-    /// Chosen by a person, so it may look like anything.
-    Password,
-    /// Made by a machine.
-    Token,
-    /// A name that is as often harmless, so the value has to look the part.
-    Doubtful,
-    Cookie,
+const SCHEMES: &str = "bearer|basic|token|bot|apikey|api-key|key|digest|negotiate|ssws|oauth|splunk";
+/// What may stand between a name and its sign.
+const PADDING: [char; 8] = [' ', '\t', '"', '\'', '\\', ']', '*', '`'];
+
+pub fn find(text: &str, name: &Name) -> Option<Range<usize>> {
+    let line = shape::line_from(text, name.end);
+    let rest = line.trim_start_matches(PADDING);
+    let at = name.end + line.len() - rest.len();
+    let found = match rest.bytes().next() {
+        Some(b':' | b'=') => assigned(text, name, at),
+        Some(b'?') if rest.starts_with("?=") => assigned(text, name, at + 1),
+        Some(b'(') if at == name.end => in_setter(text, name, at + 1),
+        Some(b',') if line.starts_with(['"', '\'']) => in_call(text, name, at + 1),
+        _ => None,
+    };
+    found
+        .or_else(|| after_type(text, name, at))
+        .or_else(|| as_fallback(text, name, at))
+        .or_else(|| in_element(text, name))
+        .or_else(|| in_value_field(text, name))
 }
 
-/// How names end, without their separators. The first match wins.
-#[rustfmt::skip]
-const ENDINGS: &[(&[&str], Class)] = &[
-    (&["password", "passwd", "passphrase", "secret", "secretkey", "secretkeybase"], Class::Password),
-    (&["token", "apikey", "accesskey", "privatekey", "authkey", "accountkey", "signingkey", "encryptionkey", "masterkey",
-       "licensekey", "subscriptionkey", "clientkeydata", "presharedkey", "credential", "credentials", "authorization"], Class::Token),
-    (&["cookie"], Class::Cookie),
-];
-/// The last two letters of every name that may be a secret's.
-const TAILS: &[u8] = b"rd wd se et ey en ta al ls on ie ss pw th ig re at lt";
-const SCHEMES: &str = "bearer|basic|token|bot|apikey|key|digest|negotiate";
+/// A string that has to look the part, since code passes names and labels in the same place.
+fn telling_string(text: &str, name: &Name, start: usize) -> Option<Range<usize>> {
+    let value = shape::value_at(text, start, "").filter(|value| value.is_quoted)?;
+    let is_secret = match name.class {
+        Class::Password => is_password(value.text) || is_token(value.text),
+        Class::Likely => is_strong_password(value.text),
+        Class::Token => is_token(value.text),
+        Class::Doubtful => is_token(value.text) && is_constant(name.text),
+        _ => false,
+    };
+    is_secret.then_some(value.span)
+}
 
-pub fn find(text: &str, spans: &mut Spans) {
-    let mut covered = 0;
-    for at in memchr::memchr2_iter(b':', b'=', text.as_bytes()) {
-        if at >= covered
-            && let Some(span) =
-                if text[at..].starts_with("://") { in_url(text, at + 3) } else { assigned(text, at) }
-        {
-            covered = span.end;
-            spans.push(span);
-        }
+/// `setPassword("…")`, `.api_key("…")`.
+fn in_setter(text: &str, name: &Name, start: usize) -> Option<Range<usize>> {
+    let sets = ["set", "with"]
+        .iter()
+        .any(|verb| super::name::words(name.text).any(|word| word.eq_ignore_ascii_case(verb)));
+    let value = shape::value_at(text, start, "").filter(|value| value.is_quoted)?;
+    match sets
+        && !name.is_spelled_by(value.text)
+        && !value.text.contains(' ')
+        && is_secret(name.class, &value, true)
+    {
+        true => Some(value.span).filter(|_| name.class != Class::Doubtful),
+        false => telling_string(text, name, start),
     }
-    let bytes = text.as_bytes();
-    for at in memchr::memchr2_iter(b'(', b'>', bytes) {
-        match (bytes[at], bytes.get(at + 1)) {
-            (b'(', Some(b'"' | b'\'' | b' ')) => spans.extend(in_call(text, at + 1)),
-            (b'>', Some(next)) if next.is_ascii_alphanumeric() => spans.extend(in_element(text, at)),
-            _ => {}
-        }
+}
+
+/// `define('DB_PASSWORD', '…')`, `put("password", "…")`.
+fn in_call(text: &str, name: &Name, start: usize) -> Option<Range<usize>> {
+    let opening = text[..name.start].strip_suffix(['"', '\'', '#'])?.trim_end_matches([' ', '"', '\'']);
+    if !opening.ends_with('(') {
+        return None;
     }
-}
-
-/// `define('DB_PASSWORD', '…')`, `set("X-Api-Key", "…")`.
-fn in_call(text: &str, start: usize) -> Option<Range<usize>> {
-    let opened = text[start..].strip_prefix(' ').unwrap_or(&text[start..]).strip_prefix(['"', '\''])?;
-    let (name, rest) = opened.split_at(opened.bytes().take(64).take_while(is_in_name).count());
-    let class = class_of(name).filter(|_| is_constant(name) || name.starts_with("X-"))?;
-    let rest = rest.strip_prefix(['"', '\''])?.strip_prefix(',')?;
-    let value = shape::value_at(text, text.len() - rest.len(), ",)")?;
-    (value.is_quoted && is_secret(class, &value, true)).then_some(value.span)
-}
-
-/// `<Password type="plain">…</Password>`.
-fn in_element(text: &str, at: usize) -> Option<Range<usize>> {
-    let tag = shape::line_before(text, at).rsplit_once('<')?.1;
-    let name = tag.split(' ').next()?;
-    let class = class_of(&name.to_ascii_lowercase()).filter(|class| *class != Class::Doubtful)?;
-    let value = shape::value_at(text, at + 1, "<")?;
-    (value.after.strip_prefix("</")?.starts_with(name) && is_secret(class, &value, true))
+    if !is_constant(name.text) && !name.text.starts_with("X-") {
+        return telling_string(text, name, start);
+    }
+    let value = shape::value_at(text, start, ",)")?;
+    (value.is_quoted && !name.is_spelled_by(value.text) && is_secret(name.class, &value, true))
         .then_some(value.span)
 }
 
-fn is_in_name(byte: &u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
+/// `API_KEY: &'static str = …`, `var password string = …`.
+fn after_type(text: &str, name: &Name, at: usize) -> Option<Range<usize>> {
+    let rest = text[at..].trim_start_matches([':', ' ', '&']).trim_start_matches("'static ");
+    let rest = ["string", "String", "str", "SecretStr", "[]"]
+        .iter()
+        .find_map(|kind| rest.strip_prefix(kind))?
+        .trim_start_matches(' ');
+    rest.starts_with('=').then(|| assigned(text, name, text.len() - rest.len()))?
 }
 
-pub fn class_of(name: &str) -> Option<Class> {
-    // Nearly every name is ruled out by its last two letters.
-    let [.., one, other] = name.as_bytes() else { return None };
-    let tail = [one.to_ascii_lowercase(), other.to_ascii_lowercase()];
-    if !TAILS.chunks(3).any(|known| known[..2] == tail) {
-        return None;
-    }
-    let letters =
-        || name.bytes().rev().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase());
-    let ends_with = |ending: &&str| letters().take(ending.len()).eq(ending.bytes().rev());
-    if let Some((_, class)) = ENDINGS.iter().find(|(endings, _)| endings.iter().any(ends_with)) {
-        return Some(*class);
-    }
-    let (head, word) = name.rsplit_once(['_', '-', '.']).unwrap_or(("", name));
-    match word.to_ascii_lowercase().as_str() {
-        "pwd" | "pw" => Some(Class::Password),
-        "pass" if is_constant(name) && !head.is_empty() => Some(Class::Password),
-        "pass" if word == "pass" => Some(Class::Token),
-        "auth" => Some(Class::Token),
-        "key" | "sig" | "signature" | "pat" | "salt" if !head.to_ascii_lowercase().contains("pub") => {
-            Some(Class::Doubtful)
+/// `env.DB_PASSWORD || "…"`, `password == "…"`.
+fn as_fallback(text: &str, name: &Name, at: usize) -> Option<Range<usize>> {
+    let rest = text[at..].strip_prefix(") ").unwrap_or(&text[at..]);
+    let rest = ["||", "??", "?:", "or \"", "or '", "===", "==", "!==", "!=", "<-"]
+        .iter()
+        .find(|sign| rest.starts_with(*sign))
+        .map(|sign| &rest[sign.trim_end_matches(['"', '\'']).len()..])?;
+    telling_string(text, name, text.len() - rest.len())
+}
+
+/// `<Password type="plain">…</Password>`, `<string name="api_key">…</string>`, `<key>Token</key><string>…</string>`.
+fn in_element(text: &str, name: &Name) -> Option<Range<usize>> {
+    let (before, after) = (&text[..name.start], &text[name.end..]);
+    let inner = match after.strip_prefix("</key>") {
+        Some(rest) => rest.trim_start().strip_prefix("<string>")?,
+        None if before.ends_with(['<', ':']) && name.class != Class::Doubtful || before.ends_with("=\"") => {
+            &after[shape::line_from(text, name.end).find('>')? + 1..]
         }
-        _ => None,
-    }
+        None => return None,
+    };
+    let value = shape::value_at(text, text.len() - inner.trim_start_matches("<![CDATA[").len(), "<]")?;
+    let is_closed = value.after.starts_with("</") || value.after.starts_with("]]>");
+    let is_label = before.ends_with('"') && !is_password(value.text) && !is_token(value.text);
+    (is_closed && !is_label && is_secret(name.class, &value, true)).then_some(value.span)
+}
+
+/// The name in one field and the value in the next: `name: DB_PASSWORD` then `value: …`, `key="Password" value="…"`, and a
+/// Terraform variable's `default`.
+fn in_value_field(text: &str, name: &Name) -> Option<Range<usize>> {
+    const BLOCK: usize = 200;
+    let after = &text[name.end..text.floor_char_boundary(name.end + BLOCK)];
+    let field = match after.strip_prefix("\" {") {
+        Some(block) => &block[block.split('}').next()?.find("default")?..],
+        None => after.trim_start_matches([' ', '\n', '\r', '\t', '"', '\'', ',', ':']),
+    };
+    let rest = ["value", "Value", "default", "Default", "ParameterValue"]
+        .iter()
+        .find_map(|word| field.strip_prefix(word))?;
+    let rest = rest.trim_start_matches([' ', '"']).strip_prefix([':', '='])?;
+    let value = shape::value_at(text, name.end + after.len() - rest.len(), ",")?;
+    let is_secret = match is_constant(name.text) {
+        true => is_secret(name.class, &value, true),
+        false => {
+            name.class != Class::Doubtful
+                && is_secret(name.class, &value, true)
+                && (is_password(value.text) || is_token(value.text))
+        }
+    };
+    (is_secret && !name.is_spelled_by(value.text)).then_some(value.span)
 }
 
 /// The secret after the `:` or `=` at `at`.
-fn assigned(text: &str, at: usize) -> Option<Range<usize>> {
-    let (before, mut name) = name_before(&text[..at]);
-    if matches!(name, "str" | "string" | "String") && text[at..].starts_with('=') {
-        // `API_KEY: &'static str = …`
-        name = name_before(before.trim_end_matches("'static ").trim_end_matches([' ', '&', ':'])).1;
-    } else if name == "value" {
-        // `name: DB_PASSWORD`, then `value: …`
-        name = name_before(before.trim_end_matches([' ', '\n', '\r', '"', ','])).1;
-        name = if is_constant(name) { name } else { "" };
+fn assigned(text: &str, whole: &Name, at: usize) -> Option<Range<usize>> {
+    let (before, name, class) = (&text[..whole.start], whole.text, whole.class);
+    // `${DB_PASSWORD:-…}`.
+    if before.ends_with("${") && text[at..].starts_with(':') {
+        let value = shape::value_at(text, at + 1 + usize::from(text[at + 1..].starts_with(['-', '='])), "}")?;
+        return (value.after.starts_with('}')
+            && !value.text.starts_with(['?', '+'])
+            && is_secret(class, &value, true))
+        .then_some(value.span);
     }
-    let class = class_of(name)?;
     let sign =
         [":=", "=>", "::", "==", ":**", ":", "="].into_iter().find(|sign| text[at..].starts_with(sign))?;
     let is_match_arm = sign == "=>" && name.starts_with(char::is_uppercase) && !before.ends_with(['"', '\'']);
@@ -121,6 +156,9 @@ fn assigned(text: &str, at: usize) -> Option<Range<usize>> {
     let start = at + sign.len();
     if class == Class::Cookie {
         return cookies(text, start);
+    }
+    if class == Class::Mnemonic {
+        return super::prose::word_list(text, shape::value_at(text, start, "")?.span.start);
     }
     let is_tight = sign == "=" && !text[..at].ends_with(' ') && !text[start..].starts_with(' ');
     let in_query = is_tight && before.ends_with(['?', '&']);
@@ -137,6 +175,16 @@ fn assigned(text: &str, at: usize) -> Option<Range<usize>> {
         _ => ",;",
     };
     let mut value = shape::value_at(text, start, stops)?;
+    // A password may hold the signs that end other values.
+    if class == Class::Password && !in_query && !before.ends_with(';') && !value.is_quoted {
+        value = shape::value_at(text, start, "")
+            .filter(|longer| {
+                !longer.text.ends_with([',', ';'])
+                    && !longer.text.contains('=')
+                    && is_strong_password(longer.text)
+            })
+            .unwrap_or(value);
+    }
     if let Some(scheme) = value.text.split(' ').next().filter(|word| is_one_of(word, SCHEMES)) {
         value = shape::value_at(text, value.span.start + scheme.len(), ",;")?;
         return (value.text.len() >= 8 && !is_word(value.text) && is_secret(Class::Password, &value, true))
@@ -153,6 +201,18 @@ fn assigned(text: &str, at: usize) -> Option<Range<usize>> {
         value =
             Value { text: trimmed, span: value.span.start..end, after: shape::line_from(text, end), ..value };
     }
+    // `def f(token=tok2):`.
+    let is_argument = sign == "="
+        && !value.is_quoted
+        && !is_setting
+        && shape::line_before(text, whole.start).contains('(')
+        && before.trim_end_matches(' ').ends_with(['(', ',']);
+    if is_argument {
+        let argument = value.text.split(')').next()?;
+        return (is_strong_password(argument) && class == Class::Password
+            || is_token(argument) && class != Class::Doubtful)
+            .then(|| value.span.start..value.span.start + argument.len());
+    }
     let is_alone = value.after.trim().is_empty()
         && shape::line_before(text, before.len()).trim_matches([' ', '\t', '-']).is_empty();
     let is_yaml = sign == ":"
@@ -166,9 +226,32 @@ fn assigned(text: &str, at: usize) -> Option<Range<usize>> {
     } else {
         class
     };
-    let is_plausible = class != Class::Doubtful || is_setting || (is_constant(name) && name.contains('_'));
-    (is_plausible && !value.text.eq_ignore_ascii_case(name) && is_secret(class, &value, is_literal))
-        .then_some(value.span)
+    let is_plausible = match class {
+        Class::Doubtful => {
+            is_setting
+                || (is_constant(name) && name.contains('_'))
+                || (name.to_ascii_lowercase().ends_with("key")
+                    && (whole.is_compound() || is_alone || shape::has_both_cases(value.text))
+                    && is_token(value.text))
+        }
+        Class::Pin => is_setting,
+        _ => true,
+    };
+    // `Maple.Falcon.Tiger` could be a path of fields, but not in a setting.
+    let is_words = (is_literal || (sign == ":" && is_alone)) && is_phrase(value.text);
+    let is_chosen = matches!(class, Class::Password | Class::Likely)
+        && (is_words || (is_alone && (shape::is_numbered(value.text) || is_strong_password(value.text))));
+    let is_dotted = class == Class::Password
+        && is_tight
+        && is_constant(name)
+        && before.trim_end_matches("export ").chars().next_back().is_none_or(|c| c == '\n')
+        && value.text.chars().all(|c| c.is_alphabetic() || c == '.')
+        && value.text.len() >= 8
+        && !is_stand_in(value.text);
+    (is_plausible
+        && !whole.is_spelled_by(value.text)
+        && (is_chosen || is_dotted || is_secret(class, &value, is_literal)))
+    .then_some(value.span)
 }
 
 /// `is_literal` says that a bare word here cannot be a variable.
@@ -179,6 +262,13 @@ pub fn is_secret(class: Class, value: &Value, is_literal: bool) -> bool {
     }
     let is_literal = is_literal || value.is_quoted;
     match class {
+        Class::Pin => text.len() <= 8 && text.bytes().all(|byte| byte.is_ascii_digit()),
+        Class::Likely => {
+            is_strong_password(text)
+                || is_token(text)
+                || shape::is_numbered(text)
+                || (is_literal && is_password(text) && !text.contains(['_', '-']))
+        }
         _ if looks_random(text) || (value.is_quoted && shape::is_scramble(text)) => true,
         Class::Password if text.contains(' ') => {
             let is_prose =
@@ -192,12 +282,17 @@ pub fn is_secret(class: Class, value: &Value, is_literal: bool) -> bool {
                 || (text.len() >= 6 && (is_mixed(text) || text.bytes().all(|byte| byte.is_ascii_digit())))
         }
         Class::Token => {
+            // `refresh-1` is a counter.
+            let is_counter = text.split_once('-').is_some_and(|(_, number)| number.parse::<u8>().is_ok());
             !text.contains(' ')
+                && !text.contains("::")
+                && !is_counter
                 && text.is_ascii()
                 && is_mixed(text)
                 && text.len() >= if is_literal { 8 } else { 12 }
         }
-        Class::Doubtful | Class::Cookie => false,
+        Class::Doubtful => is_token(text),
+        Class::Cookie | Class::Mnemonic => false,
     }
 }
 
@@ -209,7 +304,8 @@ fn is_code(text: &str, is_literal: bool) -> bool {
     let text = text.trim_start_matches(['&', '*', '!', '(', '[']);
     let rest = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_.$?".contains(c));
     let name = &text[..text.len() - rest.len()];
-    let is_applied = ["(", "[", "<", "::", "!(", "![", "->", "{"].iter().any(|start| rest.starts_with(start));
+    let is_applied = !(is_literal && is_mixed(text) && text.ends_with(char::is_alphanumeric))
+        && ["(", "[", "<", "::", "!(", "![", "->", "{"].iter().any(|start| rest.starts_with(start));
     let is_name = !name.starts_with(|c: char| c.is_ascii_digit()) && !looks_random(name);
     let is_field = name.contains('.') && !name.contains(|c: char| c.is_ascii_digit());
     let names_a_secret =
@@ -223,22 +319,7 @@ fn is_word(text: &str) -> bool {
     text.bytes().skip(1).all(|byte| byte.is_ascii_lowercase() || b"-_.)".contains(&byte))
 }
 
-/// What comes before the name that ends the text, and the name.
-fn name_before(text: &str) -> (&str, &str) {
-    let bytes = text.as_bytes();
-    let padding = bytes
-        .iter()
-        .rev()
-        .take(40)
-        .take_while(|byte| matches!(byte, b' ' | b'\t' | b'"' | b'\'' | b'\\' | b']' | b'*' | b'`'))
-        .count();
-    let end = bytes.len() - padding;
-    let length = bytes[..end].iter().rev().take(64).take_while(|byte| is_in_name(byte)).count();
-    let start = end - length + usize::from(length > 1 && bytes[..end - length].ends_with(b"\\"));
-    (&text[..start], &text[start..end])
-}
-
-fn cookies(text: &str, start: usize) -> Option<Range<usize>> {
+pub fn cookies(text: &str, start: usize) -> Option<Range<usize>> {
     let line = shape::line_from(text, start);
     let rest = line.trim_start_matches([' ', '"', '\'']);
     rest.bytes().take(128).find(|byte| matches!(byte, b'=' | b':')).filter(|byte| *byte == b'=')?;
@@ -250,30 +331,4 @@ fn cookies(text: &str, start: usize) -> Option<Range<usize>> {
     };
     let start = start + line.len() - rest.len();
     cookies.split(';').any(is_session).then_some(start..start + cookies.len())
-}
-
-/// The password in `scheme://user:password@host`, or a token that stands for the user.
-fn in_url(text: &str, start: usize) -> Option<Range<usize>> {
-    let length = text.as_bytes()[start..]
-        .iter()
-        .take(512)
-        .take_while(|byte| byte.is_ascii_graphic() && !b"\"'`<>\\".contains(byte))
-        .count();
-    let url = &text[start..start + length];
-    let first_at = url.find('@')?;
-    // People leave `@` and `/` in passwords unescaped, so a host is only certain once it has a dot or a port.
-    let is_host = url[first_at..].split('/').next()?.contains(['.', ':']) || !url[..first_at].contains(':');
-    let ends = if is_host { "/?," } else { "?," };
-    let host_end = url[first_at..].find(|c| ends.contains(c)).map_or(url.len(), |end| first_at + end);
-    let credentials = &url[..url[..host_end].rfind('@')?];
-    let (user, password) = credentials.split_once(':').unwrap_or(("", credentials));
-    let is_port = password
-        .split(['/', '?'])
-        .next()
-        .is_some_and(|port| port.len() < password.len() && port.bytes().all(|byte| byte.is_ascii_digit()));
-    let is_secret = match credentials.contains(':') {
-        true => !user.contains(['/', '?', '[']) && !is_port && !is_stand_in(password),
-        false => !password.contains('/') && looks_random(password),
-    };
-    is_secret.then(|| start + credentials.len() - password.len()..start + credentials.len())
 }

@@ -1,124 +1,103 @@
 //! Secrets that follow a flag or a word, with no `=` or `:` between.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use memchr::memmem::Finder;
+use super::assigned::{cookies, is_secret};
+use super::cues::Class;
+use super::name::Name;
+use super::shape::{self, is_constant, is_mixed, is_stand_in, is_strong_password, is_token, value_at};
+use crate::words::is_one_of;
 
-use super::Spans;
-use super::assigned::{Class, class_of, is_secret};
-use super::shape::{self, is_mixed, is_stand_in, looks_random, value_at};
-
-/// Flags that take a password only in these programs.
+/// Flags that take any value as a password, but only in these programs.
 #[rustfmt::skip]
 const PASSWORD_FLAGS: &[(&str, &[&str])] = &[
     ("-p ", &["sshpass", " login", "mongo"]),
-    ("-P ", &["sqlcmd", "mosquitto"]),
+    ("-P ", &["sqlcmd", "mosquitto", "zip ", "ipmitool"]),
     ("-a ", &["redis-cli"]),
-    ("-p", &["mysql", "mariadb"]),
+    ("-w ", &["ldap", "security add-"]),
+    ("-p", &["mysql", "mariadb", "7z ", "rar "]),
 ];
-const USER_FLAGS: &[&str] = &["-u ", "--user ", "--user=", "--proxy-user "];
+/// Words that set the variable named after them.
+const SETTERS: &str = "ENV|set|setx|setenv|-x|-gx|-Ux|define";
 
-type Check = fn(&str, Range<usize>) -> Option<Range<usize>>;
-
-const ANCHORS: [(&str, Check); 8] = [
-    (" -", |text, anchor| after_flag(text, anchor.start + 1)),
-    (" is ", |text, anchor| after_is(text, anchor.start)),
-    ("assword", after_password),
-    ("ASSWORD", after_password),
-    ("IDENTIFIED BY", after_password),
-    ("identified by", after_password),
-    ("密码", after_password),
-    (":5432:", in_pgpass),
-];
-
-pub fn find(text: &str, spans: &mut Spans) {
-    static FINDERS: LazyLock<[Finder; ANCHORS.len()]> =
-        LazyLock::new(|| ANCHORS.map(|(anchor, _)| Finder::new(anchor)));
-    for (finder, (anchor, check)) in FINDERS.iter().zip(ANCHORS) {
-        spans.extend(finder.find_iter(text.as_bytes()).filter_map(|at| check(text, at..at + anchor.len())));
-    }
-}
-
-fn after_flag(text: &str, start: usize) -> Option<Range<usize>> {
-    let rest = &text[start..];
-    if let Some(flag) = USER_FLAGS.iter().find(|flag| rest.starts_with(**flag)) {
-        let value = value_at(text, start + flag.len(), "")?;
-        let (_, password) = value.text.split_once(':')?;
-        let is_web =
-            ["curl", "http", "wget"].iter().any(|program| shape::line_before(text, start).contains(program));
-        return ((is_web || is_mixed(password)) && !is_stand_in(password))
-            .then(|| value.span.end - password.len()..value.span.end);
-    }
-    if rest.starts_with("--") {
-        let length = rest
-            .bytes()
-            .take(64)
-            .take_while(|byte| byte.is_ascii_alphabetic() || b"-_".contains(byte))
-            .count();
-        let class = class_of(&rest[..length])
-            .filter(|_| rest[length..].starts_with(' ') && !rest.starts_with("--no-"))?;
-        let value = value_at(text, start + length, ";")?;
-        // In prose, a flag is followed by words such as "flag" or "to".
-        let is_argument = value.after.trim().is_empty() || value.after.starts_with(" -");
-        return (!value.text.starts_with('-')
-            && is_secret(class, &value, is_argument && value.text.len() >= 6))
-        .then_some(value.span);
-    }
-    let takes_password = |(flag, programs): &&(&str, &[&str])| {
-        let command = || shape::line_before(text, start).rsplit(['|', ';', '&']).next().unwrap_or_default();
-        rest.starts_with(flag) && programs.iter().any(|program| command().contains(program))
-    };
-    let (flag, _) = PASSWORD_FLAGS.iter().find(takes_password)?;
-    let value =
-        value_at(text, start + flag.len(), ";").filter(|_| !rest[flag.len()..].starts_with([' ', '-']))?;
-    let is_port = value.text.bytes().all(|byte| byte.is_ascii_digit() || byte == b':') && flag.ends_with(' ');
-    (!is_port && is_secret(Class::Password, &value, true)).then_some(value.span)
-}
-
-/// SQL, `.netrc`, and people's own words.
-fn after_password(text: &str, Range { end, .. }: Range<usize>) -> Option<Range<usize>> {
-    let rest = &text[end..];
-    let glue = [" to ", " ", "是", "为", "：", ":"].into_iter().find(|glue| rest.starts_with(glue))?;
-    let value = value_at(text, end + glue.len(), "<,;")?;
-    let is_telling = match glue {
-        ":" if text[..end].ends_with(|c: char| c.is_ascii()) => false,
-        " " if text[..end].ends_with(['Y', 'y']) => rest[1..].starts_with(['\'', '"']),
-        " " if value.is_quoted => text[..end].ends_with('D') || is_mixed(value.text),
-        " " if rest[1..].starts_with(['*', '[', '&']) => false,
-        " " if shape::line_before(text, end).contains("machine ") => {
-            shape::line_before(text, end).contains(" login ")
+/// The value of the short flag, or of `--user`, that ends at `end`.
+pub fn after_short_flag(text: &str, end: usize) -> Option<Range<usize>> {
+    let start = text[..end - 1].rfind(' ')? + 1;
+    let (flag, rest) = (&text[start..end], &text[start..]);
+    let command = || shape::line_before(text, start).rsplit(['|', ';', '&']).next().unwrap_or_default();
+    let value = value_at(text, end, ";").filter(|value| !value.text.starts_with('-'))?;
+    let is_apart = text[end..].starts_with([' ', '\'', '"']) || flag.len() > 2;
+    if flag.len() > 2 || flag.eq_ignore_ascii_case("-u") || (flag == "-a" && value.text.contains(':')) {
+        let (user, password) = value.text.split_once([':', '%', ','])?;
+        let is_web = ["curl", "http", "wget"].iter().any(|program| command().contains(program));
+        if user.starts_with('+') {
+            return None;
         }
-        _ => is_mixed(value.text) && value.text.len() >= 6 && !value.text.contains(['=', '(']),
+        if password.is_empty() && is_token(user) {
+            return Some(value.span.start..value.span.end - 1);
+        }
+        return ((is_web && is_apart || is_mixed(password) && is_apart || is_strong_password(password))
+            && !is_stand_in(password)
+            && !password.starts_with("//"))
+        .then(|| value.span.end - password.len()..value.span.end);
+    }
+    if flag == "-b" && is_apart && value.text.contains('=') {
+        return cookies(text, end).map(|span| span.start..span.end.min(value.span.end));
+    }
+    let takes_password = PASSWORD_FLAGS.iter().any(|(known, programs)| {
+        rest.starts_with(known)
+            && !rest[known.len()..].starts_with(' ')
+            && programs.iter().any(|program| command().contains(program))
+    });
+    let is_port = is_apart && value.text.bytes().all(|byte| byte.is_ascii_digit() || byte == b':');
+    let is_secret = match takes_password {
+        true => !is_port && is_secret(Class::Password, &value, true),
+        false => {
+            is_apart
+                && is_one_of(flag, "-p|-w|-k|-a")
+                && is_strong_password(value.text)
+                && !value.text.contains([':', '/'])
+        }
     };
-    (is_telling && is_secret(Class::Password, &value, true)).then_some(value.span)
+    is_secret.then_some(value.span)
 }
 
-/// A line of `.pgpass`: `host:port:database:user:password`.
-fn in_pgpass(text: &str, Range { end, .. }: Range<usize>) -> Option<Range<usize>> {
-    let line = shape::line_from(text, end).split([' ', '"', '\'']).next()?;
-    let password = line.splitn(3, ':').nth(2).filter(|password| !password.contains(':'))?;
-    (password.len() >= 5 && !is_stand_in(password))
-        .then(|| end + line.len() - password.len()..end + line.len())
+/// `--password …`, `ENV API_TOKEN …`, `requirepass …`, `PASSWORD '…'`, and a line of `.netrc`.
+pub fn after_name(text: &str, name: &Name) -> Option<Range<usize>> {
+    if !text[name.end..].starts_with([' ', '\t']) || name.text.starts_with("--no-") {
+        return None;
+    }
+    let value = value_at(text, name.end, ";").filter(|value| !value.text.starts_with(['-', '=', ':']))?;
+    let before = shape::line_before(text, name.start);
+    let previous = before.split_whitespace().next_back().unwrap_or_default();
+    // In prose, a flag is followed by words such as "flag" or "to".
+    let is_last = value.after.trim_matches([' ', '"', '\'']).is_empty() || value.after.starts_with(" -");
+    if name.class == Class::Cookie {
+        return cookies(text, name.end)
+            .filter(|_| name.text.starts_with('-'))
+            .map(|span| span.start..span.end.min(value.span.end));
+    }
+    let is_secret = if name.text.starts_with('-') {
+        is_secret(name.class, &value, is_last && value.text.len() >= 6)
+    } else {
+        let is_set =
+            is_last && is_one_of(previous, SETTERS) && (name.is_compound() || is_constant(name.text));
+        let is_directive = is_last
+            && previous.is_empty()
+            && name.text.len() > "pass".len()
+            && name.text.ends_with("pass")
+            && !name.is_compound();
+        let is_sql = name.text == "PASSWORD" && value.is_quoted;
+        let is_netrc = name.text == "password" && before.contains("machine ") && before.contains(" login ");
+        (is_set || is_directive || is_sql || is_netrc) && is_secret(name.class, &value, true)
+    };
+    (is_secret && !name.is_spelled_by(value.text)).then_some(value.span)
 }
 
-/// "the password is …", "my API key is …".
-fn after_is(text: &str, at: usize) -> Option<Range<usize>> {
-    let length = text.as_bytes()[..at]
-        .iter()
-        .rev()
-        .take(64)
-        .take_while(|byte| byte.is_ascii_alphabetic() || **byte == b'_')
-        .count();
-    let name = &text[at - length..at];
-    let class = class_of(name)?;
-    let value = value_at(text, at + " is ".len(), ",;")?;
-    let word = value.text.trim_end_matches(['.', ')']);
-    let is_telling = match class {
-        Class::Password => word.len() >= 6 && is_mixed(word) && !word.contains(' '),
-        Class::Token => looks_random(word),
-        _ => looks_random(word) && shape::line_before(text, at - length).to_lowercase().ends_with("api "),
-    };
-    (is_telling && is_secret(Class::Password, &value, true))
-        .then(|| value.span.start..value.span.start + word.len())
+/// `IDENTIFIED BY '…'`.
+pub fn in_sql(text: &str, end: usize) -> Option<Range<usize>> {
+    let value = value_at(text, end, ";")?;
+    let is_literal = text[end..].starts_with(['\'', '"']);
+    (is_literal && is_secret(Class::Password, &value, true) || is_strong_password(value.text))
+        .then_some(value.span)
 }

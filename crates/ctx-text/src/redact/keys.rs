@@ -2,56 +2,38 @@
 //! a string.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use memchr::memmem::Finder;
-
-use super::Spans;
-use super::shape::looks_random;
+use super::shape::{self, looks_random};
 
 /// An encoded line is at least this long, unless it is the last.
 const LINE: usize = 40;
 /// Room for headers such as `Proc-Type`, or for the quotes, escapes and numbers between two lines.
 const GAP: usize = 160;
 
-/// How bcrypt and its relatives start.
-const HASHES: &[&str] =
-    &["$2a$", "$2b$", "$2y$", "$1$", "$5$", "$6$", "$y$", "$apr1$", "$argon2", "$scrypt$", "$pbkdf2"];
-const PUTTY: &str = "Private-Lines:";
+/// bcrypt and its relatives. `at` is inside the name of the method.
+pub fn hash(text: &str, at: usize) -> Option<Range<usize>> {
+    let start = text[..at - 1].rfind('$')?;
+    const LONGEST: usize = 256;
+    let line = &text[start..text.floor_char_boundary(start + LONGEST)];
+    let hash = line.split(|c| !is_encoded(c) && !"$.,-".contains(c)).next()?;
+    hash.split('$').any(looks_random).then_some(start..start + hash.len())
+}
 
-pub fn find(text: &str, spans: &mut Spans) {
-    let mut covered = 0;
-    for at in memchr::memchr_iter(b'$', text.as_bytes()) {
-        if at >= covered && HASHES.iter().any(|start| text[at..].starts_with(start)) {
-            covered = text[at..]
-                .find(|c| !is_encoded(c) && !"$.,-".contains(c))
-                .map_or(text.len(), |length| at + length);
-            spans.extend(text[at..covered].split('$').any(looks_random).then_some(at..covered));
+/// The key after or before the armour that ends at `end`. Nothing before `floor` is part of it.
+pub fn armoured(text: &str, floor: usize, end: usize) -> Option<Range<usize>> {
+    const DASHES: &str = "-----";
+    let label = shape::line_before(text, end - DASHES.len()).rsplit(DASHES).next()?;
+    match label.split(' ').next() {
+        Some("BEGIN") => body(text, end),
+        Some("END") if end > floor + GAP => {
+            tail(text, floor, end.saturating_sub(label.len() + 2 * DASHES.len()))
         }
-    }
-    static FINDERS: LazyLock<[Finder; 2]> = LazyLock::new(|| [PUTTY, "PRIVATE KEY"].map(Finder::new));
-    spans.extend(FINDERS[0].find(text.as_bytes()).and_then(|at| body(text, at + PUTTY.len())));
-    let mut covered = 0;
-    for at in FINDERS[1].find_iter(text.as_bytes()) {
-        let Some(rest) = ["PRIVATE KEY-----", "PRIVATE KEY BLOCK-----"]
-            .iter()
-            .find_map(|end| text[at..].strip_prefix(end))
-        else {
-            continue;
-        };
-        let label = super::shape::line_before(text, at).rsplit("-----").next().unwrap_or_default();
-        let span = match label.split(' ').next() {
-            Some("BEGIN") => body(text, text.len() - rest.len()),
-            Some("END") if at > covered + GAP => tail(text, covered, at.saturating_sub(label.len() + 5)),
-            _ => None,
-        };
-        covered = span.as_ref().map_or(at, |span| span.end);
-        spans.extend(span);
+        _ => None,
     }
 }
 
 /// Code that only names the armour has nothing encoded after it.
-fn body(text: &str, start: usize) -> Option<Range<usize>> {
+pub fn body(text: &str, start: usize) -> Option<Range<usize>> {
     let window = |from: usize| &text[from..text.floor_char_boundary(from + GAP)];
     let mut span: Option<Range<usize>> = None;
     let mut at = start;

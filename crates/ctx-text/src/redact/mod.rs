@@ -1,14 +1,20 @@
 //! Removes secrets and `<private>` spans.
 //!
-//! Every hook runs this in a fresh process, so nothing is compiled or built first: each finder jumps between cheap
-//! anchors and checks the text around them by hand.
+//! One pass finds the cues, such as a telling word or a flag. The text around each is then read for a value, and the
+//! value's shape decides: the weaker the cue, the more it has to look like a secret.
 
+mod addresses;
 mod assigned;
 mod commands;
+mod cues;
 mod keys;
+mod name;
 mod printers;
 mod private;
+mod prose;
+mod scan;
 mod shape;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod tokens;
@@ -18,6 +24,8 @@ use std::ops::Range;
 use std::path::Path;
 
 use crate::words::is_one_of;
+use cues::Cue;
+use name::Name;
 pub use printers::prints_secret;
 
 pub const SECRET: &str = "[redacted]";
@@ -69,9 +77,49 @@ pub fn is_secret_file(path: &Path) -> bool {
 fn secrets(text: &str) -> Spans {
     let mut spans = Vec::new();
     tokens::find(text, &mut spans);
-    assigned::find(text, &mut spans);
-    commands::find(text, &mut spans);
-    keys::find(text, &mut spans);
+    // Cues inside a secret are passed over, which also keeps the time linear.
+    let (mut covered, mut key_end, mut manifest_end) = (0, 0, 0);
+    scan::each_cue(text, |cue, at| {
+        if at <= covered {
+            return;
+        }
+        let found = match cue {
+            Cue::Word(_) | Cue::Foreign(_) => Name::around(text, cue, at).and_then(|name| {
+                assigned::find(text, &name).or_else(|| commands::after_name(text, &name)).or_else(|| {
+                    tables::column(text, &name, &mut spans);
+                    spans.extend(prose::before(text, &name));
+                    spans.extend(prose::after(text, &name).or_else(|| prose::in_later_string(text, &name)));
+                    None
+                })
+            }),
+            Cue::Login => {
+                prose::on_login_line(text, at, &mut spans);
+                None
+            }
+            Cue::Sql => commands::in_sql(text, at),
+            Cue::Flag => commands::after_short_flag(text, at),
+            Cue::Url => addresses::in_url(text, at),
+            Cue::Pgpass => addresses::in_pgpass(text, at),
+            Cue::Manifest => {
+                if at > manifest_end {
+                    manifest_end = tables::manifest(text, manifest_end, at, &mut spans);
+                }
+                None
+            }
+            Cue::Hash => keys::hash(text, at),
+            Cue::PrivateKey => {
+                let key = keys::armoured(text, key_end, at);
+                key_end = key.as_ref().map_or(at, |key| key.end);
+                key
+            }
+            Cue::PuttyKey => keys::body(text, at),
+        };
+        covered = found.as_ref().map_or(covered, |span| span.end);
+        spans.extend(found);
+    });
+    spans.extend(
+        memchr::memchr_iter(b'@', text.as_bytes()).filter_map(|at| addresses::before_host(text, at + 1)),
+    );
     spans
 }
 

@@ -134,7 +134,7 @@ fn expands_a_secret(word: &str) -> bool {
 }
 
 fn is_secret_name(variable: &str) -> bool {
-    !is_one_of(variable, "PWD|OLDPWD") && super::assigned::class_of(variable).is_some()
+    !is_one_of(variable, "PWD|OLDPWD") && super::name::names_a_secret(variable)
 }
 
 #[cfg(test)]

@@ -30,7 +30,7 @@ fn tokens_are_known_by_how_they_start() {
         check(&random(2, 30), &[&format!("use {lead_in}§ now")]);
     }
     for webhook in WEBHOOKS {
-        check(&random(3, 24), &[&format!("https://{webhook}T01/B02/§")]);
+        check(&random(3, 24), &[&format!("https://host{webhook}T01/B02/§")]);
     }
     check(&format!("eyJ{}.eyJ{}.{}", random(4, 17), random(5, 40), random(6, 43)), &["got §."]);
     check(&format!("AA{}", random(7, 33)), &["/bot123456789:§/getMe"]);
@@ -73,6 +73,76 @@ fn generated_values_are_known_by_their_name() {
 }
 
 #[test]
+fn passwords_go_however_they_are_told() {
+    for password in ["Tr0ub4dor&3", "Summer2031!", "xK9#mQ2$vL7p", "Blue7Heron42"] {
+        check(
+            password,
+            &ways(include_str!("ways/passwords.txt")).iter().map(String::as_str).collect::<Vec<_>>(),
+        );
+    }
+    #[rustfmt::skip]
+    let plain = [
+        "DB_PASSWORD=§", "DB_PASSWORD_PROD=§", "password: §", "the password for the staging db is §", "Passwort: §", "setPassword(\"§\")", "root:§@tcp(host)/db",
+        "ENV DB_PASSWORD §", "kind: Secret\nstringData:\n  db: §",
+    ];
+    for password in ["Maple.Falcon.Tiger", "correct-horse-battery", "hunter22"] {
+        check(password, &plain);
+    }
+    for password in
+        ["winter2019", "velvet_otter_42", "Zq8;vT2,mm", "r3d.Fox.jumps", "$unFl0wer99", "ILoveTacos!"]
+    {
+        check(
+            password,
+            &[
+                "the db password is §, can you connect",
+                "password = §",
+                "  DB_PASSWORD: §",
+                "\"dbPass\": \"§\",",
+                "log in with admin / §",
+            ],
+        );
+    }
+    check("OrangeTigerLamp", &["the password is §"]);
+    check(
+        "opensesame",
+        &[
+            "the password is \"§\"",
+            "requirepass §",
+            "echo § | sudo -S ls",
+            "user.setPassword('§');",
+            "ENV DB_PASSWORD §",
+        ],
+    );
+    check("4821", &["the PIN is §", "SIM_PIN=§"]);
+    check("qzvt hkwp mrxd lbna", &["app password: §"]);
+    check(
+        "maple orbit canyon velvet tiger lunar fabric ozone ribbon walnut spice anchor",
+        &["my seed phrase is §.", "MNEMONIC=\"§\""],
+    );
+}
+
+#[test]
+fn generated_values_go_however_they_are_told() {
+    for token in [
+        random(11, 32),
+        "9f86d081884c7d659a2feaa0c55ad015".into(),
+        format!("{}/{}+a", random(12, 17), random(13, 20)),
+    ] {
+        check(&token, &ways(include_str!("ways/tokens.txt")).iter().map(String::as_str).collect::<Vec<_>>());
+    }
+    check(&format!("acme_live_{}", random(14, 28)), &["try § instead"]);
+    check(
+        &format!("sid={}", random(15, 24)),
+        &["curl -b '§' https://host", "curl -b § https://host", "curl --cookie \"§\" https://host"],
+    );
+}
+
+/// One template a line, with `¶` for a line break.
+fn ways(lines: &str) -> Vec<String> {
+    lines.lines().map(|line| line.replace('¶', "\n")).collect()
+}
+
+#[test]
 fn private_keys_go_and_their_lines_stay() {
     let armour = |word: &str| format!("-----{word} RSA PRIVATE KEY-----");
     let (begin, end) = (armour("BEGIN"), armour("END"));
@@ -94,7 +164,9 @@ fn private_spans_go_but_mentions_of_the_tag_stay() {
         ("a <PRIVATE>b <private>c</private> d</Private> e", "a [private] e"),
         ("a <private>b\nc", "a [private]\n"),
         ("check(\"<private>b\");\nnext();", "check(\"[private]\");\nnext();"),
-        ("// drops <private> and more\nnext();", "// drops [private]\nnext();"),
+        ("my pay is <private> 90k\nor so", "my pay is [private]\n"),
+        ("<private> in March I quit", "[private]"),
+        ("# <private>\nhush()\n# </private>\nnext()", "# [private]\n\n\nnext()"),
     ];
     for (text, expected) in cases {
         assert_eq!(redact(text), expected);
@@ -106,6 +178,14 @@ fn private_spans_go_but_mentions_of_the_tag_stay() {
             "find(\"<private>\")",
             "key: PKey<Private>,",
             "strip <private> tags\nfirst",
+            "// drops <private> and more\nnext();",
+            "x = 1  # <private> helpers below\ny = 2",
+            "struct A {\n  /* <private> */\n  int b;\n};",
+            "/**\n * Skips <private> members.\n */\nrun();",
+            "In our XML, <private> holds the flag. Parse it.\nThen test.",
+            "rename <private> to <internal> everywhere",
+            "why is the <private> ignored?",
+            "usage: sign <public> <private>\nnext",
         ],
     );
 }
@@ -123,6 +203,12 @@ fn ordinary_text_and_code_stay() {
         "the password is required", "pass the --password flag to it", "if password == other {", "Token::Identifier2(name)", "\"password\": \"Enter your password\"",
         "Kind::MasterSecret => \"master\",", "let secret = [0x42u8; 32];", "the pipe identified by `addr`", "func open(password *uint16)",
         "secret_key_from_environment_variable", "let token = lexer.next_token2;", "credentials: 'same-origin'",
+        "RESET_PASSWORD = \"reset-password\"", "ChangePassword = 'auth/change_password',", "def f(token=tok2):", "def f(user, password=default1):", "login(secret=secret2, retries=3)",
+        "PASSWORD_MIN_LENGTH=12", "DB_PASSWORD_FILE=/run/secrets/db", "PASSWORD_HASHER=argon2id", "TOKEN_URL=https://host/oauth2/token", "password = Settings.Database.Password",
+        "the password is hashed with SHA-256", "the password must be base64-encoded", "fix the password reset in auth2.py", "the token bug came in commit 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b",
+        "reset the password for ann2@example.com", "pass Utf8Error to the caller", "cache_key: 9f86d081884c7d659a2feaa0c55ad015", "Das Passwort ist falsch", "пароль не подходит",
+        "image: node:20-alpine3@sha256:abc", "npm:left-pad2@latest", "git checkout -b fix-login2", "kind: ConfigMap\ndata:\n  mode: fast", "getPassword(\"admin\")", "pin it to 2024",
+        "fn expand(secret: &OkmBlock, size: usize) {", "mix(input, secret, 16*idx);", "--- PASS: TestCompactTranscriptFromFile (0.00s)", "const hasSecret = !!process.env.CLIENT_SECRET;",
     ]);
 }
 
@@ -132,7 +218,7 @@ fn redacting_keeps_the_lines_and_needs_doing_once() {
     #[rustfmt::skip]
     let pieces = [
         "password", "token", "Cookie", "value", "str", "=", ": ", " ", " is ", "\n", "\r\n", "\"", "'", "\\", "%", "[", "é", "密码", "://", "@", " -p", " -u ", " --",
-        "mysql", "hunter22", "Bearer ", "<private>", "</private>", "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----", "eyJ", "(", "<", ">", ",", "$6$", ".", "_", &token, &key,
+        "mysql", "hunter22", "Tr0ub4dor&3", "login", "echo ", "|", "kind: Secret", "data:", "  ", "пароль", "→", "${", ":", "key", "</key>", "auth(", "mnemonic", "Bearer ", "<private>", "</private>", "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----", "eyJ", "(", "<", ">", ",", "$6$", ".", "_", &token, &key,
     ];
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..20_000 {

@@ -1,7 +1,8 @@
 //! Tokens that tell their issuer by how they start.
 
 use super::Spans;
-use super::shape::{VALUE_LIMIT, looks_random};
+use super::shape::{VALUE_LIMIT, is_token, looks_random};
+use crate::words::is_one_of;
 
 /// Every token has a run of at least this many letters, digits, `_` and `-`.
 const SHORTEST: usize = 16;
@@ -47,12 +48,8 @@ pub(super) const LEAD_INS: &[(&str, &str)] = &[
 ];
 
 /// Addresses that are secret from here on.
-pub(super) const WEBHOOKS: &[&str] = &[
-    "hooks.slack.com/services/",
-    "hooks.slack.com/workflows/",
-    "discord.com/api/webhooks/",
-    "discordapp.com/api/webhooks/",
-];
+pub(super) const WEBHOOKS: &[&str] =
+    &["//hooks.", "hooks.slack.com/", "/webhooks/", "/webhook/", "/IncomingWebhook/", "/hooks/"];
 
 const IN_TOKEN: [bool; 256] = {
     let (mut table, mut byte) = ([false; 256], 0);
@@ -90,7 +87,8 @@ pub fn find(text: &str, spans: &mut Spans) {
         }
         let end = run_end(text, start, "");
         let found = led_in(text, start, end)
-            .or_else(|| starts(text, start, end).find_map(|start| issued(text, start, end)));
+            .or_else(|| starts(text, start, end).find_map(|start| issued(text, start, end)))
+            .or_else(|| is_self_named(&text[start..end]).then_some(start..end));
         start = found.as_ref().map_or(end, |span| span.end.max(end));
         spans.extend(found);
     }
@@ -140,6 +138,20 @@ fn issued(text: &str, start: usize, end: usize) -> Option<std::ops::Range<usize>
     })
 }
 
+/// An unlisted issuer's token that says what it is, as in `acme_live_…` or `key-…`.
+fn is_self_named(run: &str) -> bool {
+    const KINDS: &str = "live|sk|pat|key|api|apikey|token|tok|secret";
+    const SHORTEST_BODY: usize = 24;
+    run.rsplit_once(['_', '-']).is_some_and(|(start, body)| {
+        body.len() >= SHORTEST_BODY
+            && start.len() <= SHORTEST
+            && start.split(['_', '-']).any(|part| is_one_of(part, KINDS))
+            && !start.contains("pk_")
+            && !start.contains("pub")
+            && is_token(body)
+    })
+}
+
 fn led_in(text: &str, start: usize, end: usize) -> Option<std::ops::Range<usize>> {
     let (before, run) = (&text[..start], &text[start..end]);
     match before.as_bytes().last()? {
@@ -162,7 +174,8 @@ fn led_in(text: &str, start: usize, end: usize) -> Option<std::ops::Range<usize>
     }
     if before.ends_with('/') && run.len() >= 20 && looks_random(run) {
         let address = super::shape::line_before(text, start).rsplit(' ').next()?;
-        return WEBHOOKS.iter().any(|webhook| address.contains(webhook)).then_some(start..end);
+        let is_webhook = WEBHOOKS.iter().any(|webhook| address.contains(webhook));
+        return (is_webhook && (address.contains("://") || address.contains(".com/"))).then_some(start..end);
     }
     None
 }
