@@ -51,7 +51,7 @@ impl Piece<'_> {
     }
 
     fn is_code(&self) -> bool {
-        self.text.contains(['{', '}', '(', '=', '[', '<', '"'])
+        self.text.contains(['{', '}', '(', '=', '[', '<', '"', '\\'])
             || self.raw.ends_with(';')
             || self.text.contains("::")
     }
