@@ -4,6 +4,9 @@
 
 Folders hold source code, or transcripts as JSON Lines. Real text has real test credentials in it, so the
 changed lines are an upper bound on false alarms; --show prints them. Text goes through `ctx work show`.
+
+redaction_pastes.jsonl has model-written ways to paste a made-up secret. Its strings are stored backwards, so
+that no scanner takes them for real. A secret counts as removed when no eight characters of it are left.
 """
 
 import argparse
@@ -35,6 +38,8 @@ SUFFIXES = {
 }
 BATCH = 4_000_000
 SAMPLES = 50
+PASTES = Path(__file__).with_name("redaction_pastes.jsonl")
+TRACE = 8
 ALNUM = string.ascii_letters + string.digits
 URL_SAFE = ALNUM + "-_"
 HEX = "0123456789abcdef"
@@ -112,6 +117,19 @@ def recall(ctx: Path, home: Path) -> None:
             print(f"  missed {missed.count(place)}: {place}")
 
 
+def pastes(ctx: Path, home: Path) -> None:
+    cases = [json.loads(row) for row in PASTES.read_text().splitlines()]
+    missed = []
+    for case in cases:
+        text, secret = case["text"][::-1], case["secret"][::-1]
+        left = "\n".join(redact(ctx, home, text.split("\n")))
+        if any(secret[at : at + TRACE] in left for at in range(max(1, len(secret) - TRACE + 1))):
+            missed.append(text)
+    print(f"pasted secrets: {len(cases) - len(missed)} of {len(cases)}")
+    for text in missed:
+        print(f"  missed: {text[:100]!r}")
+
+
 def strings(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
@@ -154,6 +172,7 @@ def main() -> None:
     ctx = args.ctx.resolve()
     with tempfile.TemporaryDirectory() as temp:
         recall(ctx, Path(temp))
+        pastes(ctx, Path(temp))
         for folder in args.folders:
             total = 0
             changed = []

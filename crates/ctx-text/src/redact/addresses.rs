@@ -45,7 +45,12 @@ pub fn before_host(text: &str, end: usize) -> Option<Range<usize>> {
     let is_socket = ["tcp(", "unix(", "("].iter().any(|start| host.starts_with(start));
     let is_secret = match is_socket {
         true => !is_stand_in(password),
-        false => is_strong_password(password) && user != "mailto" && !password.starts_with('@'),
+        false => {
+            (is_strong_password(password)
+                || (shape::is_numbered(password) && shape::has_both_cases(password)))
+                && user != "mailto"
+                && !password.starts_with('@')
+        }
     };
     (is_user && is_secret && !password.starts_with("//")).then(|| end - 1 - password.len()..end - 1)
 }

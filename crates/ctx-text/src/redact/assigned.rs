@@ -11,68 +11,15 @@ use super::shape::{
 use crate::words::is_one_of;
 
 const SCHEMES: &str = "bearer|basic|token|bot|apikey|api-key|key|digest|negotiate|ssws|oauth|splunk";
-/// What may stand between a name and its sign.
-const PADDING: [char; 8] = [' ', '\t', '"', '\'', '\\', ']', '*', '`'];
 
 pub fn find(text: &str, name: &Name) -> Option<Range<usize>> {
-    let line = shape::line_from(text, name.end);
-    let rest = line.trim_start_matches(PADDING);
-    let at = name.end + line.len() - rest.len();
-    let found = match rest.bytes().next() {
-        Some(b':' | b'=') => assigned(text, name, at),
-        Some(b'?') if rest.starts_with("?=") => assigned(text, name, at + 1),
-        Some(b'(') if at == name.end => in_setter(text, name, at + 1),
-        Some(b',') if line.starts_with(['"', '\'']) => in_call(text, name, at + 1),
+    let at = name.next_sign(text);
+    let found = match text.as_bytes()[at..] {
+        [b':' | b'=', ..] => assigned(text, name, at),
+        [b'?', b'=', ..] => assigned(text, name, at + 1),
         _ => None,
     };
-    found
-        .or_else(|| after_type(text, name, at))
-        .or_else(|| as_fallback(text, name, at))
-        .or_else(|| in_element(text, name))
-        .or_else(|| in_value_field(text, name))
-}
-
-/// A string that has to look the part, since code passes names and labels in the same place.
-fn telling_string(text: &str, name: &Name, start: usize) -> Option<Range<usize>> {
-    let value = shape::value_at(text, start, "").filter(|value| value.is_quoted)?;
-    let is_secret = match name.class {
-        Class::Password => is_password(value.text) || is_token(value.text),
-        Class::Likely => is_strong_password(value.text),
-        Class::Token => is_token(value.text),
-        Class::Doubtful => is_token(value.text) && is_constant(name.text),
-        _ => false,
-    };
-    is_secret.then_some(value.span)
-}
-
-/// `setPassword("…")`, `.api_key("…")`.
-fn in_setter(text: &str, name: &Name, start: usize) -> Option<Range<usize>> {
-    let sets = ["set", "with"]
-        .iter()
-        .any(|verb| super::name::words(name.text).any(|word| word.eq_ignore_ascii_case(verb)));
-    let value = shape::value_at(text, start, "").filter(|value| value.is_quoted)?;
-    match sets
-        && !name.is_spelled_by(value.text)
-        && !value.text.contains(' ')
-        && is_secret(name.class, &value, true)
-    {
-        true => Some(value.span).filter(|_| name.class != Class::Doubtful),
-        false => telling_string(text, name, start),
-    }
-}
-
-/// `define('DB_PASSWORD', '…')`, `put("password", "…")`.
-fn in_call(text: &str, name: &Name, start: usize) -> Option<Range<usize>> {
-    let opening = text[..name.start].strip_suffix(['"', '\'', '#'])?.trim_end_matches([' ', '"', '\'']);
-    if !opening.ends_with('(') {
-        return None;
-    }
-    if !is_constant(name.text) && !name.text.starts_with("X-") {
-        return telling_string(text, name, start);
-    }
-    let value = shape::value_at(text, start, ",)")?;
-    (value.is_quoted && !name.is_spelled_by(value.text) && is_secret(name.class, &value, true))
-        .then_some(value.span)
+    found.or_else(|| after_type(text, name, at))
 }
 
 /// `API_KEY: &'static str = …`, `var password string = …`.
@@ -83,57 +30,6 @@ fn after_type(text: &str, name: &Name, at: usize) -> Option<Range<usize>> {
         .find_map(|kind| rest.strip_prefix(kind))?
         .trim_start_matches(' ');
     rest.starts_with('=').then(|| assigned(text, name, text.len() - rest.len()))?
-}
-
-/// `env.DB_PASSWORD || "…"`, `password == "…"`.
-fn as_fallback(text: &str, name: &Name, at: usize) -> Option<Range<usize>> {
-    let rest = text[at..].strip_prefix(") ").unwrap_or(&text[at..]);
-    let rest = ["||", "??", "?:", "or \"", "or '", "===", "==", "!==", "!=", "<-"]
-        .iter()
-        .find(|sign| rest.starts_with(*sign))
-        .map(|sign| &rest[sign.trim_end_matches(['"', '\'']).len()..])?;
-    telling_string(text, name, text.len() - rest.len())
-}
-
-/// `<Password type="plain">…</Password>`, `<string name="api_key">…</string>`, `<key>Token</key><string>…</string>`.
-fn in_element(text: &str, name: &Name) -> Option<Range<usize>> {
-    let (before, after) = (&text[..name.start], &text[name.end..]);
-    let inner = match after.strip_prefix("</key>") {
-        Some(rest) => rest.trim_start().strip_prefix("<string>")?,
-        None if before.ends_with(['<', ':']) && name.class != Class::Doubtful || before.ends_with("=\"") => {
-            &after[shape::line_from(text, name.end).find('>')? + 1..]
-        }
-        None => return None,
-    };
-    let value = shape::value_at(text, text.len() - inner.trim_start_matches("<![CDATA[").len(), "<]")?;
-    let is_closed = value.after.starts_with("</") || value.after.starts_with("]]>");
-    let is_label = before.ends_with('"') && !is_password(value.text) && !is_token(value.text);
-    (is_closed && !is_label && is_secret(name.class, &value, true)).then_some(value.span)
-}
-
-/// The name in one field and the value in the next: `name: DB_PASSWORD` then `value: …`, `key="Password" value="…"`, and a
-/// Terraform variable's `default`.
-fn in_value_field(text: &str, name: &Name) -> Option<Range<usize>> {
-    const BLOCK: usize = 200;
-    let after = &text[name.end..text.floor_char_boundary(name.end + BLOCK)];
-    let field = match after.strip_prefix("\" {") {
-        Some(block) => &block[block.split('}').next()?.find("default")?..],
-        None => after.trim_start_matches([' ', '\n', '\r', '\t', '"', '\'', ',', ':']),
-    };
-    let rest = ["value", "Value", "default", "Default", "ParameterValue"]
-        .iter()
-        .find_map(|word| field.strip_prefix(word))?;
-    let rest = rest.trim_start_matches([' ', '"']).strip_prefix([':', '='])?;
-    let value = shape::value_at(text, name.end + after.len() - rest.len(), ",")?;
-    let is_secret = match is_constant(name.text) {
-        true => is_secret(name.class, &value, true),
-        false => {
-            name.class != Class::Doubtful
-                && is_secret(name.class, &value, true)
-                && (is_password(value.text) || is_token(value.text))
-        }
-    };
-    (is_secret && !name.is_spelled_by(value.text)).then_some(value.span)
 }
 
 /// The secret after the `:` or `=` at `at`.
@@ -240,8 +136,15 @@ fn assigned(text: &str, whole: &Name, at: usize) -> Option<Range<usize>> {
     // `Maple.Falcon.Tiger` could be a path of fields, but not in a setting.
     let is_words = (is_literal || (sign == ":" && is_alone)) && is_phrase(value.text);
     let is_chosen = matches!(class, Class::Password | Class::Likely)
-        && (is_words || (is_alone && (shape::is_numbered(value.text) || is_strong_password(value.text))));
-    let is_dotted = class == Class::Password
+        && (is_words
+            || (is_tight
+                && whole.is_compound()
+                && shape::has_both_cases(value.text)
+                && is_password(value.text))
+            || (is_alone && (shape::is_numbered(value.text) || is_strong_password(value.text))));
+    // Any long word on a line of an env file counts, unless the name only starts with the cue, as `PASSWORD_RESET` does.
+    let is_env_word = (class == Class::Password
+        || (class == Class::Likely && !name.starts_with("PASS") && !name.starts_with("SECRET")))
         && is_tight
         && is_constant(name)
         && before.trim_end_matches("export ").chars().next_back().is_none_or(|c| c == '\n')
@@ -250,7 +153,7 @@ fn assigned(text: &str, whole: &Name, at: usize) -> Option<Range<usize>> {
         && !is_stand_in(value.text);
     (is_plausible
         && !whole.is_spelled_by(value.text)
-        && (is_chosen || is_dotted || is_secret(class, &value, is_literal)))
+        && (is_chosen || is_env_word || is_secret(class, &value, is_literal)))
     .then_some(value.span)
 }
 

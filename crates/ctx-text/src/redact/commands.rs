@@ -14,6 +14,7 @@ const PASSWORD_FLAGS: &[(&str, &[&str])] = &[
     ("-p ", &["sshpass", " login", "mongo"]),
     ("-P ", &["sqlcmd", "mosquitto", "zip ", "ipmitool"]),
     ("-a ", &["redis-cli"]),
+    ("-k ", &["openssl "]),
     ("-w ", &["ldap", "security add-"]),
     ("-p", &["mysql", "mariadb", "7z ", "rar "]),
 ];
@@ -56,7 +57,7 @@ pub fn after_short_flag(text: &str, end: usize) -> Option<Range<usize>> {
             is_apart
                 && is_one_of(flag, "-p|-w|-k|-a")
                 && is_strong_password(value.text)
-                && !value.text.contains([':', '/'])
+                && value.text.contains(shape::SIGNS)
         }
     };
     is_secret.then_some(value.span)
@@ -73,9 +74,8 @@ pub fn after_name(text: &str, name: &Name) -> Option<Range<usize>> {
     // In prose, a flag is followed by words such as "flag" or "to".
     let is_last = value.after.trim_matches([' ', '"', '\'']).is_empty() || value.after.starts_with(" -");
     if name.class == Class::Cookie {
-        return cookies(text, name.end)
-            .filter(|_| name.text.starts_with('-'))
-            .map(|span| span.start..span.end.min(value.span.end));
+        let span = cookies(text, name.end)?;
+        return name.text.starts_with('-').then(|| span.start..span.end.min(value.span.end));
     }
     let is_secret = if name.text.starts_with('-') {
         is_secret(name.class, &value, is_last && value.text.len() >= 6)

@@ -21,7 +21,7 @@ pub enum Class {
 pub enum Cue {
     /// A word in a name or a sentence.
     Word(Class),
-    /// The same in another language, where it may be inflected.
+    /// The same in another language or spelling, where its ending may vary.
     Foreign(Class),
     /// A command or call that is given a password somewhere on its line.
     Login,
@@ -51,6 +51,8 @@ pub const CUES: &[(Cue, &str)] = &[
     (Word(Mnemonic), "mnemonic|seed phrase|seed_phrase|seed words|recovery phrase"),
     (Foreign(Password), "passwort|kennwort|wachtwoord|passord|senord|adgangskode|salasana|jelsz|^hasł|^haslo~|^heslo|^senha|^mdp~|^parola|^sifre|^sandi~|contrase\
         |de passe|de_passe|-passe~|şifre|Şifre|khẩu|арол|АРОЛ|ωδικ|密码|密碼|口令|パスワ|비밀번호|비번|암호|المرور|סיסמ|पासवर्ड|รหัสผ่าน"),
+    // "password" with a letter dropped or two swapped.
+    (Foreign(Password), "^pasw|^pssw|^psasw|passwr|passwod|passow"),
     (Foreign(Likely), "^clave~|zugangsdaten|identifiants|credencia"),
     (Foreign(Token), "schlüssel|^clé~|^chave~|^chiave~|sleutel|^klucz|^jeton~|^anahtar|люч|окен|密钥|秘钥|令牌|トークン|キー|토큰|키"),
     (Login, "^login~|^logon~|^log in~|^log into~|^logged in~|^sign in~|^signin~|authenticate~|auth(|auth=|credential(|credentials(|connect(|connection(\

@@ -5,10 +5,13 @@
 
 mod addresses;
 mod assigned;
+mod code;
 mod commands;
 mod cues;
 mod keys;
+mod logins;
 mod name;
+mod pieces;
 mod printers;
 mod private;
 mod prose;
@@ -85,15 +88,20 @@ fn secrets(text: &str) -> Spans {
         }
         let found = match cue {
             Cue::Word(_) | Cue::Foreign(_) => Name::around(text, cue, at).and_then(|name| {
-                assigned::find(text, &name).or_else(|| commands::after_name(text, &name)).or_else(|| {
-                    tables::column(text, &name, &mut spans);
-                    spans.extend(prose::before(text, &name));
-                    spans.extend(prose::after(text, &name).or_else(|| prose::in_later_string(text, &name)));
-                    None
-                })
+                assigned::find(text, &name)
+                    .or_else(|| code::find(text, &name))
+                    .or_else(|| commands::after_name(text, &name))
+                    .or_else(|| {
+                        tables::column(text, &name, &mut spans);
+                        spans.extend(prose::before(text, &name));
+                        spans.extend(
+                            prose::after(text, &name).or_else(|| logins::in_later_string(text, &name)),
+                        );
+                        None
+                    })
             }),
             Cue::Login => {
-                prose::on_login_line(text, at, &mut spans);
+                logins::find(text, at, &mut spans);
                 None
             }
             Cue::Sql => commands::in_sql(text, at),

@@ -2,7 +2,7 @@
 
 use super::cues::{Class, Cue};
 use super::scan;
-use super::shape::looks_random;
+use super::shape::{self, looks_random};
 use crate::words::is_one_of;
 
 const LONGEST: usize = 64;
@@ -10,12 +10,13 @@ const LONGEST: usize = 64;
 const COPIES: &str = "prod|production|stage|staging|stg|dev|development|test|qa|uat|live|local|old|new|value|plain|raw|b|base|v|key";
 /// Words after the cue that make the value a fact about the secret.
 const PROPERTIES: &str = "id|ids|name|names|file|path|dir|url|uri|endpoint|arn|ref|type|kind|algorithm|alg|algo|hasher|format|encoding|length|len|size|min|max\
-    |regex|pattern|chars|prefix|suffix|header|field|label|version|expiry|expires|ttl|address|hash|fingerprint|sha|digest|oid|pub|public";
+    |regex|pattern|chars|prefix|suffix|header|field|label|version|expiry|expires|ttl|address|hash|fingerprint|sha|digest|oid|pub|public\
+    |policy|strength|mode|provider|backend|method|strategy|command";
 /// This many random letters and digits before a cue make it part of encoded data.
 const ENCODED: usize = 20;
 /// Words before `key` that make it a secret.
 const SECRET_KEYS: &str =
-    "api|access|private|auth|account|signing|encryption|master|license|licence|subscription|shared";
+    "api|access|private|auth|account|signing|encryption|master|license|licence|subscription|shared|jwt|hmac";
 /// Words before `key` that make it no secret.
 const PLAIN_KEYS: &str = "cache|primary|foreign|partition|sort|row|object|idempotency|dedupe|storage|host|site|session|websocket|project|s3|gpg";
 
@@ -74,6 +75,13 @@ impl<'a> Name<'a> {
         };
         let end = at + tail.len();
         Some(Self { text: &text[start..end], start, end, class, is_foreign })
+    }
+
+    /// Where the text goes on after the name and the quotes, brackets and spaces that close it.
+    pub fn next_sign(&self, text: &str) -> usize {
+        let rest =
+            shape::line_from(text, self.end).trim_start_matches([' ', '\t', '"', '\'', '\\', ']', '*', '`']);
+        shape::offset(text, rest)
     }
 
     /// `db_password` or `apiKey`, and not a word of a sentence.

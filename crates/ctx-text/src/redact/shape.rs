@@ -210,6 +210,11 @@ pub fn line_before(text: &str, end: usize) -> &str {
     &text[memchr::memrchr(b'\n', text.as_bytes()).map_or(0, |at| at + 1)..]
 }
 
+/// Where a part of the text starts in it.
+pub fn offset(text: &str, part: &str) -> usize {
+    part.as_ptr().addr() - text.as_ptr().addr()
+}
+
 pub struct Value<'a> {
     pub text: &'a str,
     pub span: Range<usize>,

@@ -3,14 +3,10 @@
 use super::Spans;
 use super::cues::Class;
 use super::name::Name;
-use super::shape::{self, is_password, is_phrase, is_stand_in, is_token};
+use super::shape::{self, is_password, is_phrase, is_stand_in, is_token, offset};
 
 /// A manifest's data is looked for this far above its kind.
 const MANIFEST: usize = 16_384;
-
-fn offset(text: &str, part: &str) -> usize {
-    part.as_ptr().addr() - text.as_ptr().addr()
-}
 
 /// The cells under `name` in CSV, a Markdown table or a database's output.
 pub fn column(text: &str, name: &Name, spans: &mut Spans) -> Option<()> {

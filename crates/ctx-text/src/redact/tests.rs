@@ -102,11 +102,24 @@ fn passwords_go_however_they_are_told() {
             ],
         );
     }
+    check(
+        "Otter_Lane.73",
+        &[
+            "passwrod: §",
+            "db1 become_pass=§ user=ops",
+            "sqlplus app/§@db:1521/a",
+            "imap.login('ann', '§')",
+            "password = SecretStr(\"§\")",
+        ],
+    );
+    check("green_walrus_hums", &["signingKey := []byte(\"§\")"]);
+    check("Renard_r0ux", &["le mot de passe du serveur : §"]);
     check("OrangeTigerLamp", &["the password is §"]);
     check(
         "opensesame",
         &[
             "the password is \"§\"",
+            "DB_PASSWORD_REPLICA=§",
             "requirepass §",
             "echo § | sudo -S ls",
             "user.setPassword('§');",
@@ -208,6 +221,7 @@ fn ordinary_text_and_code_stay() {
         "the password is hashed with SHA-256", "the password must be base64-encoded", "fix the password reset in auth2.py", "the token bug came in commit 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b",
         "reset the password for ann2@example.com", "pass Utf8Error to the caller", "cache_key: 9f86d081884c7d659a2feaa0c55ad015", "Das Passwort ist falsch", "пароль не подходит",
         "image: node:20-alpine3@sha256:abc", "npm:left-pad2@latest", "git checkout -b fix-login2", "kind: ConfigMap\ndata:\n  mode: fast", "getPassword(\"admin\")", "pin it to 2024",
+        "change the password label to \"Sign in\"", "the password error is \"too short\"", "the password branch is fix-login-flow", "mkdir -p Photos2024", "PASSWORD_RESET_TEMPLATE=standard",
         "fn expand(secret: &OkmBlock, size: usize) {", "mix(input, secret, 16*idx);", "--- PASS: TestCompactTranscriptFromFile (0.00s)", "const hasSecret = !!process.env.CLIENT_SECRET;",
     ]);
 }
