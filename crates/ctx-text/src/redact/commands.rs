@@ -37,7 +37,7 @@ pub fn after_short_flag(text: &str, end: usize) -> Option<Range<usize>> {
         if password.is_empty() && is_token(user) {
             return Some(value.span.start..value.span.end - 1);
         }
-        return ((is_web && is_apart || is_mixed(password) && is_apart || is_strong_password(password))
+        return ((is_apart && (is_web || is_mixed(password)) || is_strong_password(password))
             && !is_stand_in(password)
             && !password.starts_with("//"))
         .then(|| value.span.end - password.len()..value.span.end);
