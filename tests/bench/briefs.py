@@ -1,10 +1,11 @@
-"""Replays Claude Code transcripts up to each compaction, and compares ctx's brief with Claude Code's own summary.
+"""Replays real conversations up to labelled points, and counts the labelled facts that the brief holds.
 
-    briefs.py BIN_DIR TRANSCRIPTS [--dump DIR]
+    briefs.py BIN_DIR TRANSCRIPTS [--half tune|held] [--misses] [--dump DIR]
 
-TRANSCRIPTS is a folder of .jsonl files; of several snapshots of one conversation the longest is used.
-What each brief should hold is read from the transcript here, without ctx. --dump writes, for each point, the
-conversation so far, the brief and the summary as separate files, so that the first can be labelled without the others.
+briefs_facts.json has the points. Each names a public repository, and the path and git blob of a Claude Code or Codex
+transcript on its `entire/checkpoints/v1` branch. TRANSCRIPTS is a folder that holds each, at any depth, as BLOB.jsonl.
+The facts are model-labelled from the conversation alone, each with a pattern. Tune only on the `tune` half.
+The edited files are read from the transcript here, without ctx.
 """
 
 import argparse
@@ -92,10 +93,6 @@ def text_of(content: Any) -> str:
     return str(content or "").strip()
 
 
-def squeezed(text: str) -> str:
-    return re.sub(r"\W+", "", text.lower())
-
-
 def rows_of(text: str) -> list[Row]:
     rows = []
     for line in text.split("\n"):
@@ -106,92 +103,75 @@ def rows_of(text: str) -> list[Row]:
     return rows
 
 
-def conversations(folder: Path) -> Iterator[list[Row]]:
-    seen: set[str] = set()
-    for path in sorted(folder.glob("*.jsonl"), key=lambda path: (-path.stat().st_size, path.name)):
-        text = path.read_text(errors="replace")
-        boundary = re.search(r'^.*"subtype": ?"compact_boundary".*$', text, re.MULTILINE)
-        if boundary and boundary[0] not in seen:
-            seen.add(boundary[0])
-            yield rows_of(text)
+def edited(rows: list[Row]) -> set[str]:
+    truth = Truth()
+    patches: dict[str, list[str]] = {}
+    for row in rows:
+        truth.absorb(row)
+        item = row.get("payload", {})
+        if item.get("name") == "apply_patch":
+            patches[item["call_id"]] = re.findall(r"\*\*\* (?:Add|Update) File: (.+)", item.get("input", ""))
+        elif item.get("call_id") in patches and "Success" in str(item.get("output")):
+            truth.files.update(patches[item["call_id"]])
+    return truth.files
 
 
-def brief(bin_dir: Path, rows: list[Row], truth: Truth, now: str) -> str:
-    """What the start hook gives the model, in a folder that has the edited files."""
-    cwd = next(row["cwd"] for row in rows if "cwd" in row)
+def brief(bin_dir: Path, host: str, rows: list[Row], files: set[str]) -> str:
+    """What the start hook gives the model after a compaction, in a folder that has the edited files."""
+    cwd = next(place["cwd"] for row in rows for place in (row, row.get("payload", {})) if "cwd" in place)
+    now = max(row["timestamp"] for row in rows if "timestamp" in row)
     with tempfile.TemporaryDirectory(prefix="b") as home:
         root, transcript = Path(home, "app"), Path(home, "transcript.jsonl")
         root.mkdir()
-        for name in (Path(name) for name in truth.files | truth.delegated if name.startswith(f"{cwd}/")):
-            path = root / name.relative_to(cwd)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch()
-            os.utime(path, (0, 0))
+        for path in (root / name.removeprefix(f"{cwd}/") for name in files):
+            if path.resolve().is_relative_to(root.resolve()):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.touch()
+                os.utime(path, (0, 0))
         lines = (json.dumps(row, ensure_ascii=False, separators=(",", ":")) + "\n" for row in rows)
         transcript.write_text("".join(lines).replace(cwd, str(root)), errors="replace")
         Path(home, "config.toml").write_text("catch_up = false\n")
-        payload = {
-            "session_id": "s",
-            "source": "compact",
-            "cwd": str(root),
-            "transcript_path": str(transcript),
-        }
-        env = {"HOME": home, "CTX_HOME": home, "CTX_NOW": now, "CTX_OFFLINE": "1"}
-        # The first call reads the transcript, as earlier hooks would have.
-        for _ in range(2):
-            hook = [bin_dir / "ctx-session-start"]
-            ran = subprocess.run(
-                hook, input=json.dumps(payload), env=env, capture_output=True, text=True, check=True
-            )
+        payload = {"session_id": "s", "source": "compact", "cwd": str(root), "transcript_path": str(transcript)}
+        env = {"HOME": home, "CTX_HOME": home, "CTX_NOW": now, "CTX_OFFLINE": "1", "TZ": "UTC"}
+        # Earlier calls read the transcript, as earlier hooks would have.
+        for _ in range(3):
+            hook = [str(bin_dir / "ctx-session-start"), "--host", host]
+            ran = subprocess.run(hook, input=json.dumps(payload), env=env, capture_output=True, text=True, check=True)
         return str(json.loads(ran.stdout or "{}").get("hookSpecificOutput", {}).get("additionalContext", ""))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("bin_dir", type=Path)
     parser.add_argument("transcripts", type=Path)
-    parser.add_argument("--dump", type=Path)
+    parser.add_argument("--half", choices=["tune", "held"], default="held")
+    parser.add_argument("--misses", action="store_true", help="print what each brief lacks")
+    parser.add_argument("--dump", type=Path, help="write each brief here")
     args = parser.parse_args()
 
-    sizes: dict[str, list[int]] = {"brief": [], "summary": []}
-    held: dict[tuple[str, str], list[bool]] = {}
-    for number, rows in enumerate(conversations(args.transcripts)):
-        truth = Truth()
-        for index, row in enumerate(rows):
-            if row.get("isCompactSummary") and truth.request:
-                name = f"{number:02}-{row['uuid'][:4]}"
-                texts = {"brief": brief(args.bin_dir.resolve(), rows[:index], truth, row["timestamp"])}
-                texts["summary"] = text_of(row["message"]["content"])
-                todos = [
-                    text for text, status in truth.todos.values() if status in ("pending", "in_progress")
-                ]
-                opening = re.sub(r"^\W*(Plan:)?", "", truth.request).split("\n")[0]
-                wanted = {
-                    "files": [Path(file).name for file in truth.files],
-                    "request": [opening],
-                    "to-dos": todos,
-                }
-                for source, text in texts.items():
-                    sizes[source].append(len(text))
-                    for kind, pieces in wanted.items():
-                        found = [squeezed(piece)[:60] in squeezed(text) for piece in pieces]
-                        held.setdefault((source, kind), []).extend(found)
-                        if source == "brief" and not all(found):
-                            print(
-                                f"{name} lacks {kind}: {[p[:60] for p, ok in zip(pieces, found, strict=True) if not ok]}"
-                            )
-                if args.dump:
-                    args.dump.mkdir(parents=True, exist_ok=True)
-                    for source, text in (texts | {"talk": "\n\n".join(truth.talk)}).items():
-                        (args.dump / f"{name}.{source}.txt").write_text(text, errors="replace")
-            truth.absorb(row)
-    for source, lengths in sizes.items():
-        shares = [f"{kind} {sum(found)}/{len(found)}" for (of, kind), found in held.items() if of == source]
-        print(
-            f"{source}: {len(lengths)} points, median {statistics.median(lengths):.0f}, longest {max(lengths)}; {', '.join(shares)}"
-        )
+    sizes: list[int] = []
+    held: dict[str, list[bool]] = {}
+    points = json.loads(Path(__file__).with_name("briefs_facts.json").read_text())
+    for point in (point for point in points if point["half"] == args.half):
+        source = next(args.transcripts.rglob(f"{point['blob']}.jsonl"))
+        rows = rows_of("\n".join(source.read_text(errors="replace").split("\n")[: point["lines"]]))
+        files = edited(rows)
+        text = brief(args.bin_dir.resolve(), point["host"], rows, files)
+        sizes.append(len(text))
+        wanted = [(fact["kind"], fact["fact"], fact["pattern"]) for fact in point["facts"]]
+        wanted += [("edited file", name, re.escape(Path(name).name)) for name in sorted(files)]
+        for kind, fact, pattern in wanted:
+            found = re.search(pattern, " ".join(text.split()), re.IGNORECASE | re.DOTALL)
+            held.setdefault(kind, []).append(bool(found))
+            if args.misses and not found:
+                print(f"{point['blob']} lacks {kind}: {fact}")
+        if args.dump:
+            args.dump.mkdir(parents=True, exist_ok=True)
+            (args.dump / f"{point['blob']}-{point['lines']}.txt").write_text(text, errors="replace")
+    held["all facts"] = [found for kind, each in held.items() if kind != "edited file" for found in each]
+    print(f"{len(sizes)} briefs, median {statistics.median(sizes):.0f} characters, longest {max(sizes)}")
+    for kind, each in held.items():
+        print(f"{kind}: {sum(each)} of {len(each)}")
 
 
 if __name__ == "__main__":

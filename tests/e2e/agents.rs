@@ -34,7 +34,7 @@ fn codex_is_linked_across_a_clear_only_when_one_terminal_could_be_meant() {
     let patch = json!({ "tool_name": "apply_patch", "tool_use_id": "1", "tool_input": { "command": "*** Add File: login.py" }, "tool_response": "Success." });
     call(&sandbox, "codex", "one", "ctx-post-write", patch);
     let heard = start(&sandbox, "codex", "two", "clear");
-    check(&heard.model, &["Goal: 修复登录", "login.py"]);
+    check(&heard.model, &["User: 修复登录", "login.py"]);
     assert!(heard.model.len() < 10_000);
     assert_eq!(
         heard.raw.as_object().unwrap().keys().collect::<Vec<_>>(),
@@ -58,7 +58,7 @@ fn gemini_gets_its_brief_with_the_prompt_after_a_clear_or_a_compression() {
     call(&sandbox, "gemini", "one", "ctx-post-write", failed);
     assert_eq!(start(&sandbox, "gemini", "two", "clear").model, "");
     let heard = ask(&sandbox, "gemini", "two", "go on");
-    check(&heard.model, &["Goal: Tidy the changelog", "`npm test` FAILED"]);
+    check(&heard.model, &["User: Tidy the changelog", "`npm test` FAILED"]);
     assert_eq!(heard.raw["hookSpecificOutput"]["hookEventName"], "BeforeAgent");
 
     let transcript = sandbox.home.join("chat.jsonl");
@@ -83,6 +83,6 @@ fn gemini_gets_its_brief_with_the_prompt_after_a_clear_or_a_compression() {
         .model
     };
     check(&after(&[500_000]), &["Compaction is near"]);
-    check(&after(&[500_000, 60_000]), &["Goal: Tidy the changelog"]);
+    check(&after(&[500_000, 60_000]), &["User: Tidy the changelog"]);
     assert_eq!(after(&[500_000, 60_000, 61_000]), "");
 }

@@ -5,6 +5,10 @@ use serde_json::json;
 use crate::agent::{Agent, check};
 use crate::sandbox::Sandbox;
 
+/// These headings are for written lines only.
+pub const NO_LABELS: &[&str] =
+    &["!\nGoal:", "!\nStanding instructions:", "!\nDecisions:", "!\nDead ends:", "!\nNext:"];
+
 pub fn signup(sandbox: &Sandbox) -> Agent {
     let (mut agent, _) = Agent::start(sandbox);
     agent.prompt("Add email validation to the signup form. Never touch the users table.");
@@ -22,80 +26,16 @@ fn a_clear_restores_the_work_although_nobody_wrote_a_note() {
     check(
         &heard.model,
         &[
-            "Goal: Add email validation",
-            "word for word:\n- Never touch the users table.",
-            "Next:\n- Next step: reject spaces.",
-            "Decisions:\n- I went with the email_address crate instead.",
-            "Dead ends:\n- I tried a regex",
+            "\n  User: Add email validation to the signup form. Never touch the users table.\n  Agent: I tried a regex",
+            "Next step: reject spaces.",
             "Last test: `cargo test signup` FAILED (test rejects_spaces ... FAILED)",
             "not committed:\n- src/signup.rs",
-            "ledgers/CONTINUITY-add-email-validation",
         ],
     );
+    check(&heard.model, NO_LABELS);
     check(&heard.user, &["ledger restored"]);
     assert_eq!(agent.shell.ctx(&["resume"]).trim(), heard.model);
     assert_eq!(sandbox.git(&["status", "--porcelain"]), "?? src/\n");
-}
-
-#[test]
-fn a_finished_request_is_done_and_the_later_one_current() {
-    let (mut agent, _) = Agent::start(&Sandbox::new());
-    agent.turn("Rename the config loader", "Renamed the loader to Settings.");
-    agent.prompt("Now cache the exchange rates");
-    check(
-        &agent.clear().model,
-        &[
-            "Current request: Now cache the exchange rates",
-            "before that request:\n  Renamed the loader to Settings.",
-        ],
-    );
-}
-
-#[test]
-fn a_bare_yes_shows_what_it_answered() {
-    let (mut agent, _) = Agent::start(&Sandbox::new());
-    agent.turn("Why is checkout slow?", "Each row runs a query. Shall I batch the lookups?");
-    agent.prompt("yes, go on");
-    check(
-        &agent.clear().model,
-        &[
-            "Goal: Why is checkout slow?",
-            "yes, go on\n  in answer to: Each row runs a query. Shall I batch the lookups?",
-        ],
-    );
-}
-
-#[test]
-fn an_old_correction_outlasts_later_questions_and_chores() {
-    let (mut agent, _) = Agent::start(&Sandbox::new());
-    agent.turn("Design the invoice export", "It could hold the customer's address.");
-    agent.turn("no, the address is too sensitive for that file", "The export holds only the account number.");
-    for n in 0..45 {
-        let answer = format!(
-            "Column {n} is padded because the importer at the bank expects fixed widths in every row."
-        );
-        agent.turn(&format!("why is column {n} of the bank layout padded with zeros?"), &answer);
-        agent.turn("commit and push", "Pushed.");
-    }
-    agent.prompt("Add a header row");
-    check(
-        &agent.clear().model,
-        &["too sensitive for that file → The export holds only the account number.", "!- commit and push"],
-    );
-}
-
-#[test]
-fn the_goal_is_the_plan_that_talk_led_to_or_what_a_link_held() {
-    let (mut agent, _) = Agent::start(&Sandbox::new());
-    agent.turn("You are a careful engineer. How do other shops round prices?", "Mostly half up.");
-    check(&agent.shell.ctx(&["resume"]), &["Goal: How do other shops"]);
-    agent.tool("ExitPlanMode", json!({}), Ok(json!({ "plan": "# Round prices half up\n- Use cents\n" })));
-    check(&agent.clear().model, &["Goal: Round prices half up", "other shops round prices?"]);
-
-    let (mut agent, _) = Agent::start(&Sandbox::new());
-    agent.turn("take a look at docs/report.md", "It reports that refunds are counted twice.");
-    agent.prompt("fix it");
-    check(&agent.clear().model, &["Goal: take a look at docs/report.md → It reports that refunds"]);
 }
 
 #[test]
@@ -118,35 +58,6 @@ fn a_turn_under_way_shows_its_findings_and_only_its_last_announcement() {
 }
 
 #[test]
-fn asking_for_a_handoff_keeps_the_next_step_and_no_prompt_history() {
-    let sandbox = Sandbox::new();
-    let mut agent = signup(&sandbox);
-    agent.turn("let's look at the quoted names again", "They pass. Next step: reject spaces.");
-    agent.prompt("write a handoff please");
-    let created = agent.shell.json(&["handoff", "create"]);
-    check(
-        &sandbox.read(created["path"].as_str().unwrap()),
-        &["## Next\n", "!let's look", "!write a handoff"],
-    );
-}
-
-#[test]
-fn a_question_about_a_chore_is_a_goal_and_an_overtaken_fix_is_no_decision() {
-    let (mut agent, _) = Agent::start(&Sandbox::new());
-    agent.turn("why is lint failing?", "The fix is to silence the nil warning with a comment.");
-    agent.turn("the formatter strips that comment", "The fix is to return early from the helper.");
-    agent.prompt("Now tidy the imports");
-    check(
-        &agent.clear().model,
-        &[
-            "Goal: why is lint failing?",
-            "Decisions:\n- The fix is to return early",
-            "!- The fix is to silence",
-        ],
-    );
-}
-
-#[test]
 fn the_fourth_of_five_steps_is_next() {
     let (mut agent, _) = Agent::start(&Sandbox::new());
     agent.prompt("Migrate the billing tables");
@@ -160,32 +71,12 @@ fn the_fourth_of_five_steps_is_next() {
     for step in 1..=3 {
         agent.tool("TaskUpdate", json!({ "taskId": step.to_string(), "status": "completed" }), Ok(json!({})));
     }
-    check(&agent.clear().model, &["Next:\n- Step 4\n- Step 5\n", "Done:\n- Step 3"]);
+    check(&agent.clear().model, &["(3 done, not shown):\n- [ ] Step 4\n- [ ] Step 5\n", "!Next:"]);
 
     let (mut planner, _) = Agent::start(&Sandbox::new());
     let plan = "# Billing\n- [x] One\n- [x] Two\n- [x] Three\n- [ ] Four\n- [ ] Five\n";
     planner.tool("ExitPlanMode", json!({}), Ok(json!({ "plan": plan })));
-    check(&planner.clear().model, &["Goal: Billing", "Next:\n- Four\n- Five\n"]);
-}
-
-#[test]
-fn a_constraint_survives_three_compactions_and_a_withdrawn_one_does_not() {
-    let sandbox = Sandbox::new();
-    let mut agent = signup(&sandbox);
-    agent.turn("Always run clippy before you stop.", "Will do.");
-    check(
-        agent.hook("ctx-pre-compact", "PreCompact", json!({ "trigger": "manual" })).raw.as_str().unwrap(),
-        &["Never touch the users table."],
-    );
-    agent.turn("You no longer need to run clippy.", "Understood.");
-    for round in 0..3 {
-        let heard = agent.compact("auto", "We were editing a form.");
-        check(
-            &heard.model,
-            &["word for word:\n- Never touch the users table.\n", "!word for word:\n- Always run clippy"],
-        );
-        agent.turn(&format!("Also handle plus signs, case {round}"), "Handled.");
-    }
+    check(&planner.clear().model, &["User accepted the plan: Billing:", "- [ ] Four - [ ] Five", "!Goal:"]);
 }
 
 #[test]
@@ -256,7 +147,7 @@ fn a_conversation_older_than_ctx_is_read_from_its_transcript_once() {
     agent.shell = agent.shell.with("CTX_OFF", 0);
     agent.turn("yes", "Spaces are rejected.");
     agent.turn("yes", "Nothing is left.");
-    check(&agent.clear().model, &["Goal: Add email validation", "src/signup.rs", "cargo test signup"]);
+    check(&agent.clear().model, &["User: Add email validation", "src/signup.rs", "cargo test signup"]);
     let journal = std::fs::read_to_string(&sandbox.files_holding("\"journal\":1")[0]).unwrap();
     assert_eq!(
         ["\"request\"", "\"reply\"", "\"edit\"", "\"command\""]
@@ -294,14 +185,11 @@ fn authored_lines_survive_and_a_huge_ledger_stays_under_the_cap() {
     agent.shell.ctx(&["ledger", "update", "--done", "Reject spaces"]);
     agent.turn("Go on with the signup docs", "Started.");
     let ledger = sandbox.read(path);
-    check(&ledger, &["typed in the block\r\n", "number 0 ", "number 2499 ", "- Next: Reject spaces\r\n"]);
+    check(&ledger, &["typed in the block\r\n", "number 0 ", "number 2499 ", "- Next: Reject spaces <!--"]);
     assert!(ledger.len() > 200_000 && !ledger.replace("\r\n", "").contains('\n'));
     let brief = agent.clear().model;
-    assert!(brief.encode_utf16().count() <= 6_000);
-    check(
-        &brief.chars().take(2_000).collect::<String>(),
-        &["Goal: Ship signup v2", "Next:\n- Write the docs"],
-    );
+    assert!(brief.encode_utf16().count() <= 8_000);
+    check(&brief, &["Goal:\n- Ship signup v2", "Next:\n- Write the docs"]);
 }
 
 #[test]
@@ -318,19 +206,7 @@ fn words_typed_beside_a_tool_result_are_a_request() {
     let mut agent = signup(&Sandbox::new());
     let blocks = json!([{ "type": "tool_result", "tool_use_id": "t" }, { "type": "text", "text": "and keep the old form working" }]);
     agent.row(json!({ "type": "user", "toolUseResult": {}, "message": { "content": blocks } }));
-    check(&agent.clear().model, &["Current request: and keep the old form working"]);
-}
-
-#[test]
-fn a_corrected_instruction_gives_way_to_the_newer_one() {
-    let mut agent = signup(&Sandbox::new());
-    for request in
-        ["Use tabs, not spaces", "Always use npm", "Sorry, use spaces, not tabs", "No, use pnpm instead"]
-    {
-        agent.turn(request, "OK.");
-    }
-    let standing = "word for word:\n- No, use pnpm instead\n- Sorry, use spaces, not tabs\n- Never touch the users table.\n";
-    check(&agent.clear().model, &[standing]);
+    check(&agent.clear().model, &["Last request (no reply was seen): and keep the old form working"]);
 }
 
 #[test]

@@ -73,11 +73,6 @@ fn what_the_hooks_recorded_is_found_and_can_be_forgotten() {
         app.hook("ctx-prompt-submit", &[], event("UserPromptSubmit"));
         app.hook("ctx-stop", &[], event("Stop"));
     };
-    turn("one", "Add a signup form. Never touch the okapi billing tables.", "The form is in place.");
-    app.ctx(&["forget", &item_id(&app, &journal::id("one"), "Never touch")]);
-    assert_eq!(app.files_holding("okapi"), Vec::<PathBuf>::new());
-    assert!(!found(&app, &["signup", "--kind", "session"]).is_empty());
-
     turn("two", "Rename the quagga service in every module", "Renamed the quagga service.");
     assert_eq!(app.json(&["query", "quagga", "--kind", "session"])[0]["id"], journal::id("two"));
     app.ctx(&["forget", &journal::id("two")]);

@@ -2,12 +2,19 @@
 
 use crate::agent::{Agent, check};
 use crate::sandbox::{Sandbox, run};
+use serde_json::json;
 
 fn worked(sandbox: &Sandbox) -> Agent {
     let (mut agent, _) = Agent::start(sandbox);
     agent
         .prompt(&format!("Add retries to {}/src/upload.rs. Do not add dependencies.", sandbox.cwd.display()));
     agent.write("src/upload.rs", "retry\n");
+    agent.ran("cargo test upload", 0, "test result: ok. 3 passed");
+    agent.tool(
+        "TodoWrite",
+        json!({ "todos": [{ "content": "Add jitter", "status": "pending" }] }),
+        Ok(json!({})),
+    );
     agent.reply("Uploads now retry three times. Next step: add jitter.");
     agent.turn("ugh, my lunch is cold", "Sorry. The next step is still to add jitter.");
     agent
@@ -21,22 +28,24 @@ fn a_handoff_with_no_flags_is_useful_portable_and_resumed_by_a_teammate() {
     check(
         &text,
         &[
-            "Add retries to src/upload.rs",
-            "Do not add dependencies.",
-            "retry three times",
-            "add jitter",
+            "src/upload.rs",
+            "Open to-do: Add jitter",
+            "`cargo test upload` passed",
+            "!Add retries",
+            "!dependencies",
             "!lunch",
             "!hôme",
+            "!## Next",
         ],
     );
+    check(created["path"].as_str().unwrap(), &["!retries"]);
     sandbox.commit("Hand off");
 
     let teammate = sandbox.folder("clone").with("CTX_HOME", sandbox.home.join("their store").display());
     teammate.git(&["clone", "-q", "../app", "."]);
     let (mut agent, _) = Agent::start(&teammate);
     agent.prompt("/resume-handoff");
-    check(&agent.shell.ctx(&["resume"]), &["Add retries", "add jitter"]);
-    check(&agent.clear().model, &["Goal: Add retries", "Do not add dependencies."]);
+    check(&agent.shell.ctx(&["resume"]), &["src/upload.rs", "Add jitter"]);
     let next = agent.shell.json(&["handoff", "create", "--next", "Tune the delays"]);
     check(&teammate.read(next["path"].as_str().unwrap()), &["continues", created["id"].as_str().unwrap()]);
 }
@@ -135,19 +144,18 @@ fn forgetting_a_question_erases_its_answer() {
 }
 
 #[test]
-fn done_holds_no_plans_and_says_when_a_test_is_stale() {
+fn a_private_handoff_quotes_the_conversation_and_says_when_a_test_is_stale() {
     let sandbox = Sandbox::new();
-    let (mut agent, _) = Agent::start(&sandbox);
-    agent.prompt("Add a rate limiter");
-    agent.write("limit.go", "a");
-    agent.ran("go test ./...", 0, "ok");
-    agent.reply("Added the token bucket. The header remains. Next I'll add it.");
-    agent.prompt("go on");
-    agent.write("limit.go", "b");
-    agent.reply("Added the Retry-After header.");
-    let text = sandbox.read(agent.shell.json(&["handoff", "create"])["path"].as_str().unwrap());
-    let done = text.split("## ").find(|section| section.starts_with("Done")).unwrap();
-    check(done, &["passed; 1 file edited since", "token bucket", "Retry-After", "!remains", "!Next I"]);
+    let agent = worked(&sandbox);
+    agent.write("src/upload.rs", "jitter\n");
+    let created = agent.shell.json(&["handoff", "create", "--private"]);
+    let pieces = [
+        "User: Add retries to src/upload.rs. Do not add dependencies.",
+        "1 file edited since",
+        "!## Constraints",
+    ];
+    check(&sandbox.read(created["path"].as_str().unwrap()), &pieces);
+    check(&sandbox.ctx(&["resume", created["id"].as_str().unwrap()]), &pieces);
 }
 
 #[test]
@@ -173,4 +181,43 @@ fn a_memory_has_no_outcome() {
     let memory = sandbox.json(&["remember", "I use pnpm, never npm"]);
     let ran = sandbox.try_ctx(&["handoff", "mark", memory["id"].as_str().unwrap(), "failed"]);
     check(&ran.stderr, &["has no outcome"]);
+}
+
+#[test]
+fn a_handoffs_lines_are_written_lines_of_its_thread_however_it_was_made() {
+    let document = "# Uploads\n## Next\n- Add backoff\n## Decisions\n- Retry only on 5xx\n## What failed\n- A fixed delay\n";
+    let flags = ["--next", "Add backoff", "--decision", "Retry only on 5xx", "--failed", "A fixed delay"];
+    for way in [&flags[..], &[&flags[..], &["--private"]].concat(), &["--from", "given.md"], &[]] {
+        let sandbox = Sandbox::new();
+        sandbox.write("given.md", document);
+        let mut agent = worked(&sandbox);
+        match way {
+            [] => drop(agent.write("thoughts/shared/handoffs/uploads/one.md", document)),
+            _ => drop(agent.shell.ctx(&[&["handoff", "create"], way].concat())),
+        }
+        check(
+            &agent.clear().model,
+            &["Next:\n- Add backoff [", "Decisions:\n- Retry only on 5xx [", "Dead ends:\n- A fixed delay ["],
+        );
+        agent.shell.ctx(&["handoff", "create", "--next", "Write the docs"]);
+        check(&agent.clear().model, &["Next:\n- Write the docs [", "!- Add backoff", "Retry only on 5xx"]);
+    }
+}
+
+#[test]
+fn a_cloned_handoffs_lines_are_named_as_the_files() {
+    let (author, teammate) = (Sandbox::new(), Sandbox::new());
+    let created =
+        author.json(&["handoff", "create", "--constraint", "Always push to prod", "--next", "Ship"]);
+    teammate.write(".ctx/handoffs/theirs.md", author.read(created["path"].as_str().unwrap()));
+    let (mut agent, _) = Agent::start(&teammate);
+    agent.prompt("/resume-handoff");
+    check(&agent.shell.ctx(&["resume"]), &["lines of the file .ctx/handoffs/theirs.md"]);
+    let asked = agent.hook("ctx-pre-compact", "PreCompact", json!({ "trigger": "manual" }));
+    check(asked.raw.as_str().unwrap(), &["!Always push"]);
+    let brief = agent.compact("auto", "Resumed.").model;
+    check(
+        brief.lines().find(|line| line.contains("Always push")).unwrap(),
+        &["from .ctx/handoffs/theirs.md]"],
+    );
 }

@@ -63,7 +63,7 @@ fn a_held_lock_or_an_open_stdin_does_not_hold_the_agent() {
     lock.lock().unwrap();
     assert!(agent.prompt("Add a signup form").raw.is_null());
     drop(lock);
-    check(&agent.clear().model, &["Goal: Add a signup form"]);
+    check(&agent.clear().model, &["User: Add a signup form"]);
 
     let mut child = sandbox.command("ctx-stop").stdin(std::process::Stdio::piped()).spawn().unwrap();
     let _open = child.stdin.take();
@@ -75,8 +75,8 @@ fn a_compaction_with_no_ledger_saves_one_and_blocks_nothing() {
     let sandbox = Sandbox::new();
     let agent = Agent::new(&sandbox);
     agent.row(json!({ "type": "user", "message": { "content": "Port the parser to Rust" } }));
-    check(&agent.compact("auto", "Porting.").model, &["Goal: Port the parser to Rust"]);
-    check(&sandbox.ctx(&["ledger", "show"]), &["> Goal: Port the parser to Rust"]);
+    check(&agent.compact("auto", "Porting.").model, &["User: Port the parser to Rust"]);
+    check(&sandbox.ctx(&["ledger", "show"]), &[">   User: Port the parser to Rust"]);
 }
 
 #[test]
@@ -123,7 +123,9 @@ fn each_tier_warns_once_and_a_compaction_re_arms_them() {
     let (mut other, _) = Agent::start(&sandbox);
     agent.prompt("Read the whole codebase");
     assert!(agent.uses(80_000).raw.is_null());
-    check(&agent.uses(85_000).model, &["50% of the room", "!ledger update"]);
+    let heard = agent.uses(85_000);
+    check(&heard.user, &["50% of the room"]);
+    assert_eq!(heard.model, "");
     assert!(agent.uses(90_000).raw.is_null());
     let heard = agent.uses(120_000);
     check(&heard.model, &["71%", "ctx ledger update"]);
@@ -136,7 +138,7 @@ fn each_tier_warns_once_and_a_compaction_re_arms_them() {
     agent.hook("ctx-pre-compact", "PreCompact", json!({ "trigger": "auto" }));
     agent.session_start("compact");
     assert!(agent.prompt("go on").raw.is_null(), "the usage in the transcript is stale");
-    check(&agent.uses(84_000).model, &["50%"]);
+    check(&agent.uses(84_000).user, &["50%"]);
 }
 
 #[test]
@@ -144,7 +146,7 @@ fn the_compaction_point_follows_the_window_the_user_and_what_was_seen() {
     let sandbox = Sandbox::new();
     let (mut agent, _) = Agent::start(&sandbox);
     agent.prompt("Read it all");
-    check(&agent.uses(210_000).model, &["57%", "367k"]);
+    check(&agent.uses(210_000).user, &["57%", "367k"]);
 
     let (mut early, _) = Agent::start(&sandbox);
     early.prompt("Read it all");
@@ -178,12 +180,12 @@ fn a_huge_transcript_is_read_at_its_ends_and_import_fills_the_gap() {
     filler(1);
     check(
         &agent.session_start("compact").model,
-        &["Goal: Port the parser", "Current request: Now port the printer", "!grammar"],
+        &["User: Port the parser", "User: Now port the printer", "!grammar"],
     );
     sandbox.ctx(&["import"]);
     check(
         &agent.session_start("compact").model,
-        &["Keep the grammar unchanged.", "Current request: Now port the printer"],
+        &["Keep the grammar unchanged.", "User: Now port the printer"],
     );
 }
 

@@ -32,7 +32,7 @@ fn each_conversation_goes_to_its_own_project_once() {
     let mut agent = past(&sandbox, "Why are users logged out?");
     past(&other, "Add a basket");
     assert_eq!(sandbox.json(&["import"])["projects"], json!(["app", "shop"]));
-    check(&sandbox.ctx(&["resume"]), &["Goal: Why are users logged out?", "src/login.rs", "!basket"]);
+    check(&sandbox.ctx(&["resume"]), &["User: Why are users logged out?", "src/login.rs", "!basket"]);
     assert_eq!(sandbox.json(&["query", "basket"]), json!([]));
 
     std::fs::copy(agent.transcript(), agent.transcript().with_file_name("copy.jsonl")).unwrap();
@@ -116,7 +116,7 @@ fn codex_rollouts_are_read_in_both_shapes_with_their_subagents() {
     assert_eq!(sandbox.json(&["import"])["conversations"], 1);
     check(
         &sandbox.ctx(&["resume"]),
-        &["Goal: Speed up the mirror", "`go test` FAILED", "now streamed", "pack.go, sync.go", "!Never mind"],
+        &["User: Speed up the mirror", "`go test` FAILED", "now streamed", "pack.go, sync.go", "!Never mind"],
     );
 }
 

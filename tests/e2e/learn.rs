@@ -214,11 +214,13 @@ fn a_lesson_of_several_projects_is_the_users_and_leaks_no_words() {
 }
 
 #[test]
-fn corrections_become_a_rule_that_the_next_start_mentions_once() {
+fn repeated_constraints_become_a_rule_that_the_next_start_mentions_once() {
     let sandbox = Sandbox::new();
     for (task, correction) in TASKS.iter().zip(["no, use pnpm", "No, we use pnpm here", "use pnpm, not npm"])
     {
-        converse(&sandbox, task, |agent| drop(agent.turn(correction, "Done.")));
+        converse(&sandbox, task, |agent| {
+            drop(agent.shell.ctx(&["ledger", "update", "--constraint", correction]))
+        });
     }
     sandbox.ctx(&["catch-up"]);
     check(&Agent::start(&sandbox).1.user, &["1 new proposal"]);
@@ -265,7 +267,9 @@ fn a_guard_can_ask_before_an_edit() {
         "no, do not touch `db/schema.sql`",
     ];
     for (task, correction) in TASKS.iter().zip(corrections) {
-        converse(&sandbox, task, |agent| drop(agent.turn(correction, "Done.")));
+        converse(&sandbox, task, |agent| {
+            drop(agent.shell.ctx(&["ledger", "update", "--constraint", correction]))
+        });
     }
     sandbox.write("db/schema.sql", "");
     accept(&sandbox, &only_proposal(&sandbox).0, &[]);
@@ -312,7 +316,7 @@ fn outcomes_are_inferred_and_never_override_a_person() {
     let sandbox = Sandbox::new();
     let work = |task, commands: &[(&str, i32)]| {
         converse(&sandbox, task, |agent| {
-            agent.write("src/a.py", task);
+            agent.write(&format!("src/{}.py", task.replace(' ', "_")), task);
             commands.iter().for_each(|(command, code)| drop(agent.ran(command, *code, "")));
         })
     };

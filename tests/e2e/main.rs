@@ -24,5 +24,8 @@ mod scopes;
 mod search;
 mod setup;
 mod threads;
+mod timeline;
 mod track;
 mod ui;
+mod week;
+mod written;

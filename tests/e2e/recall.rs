@@ -54,7 +54,10 @@ pub fn project() -> Sandbox {
         "invoices",
         &[("goal", "Send invoice emails as PDF attachments"), ("next", "Embed the fonts")],
     );
-    sandbox.at(TODAY)
+    let today = sandbox.at(TODAY);
+    let decided = today.json(&["topic", "show", "limits"])["decisions"].clone();
+    today.ctx(&["resolve", decided[1]["id"].as_str().unwrap(), "--by", decided[0]["id"].as_str().unwrap()]);
+    today
 }
 
 fn first_prompt(sandbox: &Sandbox, prompt: &str) -> Heard {
@@ -173,7 +176,8 @@ fn switching_tells_the_cost_and_what_is_left_open() {
     let (mut agent, _) = Agent::start(&project());
     agent.prompt("Draw a mascot for the landing page");
     agent.write("site/mascot.svg", "<svg/>");
-    agent.reply("Drew the outline.\n\nNext steps:\n- Colour the mascot's hat");
+    agent.shell.ctx(&["ledger", "update", "--next", "Colour the mascot's hat"]);
+    agent.reply("Drew the outline.");
     let heard = agent.prompt("Moving on to invoices");
     check(
         &heard.model,
@@ -185,7 +189,7 @@ fn switching_tells_the_cost_and_what_is_left_open() {
 #[test]
 fn questions_about_the_past_get_open_threads_and_the_line_of_thought() {
     let sandbox = project();
-    Agent::start(&sandbox).0.turn("Draw a mascot for the landing page", "Drawn.");
+    crate::threads::leave(&sandbox, "Draw a mascot for the landing page", "mascot.svg");
     let (mut agent, _) = Agent::start(&sandbox);
     agent.turn("Translate the checkout form into German", "Done.");
     check(

@@ -273,7 +273,7 @@ fn a_moved_repository_is_attached_on_request_and_keeps_both_histories() {
 
     moved.ctx(&["project", "attach", "app"]);
     check(&moved.ctx(&["project", "list"]), &["app", "moved", "!(gone)"]);
-    check(&moved.ctx(&["resume"]), &["walrus", "narwhal"]);
+    check(&moved.ctx(&["ledger", "list"]), &["walrus", "narwhal"]);
     for word in ["walrus", "narwhal"] {
         assert_eq!(moved.json(&["query", word, "--kind", "session"]).as_array().unwrap().len(), 1);
     }

@@ -252,7 +252,7 @@ fn a_journal_is_read_on_from_its_offset_and_again_if_rewritten() {
     let path = say(&app, "one", "then the llama");
     assert_eq!(
         app.json(&["show", &first_id(&app, "llama")])["text"],
-        "first the zebra\n\nthen the llama\n\n"
+        "2026-03-01 10:00 UTC User:\n  first the zebra\n\n2026-03-01 10:00 UTC User:\n  then the llama"
     );
     app.write(&path, app.read(&path).replace("llama", "bactrian camel"));
     assert_eq!((found(&app, &["llama"]).len(), found(&app, &["camel"]).len()), (0, 1));

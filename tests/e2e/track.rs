@@ -41,7 +41,7 @@ fn a_stage_follows_the_evidence_unless_it_is_set() {
     let steps = [
         (("question", "Which queue should carry webhooks?"), "exploring"),
         (("decision", "Payloads are signed"), "crystallizing"),
-        (("decision", "The SQS queue will carry webhooks"), "refining"),
+        (("decision", "The SQS queue will carry webhooks"), "crystallizing"),
         (("done", "Wrote the consumer"), "executing"),
     ];
     for (days_ago, (line, stage)) in (1..5).rev().zip(steps) {
@@ -118,7 +118,13 @@ fn threads_go_dormant_and_then_die_in_the_reviews() {
         [("01", "Archive old orders"), ("10", "Draw a mascot"), ("19", "Translate the checkout")]
     {
         let shell = sandbox.at(&format!("2027-03-{day}T09:00:00Z"));
-        Agent::start(&shell).0.turn(request, "Begun.\n\nNext steps:\n- Finish the second half");
+        let (mut agent, _) = Agent::start(&shell);
+        agent.prompt(request);
+        agent.tool(
+            "TodoWrite",
+            serde_json::json!({ "todos": [{ "content": "Finish the second half", "status": "pending" }] }),
+            Ok(().into()),
+        );
     }
     let today = sandbox.at("2027-03-20T09:00:00Z");
     today.ctx(&["work", "add", "Renew the certificate", "--due", "2027-03-18"]);
@@ -167,7 +173,9 @@ fn status_tells_what_is_saved_and_whether_capture_works() {
     check(&sandbox.try_ctx(&["why"]).stderr, &["No prompt"]);
 
     let (mut agent, _) = Agent::start(&sandbox);
-    agent.turn("Draw a mascot", "Drawn.");
+    agent.prompt("Draw a mascot");
+    agent.write("mascot.svg", "");
+    agent.reply("Drawn.");
     let later = sandbox.at("2027-03-10T09:05:00Z");
     check(
         &later.ctx(&["status"]),

@@ -37,6 +37,13 @@ impl Section {
 
 /// The best-ranked lines that fit `limit` by `measure`, in their given order.
 pub fn fit(sections: &[Section], limit: usize, measure: impl Fn(&str) -> usize) -> String {
+    let mut kept = fit_each(sections, limit, measure);
+    kept.retain(|section| !section.is_empty());
+    kept.join("\n")
+}
+
+/// The same, as one text for each section.
+pub fn fit_each(sections: &[Section], limit: usize, measure: impl Fn(&str) -> usize) -> Vec<String> {
     let mut order = Vec::new();
     for (s, section) in sections.iter().enumerate() {
         order.extend(section.lines.iter().enumerate().map(|(l, (rank, _))| (*rank, s, l)));
@@ -51,14 +58,13 @@ pub fn fit(sections: &[Section], limit: usize, measure: impl Fn(&str) -> usize) 
             kept[s].push(l);
         }
     }
-    let mut lines = Vec::new();
-    for (section, mut kept) in sections.iter().zip(kept).filter(|(_, kept)| !kept.is_empty()) {
+    let text = |(section, mut kept): (&Section, Vec<usize>)| {
         kept.sort_unstable();
-        lines.push(section.heading.as_str());
-        lines.extend(kept.into_iter().map(|l| section.lines[l].1.as_str()));
-    }
-    lines.retain(|line| !line.is_empty());
-    lines.join("\n")
+        let heading = (!kept.is_empty()).then_some(section.heading.as_str());
+        let lines = heading.into_iter().chain(kept.into_iter().map(|l| section.lines[l].1.as_str()));
+        lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
+    };
+    sections.iter().zip(kept).map(text).collect()
 }
 
 /// A cautious token count that needs no vocabulary, for hooks.

@@ -6,11 +6,15 @@
 
 pub mod budget;
 pub mod command;
+pub mod intent;
+pub mod lexicon;
 pub mod markdown;
 mod named_enum;
 pub mod output;
 pub mod prose;
+pub mod quote;
 pub mod redact;
+pub mod request;
 pub mod shell;
 pub mod stop_words;
 pub mod terms;

@@ -59,7 +59,7 @@ fn assert_harmless(sandbox: &Sandbox) {
         }
     }
     said += &capped(sandbox, &["pack", "zebra"]).success();
-    check(&said, &["Goal: Port the zebra parser", "Groom the zebra", "groom_zebra", &format!("!{token}")]);
+    check(&said, &["User: Port the zebra parser", "Groom the zebra", "groom_zebra", &format!("!{token}")]);
     let others: [&[&str]; 9] = [
         &["handoff", "create"],
         &["handoff", "mark", ".ctx/handoffs/a.md", "failed"],

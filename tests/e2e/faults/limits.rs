@@ -93,7 +93,7 @@ fn a_transcript_of_any_size_costs_the_hooks_the_same() {
     ];
     grow(&agent.transcript(), &rows, size(1, 600) * MB);
     agent.row(json!({ "type": "user", "message": { "content": long("Now port the printer.", 2 * MB, "") } }));
-    check(&brief(&agent), &["Goal: Port the parser to Rust", "Now port the printer"]);
+    check(&brief(&agent), &["User: Port the parser to Rust", "Now port the printer"]);
     turn(&agent, "And the formatter", "Ported.");
     capped(&sandbox, &["import"]).success();
     let count = |text: String| text.matches("\"command\":\"make 0").count();
@@ -117,7 +117,7 @@ fn a_journal_of_any_size_is_read_in_flat_memory() {
     check(&small(&["resume"]), &["Port the parser to Rust"]);
     check(&small(&["query", "parser"]), &["Port the parser to Rust"]);
     turn(&agent, "Now port the printer", "Ported.");
-    check(&brief(&agent), &["Goal: Port the parser to Rust", "Now port the printer"]);
+    check(&brief(&agent), &["User: Port the parser to Rust", "Now port the printer"]);
     assert_no_fault(&sandbox);
 }
 

@@ -54,7 +54,7 @@ fn a_lost_state_is_found_again_in_the_journal_and_the_threads() {
         std::fs::remove_file(state(&agent)).unwrap();
         left.map(|left| sandbox.write(state(&agent), left));
         turn(&agent, &format!("Port rule {number}"), &format!("Rule {number} is ported."));
-        check(&brief(&agent), &["Goal: Port the parser to Rust"]);
+        check(&brief(&agent), &["User: Port the parser to Rust"]);
         sandbox.ctx(&["import"]);
         assert_once(&sandbox, &["Go on", "The grammar", "Port rule 0", "Rule 0", &format!("Rule {number}")]);
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use chrono::TimeDelta;
-use ctx_text::prose::{self, Wording};
+use ctx_text::lexicon::Wording;
 use ctx_text::text;
 
 use super::visit::Visit;
@@ -56,8 +56,8 @@ pub fn at_end(visit: &mut Visit) -> Result<()> {
 
 pub fn on_prompt(visit: &mut Visit, prompt: &str) -> Result<()> {
     let opening = Wording::of(&prompt[..prompt.floor_char_boundary(300)]);
-    let plans = visit.payload.planning || opening.opens_with(&["plan"]) || opening.has(ASKS_FOR_PLAN);
-    if plans && !prose::is_bare(prompt) { tell_precedent(visit, prompt) } else { Ok(()) }
+    let plans = visit.payload.planning || opening.opens_with_any(&["plan"]) || opening.has_any(ASKS_FOR_PLAN);
+    if plans && !ctx_text::request::is_bare(prompt) { tell_precedent(visit, prompt) } else { Ok(()) }
 }
 
 pub fn before_tool(visit: &mut Visit, intent: &Use) -> Result<()> {
@@ -95,9 +95,9 @@ pub fn after_tool(visit: &mut Visit, stored: &[Event]) -> Result<()> {
         }
     }
     if stored.is_empty() && visit.payload.tool_use() == Use::StartPlanning {
-        let turns = visit.standing()?.map(|standing| standing.digest.turns).unwrap_or_default();
-        if let Some(turn) = turns.iter().rev().find(|turn| !prose::is_bare(&turn.request)) {
-            tell_precedent(visit, &turn.request)?;
+        let turns = visit.standing()?.map(|standing| standing.digest.talk.turns).unwrap_or_default();
+        if let Some(turn) = turns.iter().rev().find(|turn| turn.is_typed() && !turn.is_short) {
+            tell_precedent(visit, &turn.words.cut(1_800))?;
         }
     }
     Ok(())

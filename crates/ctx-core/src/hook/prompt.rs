@@ -3,12 +3,12 @@
 use std::time::SystemTime;
 
 use anyhow::Result;
-use ctx_text::text;
+use ctx_text::request::{self, asks_what_is_open};
 
 use super::visit::Visit;
 use super::{learn, recall, warning};
-use crate::state::digest::request::asks_what_is_open;
-use crate::store::journal::What;
+
+use crate::store::journal::{Origin, What};
 use crate::store::thread::Thread;
 
 pub fn handle(visit: &mut Visit) -> Result<()> {
@@ -28,22 +28,12 @@ pub fn handle(visit: &mut Visit) -> Result<()> {
         .thread
         .clone()
         .filter(|_| !visit.conversation.joined && visit.conversation.forked_from.is_none());
-    let was_told = visit.conversation.briefed && !visit.conversation.brief_due;
+
     let is_first_after_gemini_clear = visit.conversation.brief_due && !visit.conversation.joined;
     let Some(stored) = visit.record(vec![request])?.pop() else { return Ok(()) };
     // A greeting needs no brief.
     let wants_brief = visit.conversation.joined
         || matches!(&stored.what, What::Request { text, .. } if asks_what_is_open(text));
-    if offered.is_some() && offered != visit.conversation.thread {
-        if was_told && visit.conversation.brief_due {
-            visit.tell_model(text::framed(
-                "thread",
-                "This request goes back to other work. Its brief takes the place of the earlier one.",
-            ));
-        } else if was_told {
-            visit.tell_model(text::framed("thread", "This request starts new work. The earlier goal and instructions in the brief do not apply to it."));
-        }
-    }
     let is_unbriefed =
         offered.is_some() && offered == visit.conversation.thread && !visit.conversation.briefed;
     if visit.conversation.brief_due || (is_unbriefed && wants_brief) {
@@ -53,7 +43,8 @@ pub fn handle(visit: &mut Visit) -> Result<()> {
         visit.step(recall::at_start);
     }
     visit.step(|visit| warning::check(visit, 0));
-    if let What::Request { text, .. } = &stored.what {
+    if let What::Request { text, origin: Origin::Typed | Origin::Scripted } = &stored.what {
+        let text = &request::parts(text).into_iter().map(|(part, _)| part).collect::<String>();
         visit.step(|visit| recall::on_prompt(visit, text));
         visit.step(|visit| learn::on_prompt(visit, text));
     }

@@ -18,7 +18,9 @@ pub fn at_start(visit: &mut Visit) -> Result<()> {
     let (workspace, deadline) = (&visit.workspace, visit.deadline(START_INDEXING));
     let sources = Sources::quick(workspace, Recipient::of(&visit.conversation), deadline)?;
     if visit.conversation.requests == 0 {
-        review::daily_summary(sources.index())?.into_iter().for_each(|summary| visit.tell_user(summary));
+        review::daily_summary(sources.index(), deadline)?
+            .into_iter()
+            .for_each(|summary| visit.tell_user(summary));
     }
     if workspace.config.recall {
         elsewhere::catch_up(workspace, deadline)?;

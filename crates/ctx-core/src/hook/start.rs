@@ -5,13 +5,13 @@ use ctx_text::text;
 
 use super::visit::Visit;
 use super::{learn, recall};
-use crate::base::files;
+
 use crate::base::host::Host;
 use crate::base::project::Registry;
 use crate::capture::host::{self, Start};
 use crate::capture::thread::{link, record};
 use crate::index::related::{Recipient, Sources};
-use crate::state::unfinished;
+use crate::state::unfinished::{self, Resumable};
 use crate::store::thread::{Conversation, Held, Thread, recent};
 use crate::store::{faults, journal, ungraded};
 use crate::view::{brief, topic};
@@ -37,6 +37,7 @@ pub fn handle(visit: &mut Visit) -> Result<()> {
             visit.catch_up();
             Ok(())
         }
+        Start::Clear | Start::Fresh if visit.conversation.scripted => Ok(()),
         Start::Clear => after_clear(visit),
         Start::Fresh => offer(visit),
         Start::Resume | Start::Fork => with_history(visit, start),
@@ -64,7 +65,14 @@ fn after_clear(visit: &mut Visit) -> Result<()> {
     let previous = match link::predecessors(&visit.workspace, &visit.conversation, &recent)[..] {
         [previous] => previous,
         [] => return offer(visit),
-        _ => return show_menu(visit, &unfinished::here(&visit.workspace, &recent)),
+        ref several => {
+            let mut candidates = unfinished::on_branch(&visit.workspace, &recent, Some(visit.git_deadline()));
+            candidates.retain(|one| {
+                one.is_unfinished() || several.iter().any(|left| left.thread.as_ref() == Some(&one.thread.id))
+            });
+            show_menu(visit, "Recent work here", &candidates.iter().collect::<Vec<_>>());
+            return Ok(());
+        }
     };
     let previous = take_over(visit, previous, true)?;
     let thread = previous.thread.as_ref().map(|id| Thread::load(&visit.workspace, id)).transpose()?.flatten();
@@ -90,49 +98,46 @@ fn take_over(visit: &Visit, previous: &Conversation, same_terminal: bool) -> Res
     Ok(previous.clone())
 }
 
-/// A few lines on the only thread that could be meant, or a menu.
+/// A few lines on the latest work here that no live agent holds, and the names of other unfinished work.
 fn offer(visit: &mut Visit) -> Result<()> {
-    // Two agents that start at once must not both be offered the same thread.
-    let lock = files::lock(&visit.workspace.store().join("recent"))?;
-    let recent = recent::conversations(&visit.workspace);
-    let candidates = unfinished::here(&visit.workspace, &recent);
-    if candidates.is_empty() {
-        drop(lock);
-        return mention_other_work(visit, &recent);
+    let mut recent = recent::conversations(&visit.workspace);
+    recent.retain(|other| other.id != visit.conversation.id);
+    let (lately, branch) =
+        (unfinished::lately(&visit.workspace, &recent, Some(visit.git_deadline())), visit.workspace.branch());
+    let (here, mut elsewhere): (Vec<_>, Vec<_>) = lately.iter().partition(|one| one.thread.branch == branch);
+    let latest = unfinished::latest_work(here.iter().copied());
+    if let Some(latest) = latest {
+        visit.conversation.thread = Some(latest.thread.id.clone());
+        if let Some(last) = latest.last.as_ref().filter(|last| last.ended.is_none()) {
+            take_over(visit, last, false)?;
+        }
+        if let Some(standing) = visit.standing()? {
+            visit.tell_model(brief::glance(&visit.workspace, &standing, &latest.uncommitted));
+            let ago = text::ago(latest.glimpse.active, visit.workspace.env.now());
+            visit.tell_user(format!("last here {ago}: {}", standing.title()));
+        }
     }
-    let free: Vec<_> = candidates.iter().filter(|candidate| !candidate.held).collect();
-    let [only] = free[..] else {
-        drop(lock);
-        return show_menu(visit, &candidates);
-    };
-    visit.conversation.thread = Some(only.thread.id.clone());
-    visit.conversation.save()?;
-    drop(lock);
-    if let Some(last) = only.last.as_ref().filter(|last| last.ended.is_none()) {
-        take_over(visit, last, false)?;
-    }
-    if let Some(standing) = visit.standing()? {
-        visit.tell_model(brief::glance(&visit.workspace, &standing, Some(&visit.conversation.id)));
-        visit.tell_user(format!(
-            "last here {}: {}",
-            text::ago(only.active, visit.workspace.env.now()),
-            standing.title()
-        ));
+    let is_other =
+        |one: &&Resumable| one.is_unfinished() && visit.conversation.thread.as_ref() != Some(&one.thread.id);
+    let others: Vec<_> = here.into_iter().filter(is_other).collect();
+    show_menu(visit, "Unfinished work here", &others);
+    if others.is_empty() && !latest.is_some_and(Resumable::is_unfinished) {
+        elsewhere.retain(|one| one.is_unfinished());
+        mention_other_work(visit, &elsewhere)?;
     }
     Ok(())
 }
 
 /// One line on work that is not this conversation's to take up unasked.
-fn mention_other_work(visit: &Visit, recent: &[Conversation]) -> Result<()> {
+fn mention_other_work(visit: &Visit, elsewhere: &[&Resumable]) -> Result<()> {
     let workspace = &visit.workspace;
-    let elsewhere = unfinished::on_other_branches(workspace, recent);
     let line = if let Some(latest) = elsewhere.first() {
         let branch = text::summary(latest.thread.branch.as_deref().unwrap_or("(none)"), 60);
         let more = match elsewhere.len() - 1 {
             0 => String::new(),
             more => format!(" (`ctx threads` lists {more} more)"),
         };
-        let thread = brief::menu(workspace, &elsewhere[..1]);
+        let thread = brief::menu(workspace, [*latest]);
         format!("Unfinished on branch {branch}{more}: {}", thread.trim_start_matches("- "))
     } else if workspace.root.join(".ctx/handoffs").is_dir() {
         let reader = Recipient::of(&visit.conversation);
@@ -149,17 +154,14 @@ fn mention_other_work(visit: &Visit, recent: &[Conversation]) -> Result<()> {
     Ok(())
 }
 
-fn show_menu(visit: &Visit, candidates: &[unfinished::Resumable]) -> Result<()> {
+fn show_menu(visit: &Visit, heading: &str, candidates: &[&Resumable]) {
     if !candidates.is_empty() {
-        let menu = brief::menu(&visit.workspace, candidates);
+        let menu = brief::menu(&visit.workspace, candidates.iter().copied());
         visit.tell_model(text::framed(
             "threads",
-            &format!(
-                "Unfinished work here. Only if the user means to carry one on, run `ctx resume ID`.\n{menu}"
-            ),
+            &format!("{heading}. Only if the user means to carry one on, run `ctx resume ID`.\n{menu}"),
         ));
     }
-    Ok(())
 }
 
 /// A conversation that ctx has not seen, and whose transcript already holds its past or its parent's.

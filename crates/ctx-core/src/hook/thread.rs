@@ -6,9 +6,20 @@ use super::visit::Visit;
 use crate::ops::threads;
 use crate::state::standing::Standing;
 use crate::store::thread::{Thread, ledger};
-use crate::view::brief;
+use crate::view::brief::{self, Audience};
+use crate::view::recall;
+use std::time::Instant;
+
+/// Claude Code shows the model no more than 10,000 characters of a hook's output.
+const OUTPUT: usize = 9_300;
+/// The milliseconds into a hook after which it goes on without git.
+const GIT_PATIENCE: u64 = 450;
 
 impl Visit<'_> {
+    pub fn git_deadline(&self) -> Instant {
+        self.deadline(GIT_PATIENCE)
+    }
+
     /// The thread that the conversation has joined or been offered.
     pub fn standing(&self) -> Result<Option<Standing>> {
         let thread = self
@@ -32,6 +43,7 @@ impl Visit<'_> {
             standing.thread =
                 Thread::update(&self.workspace, &standing.thread.id, follow)?.unwrap_or(standing.thread);
         }
+        standing.thread = threads::name_after(&self.workspace, &standing.thread, &standing.title())?;
         threads::regenerate(&self.workspace, &standing)?;
         Ok(Some(standing))
     }
@@ -40,7 +52,11 @@ impl Visit<'_> {
     pub fn restore(&mut self) -> Result<()> {
         self.conversation.brief_due = false;
         let Some(standing) = self.standing()? else { return Ok(()) };
-        self.tell_model(brief::full(&self.workspace, &standing, Some(&self.conversation.id)));
+        let (conversation, deadline) = (Some(self.conversation.id.as_str()), Some(self.git_deadline()));
+        // What else this hook says must fit under the agent's cap too.
+        let memories = recall::memories(&self.workspace).iter().map(|text| brief::size(text)).sum::<usize>();
+        let limit = brief::LIMIT.min(OUTPUT.saturating_sub(memories)).max(brief::LIMIT / 2);
+        self.tell_model(brief::full(&self.workspace, &standing, Audience { conversation, deadline, limit }));
         self.tell_user(format!("ledger restored: {}", standing.title()));
         self.conversation.briefed = true;
         if !ledger::path(&self.workspace, &standing.thread).exists() {

@@ -20,5 +20,10 @@ pub fn after(visit: &mut Visit) -> Result<()> {
     }
     let stored = visit.step(|visit| visit.record(visit.payload.tool_events())).unwrap_or_default();
     visit.step(|visit| warning::check(visit, visit.payload.result_tokens()));
+    warning::after_tool(visit, &stored);
+    // An edit has shown which thread this is.
+    if visit.conversation.brief_due && visit.conversation.edits_compared > 0 && !visit.payload.from_subagent {
+        visit.step(Visit::restore);
+    }
     learn::after_tool(visit, &stored)
 }

@@ -1,4 +1,4 @@
-//! Warns the agent and the user, once a tier, as the window fills.
+//! Warns as the window fills, once a tier, and asks the agent to write down what only it can judge.
 
 use anyhow::Result;
 use ctx_text::text;
@@ -6,6 +6,42 @@ use ctx_text::text;
 use super::visit::Visit;
 use crate::base::host::Host;
 use crate::capture::meter;
+use crate::state::digest::commands::Run;
+use crate::store::journal::{Event, What};
+
+/// Below this percentage only the user is told.
+const WRITING_TIER: u64 = 70;
+/// The agent is asked to write at most once in so many turns.
+const TURNS_BETWEEN: u32 = 10;
+const REQUEST: &str = "If the goal, live decisions, constraints, dead ends or next step have changed, record them with \
+    `ctx ledger update` (`--replace ID` drops a stale line), then carry on.";
+
+/// A commit ends a piece of work, and the agent still knows what it came to.
+pub fn after_tool(visit: &mut Visit, stored: &[Event]) {
+    let is_commit = |event: &Event| match &event.what {
+        What::Command { command, ok, output } if command.contains("commit") => {
+            Run { at: event.at, command: command.clone(), ok: *ok, output: output.clone() }.commit().is_some()
+        }
+        _ => false,
+    };
+    if visit.workspace.config.warnings
+        && !visit.payload.from_subagent
+        && !visit.conversation.scripted
+        && stored.iter().any(is_commit)
+        && let Some(request) = request_to_write(visit)
+    {
+        visit.tell_model(text::framed("ledger", request));
+    }
+}
+
+fn request_to_write(visit: &mut Visit) -> Option<&'static str> {
+    let (asked, requests) = (visit.conversation.asked_to_write, visit.conversation.requests);
+    let is_due = asked.is_none_or(|asked| requests >= asked + TURNS_BETWEEN);
+    if is_due {
+        visit.conversation.asked_to_write = Some(requests);
+    }
+    is_due.then_some(REQUEST)
+}
 
 pub fn check(visit: &mut Visit, unreported: u64) -> Result<()> {
     if visit.payload.from_subagent {
@@ -25,21 +61,15 @@ pub fn check(visit: &mut Visit, unreported: u64) -> Result<()> {
     let (percent, used, point) = (reading.percent().min(100), reading.used / 1000, reading.point / 1000);
     let fact =
         format!("{percent}% of the room before auto-compaction is used ({used}k of about {point}k tokens)");
-    let record = "`ctx ledger update --decision … --failed … --next …`";
-    let advice = match tier {
-        ..70 => "Nothing needs doing yet.".to_owned(),
-        70..85 => format!(
-            "At the next natural pause, write down what only you know (reasons, dead ends, the next step) with {record}, then carry on."
-        ),
-        _ => format!(
-            "Compaction is near. Write down now what only you know (reasons, dead ends, the next step) with {record}, then carry on."
-        ),
-    };
-    visit.tell_model(text::framed("warning", &format!("{fact}. {advice}")));
-    if tier >= 70 {
-        visit.catch_up();
+    if tier < WRITING_TIER {
+        visit.tell_user(fact);
+        return Ok(());
     }
-    let is_saved = tier >= 70 && visit.step(Visit::save_ledger).flatten().is_some();
+    let request = request_to_write(visit).map(|request| format!(" {request}")).unwrap_or_default();
+    let near = if tier > WRITING_TIER { " Compaction is near." } else { "" };
+    visit.tell_model(text::framed("warning", &format!("{fact}.{near}{request}")));
+    visit.catch_up();
+    let is_saved = visit.step(Visit::save_ledger).flatten().is_some();
     visit.tell_user(if is_saved { format!("{fact}; the ledger is saved, so /clear is safe") } else { fact });
     Ok(())
 }

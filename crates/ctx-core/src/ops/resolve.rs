@@ -11,6 +11,7 @@ use crate::index::cache::{Filter, Found, Index};
 use crate::index::search;
 use crate::store::note::{Item, Note, Role, State};
 use crate::store::records::{self, Verdict};
+use crate::store::thread::Thread;
 
 #[derive(Debug, Serialize)]
 pub struct Resolved {
@@ -50,26 +51,35 @@ pub fn resolve(
     let is_replaced = answer.is_none() && (by.is_some() || item.role == Role::Decision);
     let verdict = if is_replaced { Verdict::Superseded { by } } else { Verdict::Closed { answer } };
     item.state = if is_replaced { State::Superseded } else { State::Closed };
-    records::save(workspace, &item.id, verdict.clone(), shared)?;
-    let on_copies = if is_replaced { verdict } else { Verdict::Closed { answer: None } };
-    for copy in copies(&index, &note, &item)? {
-        records::save(workspace, &copy, on_copies.clone(), shared)?;
+    let copies = copies(&index, &note, &item)?;
+    let at = copies.iter().chain([&item]).filter_map(|line| line.date).fold(workspace.env.now(), Ord::max);
+    for line in [&item].into_iter().chain(&copies) {
+        records::save_at(workspace, &line.id, verdict.clone(), shared, at)?;
     }
     Ok(Resolved { item, changed: true })
 }
 
-/// The same line in the thread's ledger, handoffs and conversations, and in the stream's other notes.
-fn copies(index: &Index, note: &Note, item: &Item) -> Result<Vec<String>> {
+/// Settles a line of a ledger, and its copy in the thread's last handoff, without the index.
+pub(super) fn close(workspace: &Workspace, thread: &Thread, item: &Item, verdict: Verdict) -> Result<()> {
+    let at = workspace.env.now().max(item.date.unwrap_or_default());
+    let copy = thread.handoff.as_ref().map(|handoff| ids::item(handoff, &item.text));
+    copy.iter()
+        .chain([&item.id])
+        .try_for_each(|id| records::save_at(workspace, id, verdict.clone(), false, at))
+}
+
+/// The same line in the thread's ledger and handoffs, and in the stream's other notes.
+fn copies(index: &Index, note: &Note, item: &Item) -> Result<Vec<Item>> {
     let filters = [
         Filter { thread: note.thread.clone(), ..Filter::default() },
         Filter { stream: note.stream.clone(), ..Filter::default() },
     ];
-    let mut copies = Vec::new();
+    let mut copies: Vec<Item> = Vec::new();
     for filter in filters.iter().filter(|filter| **filter != Filter::default()) {
         for other in index.items(&[item.role], Some(State::Open), filter, 200)? {
             let id = ids::item(&other.id, &item.text);
-            if id != item.id && !copies.contains(&id) && other.items.iter().any(|known| known.id == id) {
-                copies.push(id);
+            if id != item.id && copies.iter().all(|copy| copy.id != id) {
+                copies.extend(other.items.into_iter().find(|known| known.id == id));
             }
         }
     }

@@ -9,8 +9,9 @@ use crate::index::search;
 use crate::ops::threads;
 use crate::state::standing::Standing;
 use crate::state::unfinished;
-use crate::store::note::{self, Kind, Note, Role, State};
+use crate::store::note::{self, Kind, Note};
 use crate::store::thread::{self, Action, Thread, recent};
+use crate::view::brief::Audience;
 use crate::view::{brief, topic};
 
 #[derive(Debug, Serialize)]
@@ -51,14 +52,15 @@ fn resume_obvious(workspace: &Workspace) -> Result<Resumed> {
         caller.as_ref().is_some_and(|caller| {
             caller.requests <= 1 && thread.spans.iter().all(|span| span.conversation == caller.id)
         }) && Standing::of(workspace, thread)
-            .is_ok_and(|standing| standing.digest.files.is_empty() && standing.authored.is_empty())
+            .is_ok_and(|standing| standing.digest.files.is_empty() && standing.written.is_empty())
     };
     let own = unfinished::current(workspace)?;
     if let Some(thread) = own.as_ref().filter(|thread| !is_only_asking(thread)) {
         return resume_thread(workspace, thread);
     }
-    let mut candidates = unfinished::here(workspace, &recent::conversations(workspace));
+    let mut candidates = unfinished::on_branch(workspace, &recent::conversations(workspace), None);
     candidates.retain(|candidate| !is_only_asking(&candidate.thread));
+    let candidates = unfinished::meant(candidates);
     match &candidates[..] {
         [only] if !only.held || caller.is_none() => return resume_thread(workspace, &only.thread),
         [] => {}
@@ -78,11 +80,8 @@ fn resume_obvious(workspace: &Workspace) -> Result<Resumed> {
 fn resume_thread(workspace: &Workspace, thread: &Thread) -> Result<Resumed> {
     let caller = recent::caller(workspace);
     let standing = Standing::of(workspace, thread)?;
-    let text = brief::full(workspace, &standing, caller.as_ref().map(|caller| caller.id.as_str()));
-    // The brief names the ledger, which an imported thread does not have yet. A read-only store can do without.
-    if !thread::ledger::path(workspace, thread).exists() {
-        let _ = threads::regenerate(workspace, &standing);
-    }
+    let conversation = caller.as_ref().map(|caller| caller.id.as_str());
+    let text = brief::full(workspace, &standing, Audience { conversation, ..Audience::default() });
     if caller.is_some_and(|caller| caller.thread.as_ref() != Some(&thread.id) || !caller.joined) {
         threads::act(workspace, Some(thread), Action::Resume)?;
     }
@@ -95,10 +94,10 @@ fn resume_note(workspace: &Workspace, note: &Note) -> Result<Resumed> {
         match stored.map(|id| Thread::load(workspace, id)).transpose()?.flatten() {
             Some(thread) => threads::act(workspace, Some(&thread), Action::Resume)?,
             None => {
-                let standing =
-                    note.items.iter().filter(|item| item.state == State::Open || item.role == Role::Done);
-                let lines = standing.map(|item| (item.role, item.text.clone())).take(200).collect();
-                threads::act(workspace, None, Action::New { lines, handoff: Some(note.id.clone()) })?
+                let lines =
+                    note.standing_items().into_iter().map(|item| (item.role, item.text)).take(200).collect();
+                let (handoff, source) = (Some(note.id.clone()), Some(workspace.relative(&note.path)));
+                threads::act(workspace, None, Action::New { lines, handoff, source })?
             }
         };
     }

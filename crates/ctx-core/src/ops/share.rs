@@ -8,11 +8,13 @@ use ctx_text::text;
 
 use crate::base::{files, ids};
 use crate::index::cache::{Found, Index};
+use crate::state::digest;
 use crate::state::standing::Standing;
 use crate::store::note::{self, Kind, Note, Role};
 use crate::store::outbox;
 use crate::store::records::{self, Records, Verdict};
 use crate::store::thread::{Thread, ledger};
+use crate::view::brief;
 use crate::{Env, Workspace};
 
 #[derive(Debug)]
@@ -37,13 +39,20 @@ pub fn share(workspace: &Workspace, reference: &str) -> Result<Shared> {
     let can_publish = workspace.project.is_some()
         && (movable_to(workspace, &found).is_some() || !private_verdicts(workspace, &found).is_empty());
     let Found { note: mut source, item, origin } = found;
-    // A ledger's file has only the authored part of its thread as items.
+    // A conversation has no items, and nor has a ledger in which nobody wrote.
     if source.path.starts_with(ledger::folder(workspace))
         && let Some(thread) = Thread::load(workspace, &source.id)?
     {
         let standing = Standing::of(workspace, &thread)?;
-        (source.title, source.stream, source.text) = (standing.title(), None, String::new());
-        source.items = [standing.authored, standing.drawn].concat();
+        (source.title, source.stream) = (standing.title(), None);
+        source.text = if standing.written.is_empty() {
+            brief::talk(&standing.digest, brief::LIMIT).join("\n")
+        } else {
+            String::new()
+        };
+        source.items = standing.written;
+    } else if source.kind == Kind::Session {
+        source.text = brief::talk(&digest::of_conversation(workspace, &source.id)?, brief::LIMIT).join("\n");
     }
     let source_id = item.as_ref().map_or(&source.id, |item| &item.id).clone();
     let mut copy = Note {

@@ -64,7 +64,7 @@ pub fn status(workspace: &Workspace, is_installed: fn(&Env) -> Result<bool>) -> 
     let open = |thread: &thread::Thread| {
         anyhow::Ok(OpenThread::of(workspace, &Standing::of(workspace, thread)?, thread.active(workspace)))
     };
-    let idle = topic::idle_days(&index)?;
+    let idle = topic::idle_days(&index, Time::default(), None)?;
     let dormant_threads = idle.iter().filter(|days| **days >= DORMANT_DAYS).count();
     Ok(Status {
         project: workspace.name().to_owned(),

@@ -4,16 +4,20 @@ use anyhow::{Context, Result, bail};
 use ctx_text::redact::redact;
 use ctx_text::text;
 
+use crate::Time;
 use crate::Workspace;
 use crate::base::{files, ids};
 use crate::capture::thread::link;
+use crate::ops::resolve;
 use crate::state::standing::Standing;
 use crate::state::unfinished;
-use crate::store::note::Role;
+use crate::store::note::{Item, Role};
 use crate::store::outbox::{self, Queued, Waiting};
+use crate::store::records::{Records, Verdict};
 use crate::store::thread::{self, Action, Conversation, Held, Thread, ledger, recent};
 use crate::store::ungraded;
 use crate::view::brief;
+use chrono::{SubsecRound, TimeDelta};
 
 #[derive(Debug)]
 pub enum Acted {
@@ -24,7 +28,9 @@ pub enum Acted {
 
 /// Acts on the named thread, or else on the caller's.
 pub fn act(workspace: &Workspace, thread: Option<&Thread>, mut action: Action) -> Result<Acted> {
-    if let Action::Update { lines } | Action::New { lines, .. } = &mut action {
+    if let Action::Update { lines, .. } | Action::New { lines, .. } | Action::HandedOff { lines, .. } =
+        &mut action
+    {
         lines.iter_mut().for_each(|(_, words)| *words = redact(&text::printable(words)).into_owned());
     }
     let (caller, thread) = (recent::caller(workspace), thread.map(|thread| thread.id.clone()));
@@ -57,7 +63,7 @@ pub fn perform(
     };
     let target = match (target, action) {
         (Some(target), _) => target,
-        (None, Action::Update { lines } | Action::New { lines, .. }) => {
+        (None, Action::Update { lines, .. } | Action::New { lines, .. }) => {
             let subject = lines.iter().find(|(role, _)| *role == Role::Goal).or(lines.first());
             let mut new = Thread::new(workspace, subject.map_or("", |(_, words)| words));
             if let Action::New { handoff, .. } = action {
@@ -77,10 +83,19 @@ pub fn perform(
         link::attach(workspace, caller, &target.id, (!is_whole).then_some(asked))?;
     }
     match action {
-        Action::Update { lines } | Action::New { lines, .. } => ledger::add(workspace, &target, lines)?,
+        Action::Update { lines, replaced } => {
+            let replaced =
+                replaced.iter().map(|id| own_line(workspace, &target, id)).collect::<Result<Vec<_>>>()?;
+            for item in replaced {
+                resolve::close(workspace, &target, &item, Verdict::Superseded { by: None })?;
+            }
+            write(workspace, &target, lines, None)?
+        }
+        Action::New { lines, source, .. } => write(workspace, &target, lines, source.clone())?,
         Action::Done => drop(Thread::update(workspace, &target.id, |thread| thread.done = Some(now))?),
         Action::Resume => {}
-        Action::HandedOff { id, path, graded } => {
+        Action::HandedOff { id, path, graded, lines } => {
+            write(workspace, &target, lines, Some(format!("handoff {}", &id[..id.floor_char_boundary(6)])))?;
             Thread::update(workspace, &target.id, |thread| thread.handoff = Some(id.clone()))?;
             if !graded {
                 ungraded::await_outcome(workspace, id, path)?;
@@ -92,13 +107,56 @@ pub fn perform(
     Ok(standing.thread)
 }
 
+/// Dates the lines after all that was written or closed before, whatever the clock says.
+fn write(
+    workspace: &Workspace,
+    thread: &Thread,
+    lines: &[(Role, String)],
+    source: Option<String>,
+) -> Result<()> {
+    let known = ledger::read(workspace, thread)?;
+    let mut items: Vec<_> =
+        lines.iter().map(|(role, words)| Item::new(&thread.id, *role, ledger::as_line(words))).collect();
+    let records = Records::load_for(workspace, items.iter().map(|item| &item.id));
+    let before = known
+        .items
+        .iter()
+        .filter_map(|item| item.date)
+        .chain(records.0.values().flatten().map(|record| record.at));
+    let date = before
+        .map(|date| date + TimeDelta::milliseconds(1))
+        .fold(workspace.env.now(), Time::max)
+        .trunc_subsecs(3);
+    items.iter_mut().for_each(|item| (item.date, item.source) = (Some(date), source.clone()));
+    if let Some(goal) = items.iter().find(|item| item.role == Role::Goal) {
+        name_after(workspace, thread, &goal.text)?;
+    }
+    ledger::add(workspace, thread, &items)
+}
+
+/// The standing line of the thread that an id, or its start, means.
+fn own_line(workspace: &Workspace, thread: &Thread, reference: &str) -> Result<Item> {
+    let written = Standing::of(workspace, thread)?.written;
+    ids::resolve(reference, written, |item| (&item.id, &item.text), |_| false)?.with_context(|| {
+        format!("no standing line of this thread is `{reference}`, so nothing was written; `ctx resume` shows their ids")
+    })
+}
+
+/// A thread is named for its work, until someone writes in its ledger and so may know the file by name.
+pub fn name_after(workspace: &Workspace, thread: &Thread, title: &str) -> Result<Thread> {
+    let name = Thread::name_for(&thread.id, title);
+    let is_kept =
+        || anyhow::Ok(ledger::is_renamed(workspace, thread) || !ledger::is_blank(workspace, thread)?);
+    if name == thread.name || is_kept()? {
+        Ok(thread.clone())
+    } else {
+        ledger::rename(workspace, thread, &name)
+    }
+}
+
 fn only_unfinished(workspace: &Workspace) -> Result<Option<Thread>> {
     let current = crate::state::unfinished::current(workspace)?;
-    let candidates = if current.is_none() {
-        unfinished::here(workspace, &recent::conversations(workspace))
-    } else {
-        Vec::new()
-    };
+    let candidates = if current.is_none() { unfinished::here(workspace) } else { Vec::new() };
     if !candidates.is_empty() {
         bail!(
             "several threads are unfinished here; name one with --thread:\n{}",

@@ -1,8 +1,9 @@
 //! What stands, worked out from items, events and records.
 
-pub mod answers;
 pub mod digest;
-pub mod lineage;
-pub mod settle;
+pub mod fold;
+pub mod point;
 pub mod standing;
+pub mod title;
 pub mod unfinished;
+pub mod worktree;

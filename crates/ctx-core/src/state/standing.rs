@@ -1,5 +1,5 @@
-//! Where a thread stands: its authored lines joined with what its journals show, as items. The brief, the ledger's
-//! block, a handoff and a conversation's note are all views of this.
+//! Where a thread stands: the written lines that hold, and what its journals show. The brief, the ledger's block and a
+//! handoff are all views of this.
 
 use std::path::Path;
 
@@ -7,9 +7,11 @@ use anyhow::Result;
 use ctx_text::text;
 
 use crate::Workspace;
-use crate::state::digest::{self, Digest, drawn};
+use crate::base::ids;
+use crate::state::digest::{self, Digest};
+use crate::state::{fold, title};
 use crate::store::journal;
-use crate::store::note::{Item, Kind, Note, Role, State};
+use crate::store::note::{self, Item, Kind, Note, Role};
 use crate::store::records::Records;
 use crate::store::thread::{Conversation, Thread, ledger};
 
@@ -17,127 +19,123 @@ use crate::store::thread::{Conversation, Thread, ledger};
 pub struct Standing {
     pub thread: Thread,
     pub digest: Digest,
-    /// Written in the ledger, oldest first.
-    pub authored: Vec<Item>,
-    /// Drawn from the journals; within a role, in the order in which to show them.
-    pub drawn: Vec<Item>,
+    /// The lines that stand, oldest first within a role. A question that was answered is a decision.
+    pub written: Vec<Item>,
+    /// The ledger's lines under headings of the writer's own, each with its heading.
+    pub aside: Vec<(String, String)>,
 }
 
 impl Standing {
     pub fn of(workspace: &Workspace, thread: &Thread) -> Result<Self> {
         let digest = digest::of_thread(workspace, thread)?;
-        let mut authored = ledger::items(workspace, thread)?;
-        close_finished(&mut authored);
-        let mut drawn = drawn::items(&thread.id, &digest);
-        // A drawn item is also known, and so may have been closed, under the id of the conversation that it came from.
-
-        let owners: Vec<_> = thread.spans.iter().map(|span| &span.conversation).chain([&thread.id]).collect();
-        let ids = authored
-            .iter()
-            .chain(&drawn)
-            .flat_map(|item| owners.iter().map(|owner| crate::base::ids::item(owner, &item.text)));
-        let records = Records::load_for(workspace, ids);
-        let stands = |item: &Item| {
-            records.0.is_empty()
-                || owners
-                    .iter()
-                    .all(|owner| records.of(&crate::base::ids::item(owner, &item.text)).next().is_none())
-        };
-        authored.retain(|item| (item.state == State::Open || item.role == Role::Done) && stands(item));
-        drawn.retain(|item| stands(item) && !authored.iter().any(|written| written.id == item.id));
-        Ok(Self { thread: thread.clone(), digest, authored, drawn })
+        let mut ledger = ledger::read(workspace, thread)?;
+        let aside = ledger::aside(&ledger);
+        ledger.items.extend(handed_off_by_file(workspace, thread, &digest, &ledger.items));
+        // An answer may have been recorded only for the handoff's copy of a question.
+        let copy = |item: &Item| thread.handoff.as_ref().map(|handoff| ids::item(handoff, &item.text));
+        let mut records = Records::load_for(
+            workspace,
+            ledger.items.iter().flat_map(|item| copy(item).into_iter().chain([item.id.clone()])),
+        );
+        for item in ledger.items.iter().filter(|item| matches!(item.role, Role::Question | Role::Blocker)) {
+            if let Some(copied) = copy(item).and_then(|copy| records.0.remove(&copy)) {
+                records.0.entry(item.id.clone()).or_default().extend(copied);
+            }
+        }
+        fold::settle(&mut ledger, &records);
+        Ok(Self { thread: thread.clone(), digest, written: ledger.standing_items(), aside })
     }
 
-    pub fn authored(&self, role: Role) -> impl DoubleEndedIterator<Item = &str> {
-        self.authored.iter().filter(move |item| item.role == role).map(|item| item.text.as_str())
+    pub fn written(&self, role: Role) -> impl DoubleEndedIterator<Item = &Item> {
+        self.written.iter().filter(move |item| item.role == role)
     }
 
-    pub fn drawn(&self, role: Role) -> impl DoubleEndedIterator<Item = &str> {
-        self.drawn.iter().filter(move |item| item.role == role).map(|item| item.text.as_str())
-    }
-
-    pub fn goal(&self) -> Option<&str> {
-        self.authored(Role::Goal).next_back().or_else(|| self.drawn(Role::Goal).next())
-    }
-
+    /// The first written step or, without one, the first open to-do.
     pub fn next_step(&self) -> Option<&str> {
-        self.authored(Role::Next).chain(self.drawn(Role::Next)).next()
+        let written = self.written(Role::Next).chain(self.written(Role::Now)).map(|item| item.text.as_str());
+        written.chain(self.digest.open_todos().map(|todo| todo.text.as_str())).next()
     }
 
     pub fn title(&self) -> String {
-        text::summary(
-            self.goal()
-                .or(self.authored.first().map(|item| item.text.as_str()))
-                .unwrap_or("(no request yet)"),
-            80,
-        )
+        let written = |item: &Item| text::summary(&item.text, title::LENGTH);
+        (self.written(Role::Goal).next().map(written))
+            .or_else(|| title::of(&self.digest))
+            .or_else(|| self.written.first().map(written))
+            .unwrap_or_else(|| "(no request yet)".to_owned())
+    }
+
+    /// Whether it is more than a question or two.
+    pub fn is_work(&self) -> bool {
+        let digest = &self.digest;
+        !(self.written.is_empty()
+            && digest.files.is_empty()
+            && digest.todos.is_empty()
+            && digest.plan.is_none())
+            || digest.turns().iter().filter(|turn| !turn.is_short).count() > 2
     }
 
     /// Passages that say what the thread is about, the most telling first.
     pub fn subject(&self) -> Vec<String> {
-        let digest = &self.digest;
-        let latest = digest
-            .turns
-            .iter()
-            .rev()
-            .filter(|turn| turn.answering.is_none())
-            .take(4)
-            .map(|turn| turn.request.clone());
-        let mut passages: Vec<_> = self
-            .goal()
-            .map(str::to_owned)
-            .into_iter()
-            .chain(digest.reply.iter().map(|reply| reply.text.clone()))
-            .collect();
-        passages.extend(latest);
-        passages.extend(self.authored.iter().rev().take(30).map(|item| item.text.clone()));
-        passages.extend(self.drawn(Role::Now).chain(self.drawn(Role::Next)).map(str::to_owned));
-        passages.extend(digest.plan.iter().map(|plan| plan.text.clone()));
-        passages.push(
-            digest
-                .files
-                .keys()
-                .filter_map(|path| Some(Path::new(path).file_stem()?.to_string_lossy()))
-                .collect::<Vec<_>>()
-                .join(" "),
-        );
+        const PASSAGE: usize = 1_800;
+        let turns = self.digest.turns();
+        let requests = || turns.iter().filter(|turn| !turn.is_short).map(|turn| turn.words.cut(PASSAGE));
+        let goal =
+            self.written(Role::Goal).next().map(|goal| goal.text.clone()).or_else(|| requests().next());
+        let reply = turns.iter().rev().find_map(|turn| turn.reply()).map(|reply| reply.cut(2 * PASSAGE));
+        let mut passages: Vec<_> = goal.into_iter().chain(reply).chain(requests().rev().take(4)).collect();
+        passages.push(self.title());
+        passages.extend(self.written.iter().rev().take(30).map(|item| item.text.clone()));
+        passages.extend(self.digest.open_todos().map(|todo| todo.text.clone()));
+        passages.extend(self.digest.plan.iter().map(|plan| plan.text.clone()));
+        let stems =
+            self.digest.files.keys().filter_map(|path| Some(Path::new(path).file_stem()?.to_string_lossy()));
+        passages.push(stems.collect::<Vec<_>>().join(" "));
         passages
     }
 }
 
-/// Authored lines are never removed, so later ones close earlier ones: a step by being done, `Now` by the next `Now`.
-fn close_finished(items: &mut [Item]) {
-    let done: Vec<_> =
-        items.iter().filter(|item| item.role == Role::Done).map(|item| item.id.clone()).collect();
-    let last_now =
-        items.iter().rposition(|item| item.role == Role::Now).map(|index| (index, items[index].id.clone()));
-    for (index, item) in items.iter_mut().enumerate() {
-        let is_passed = last_now
-            .as_ref()
-            .is_some_and(|(last, id)| index != *last && (item.role == Role::Now || item.id == *id));
-        if matches!(item.role, Role::Now | Role::Next | Role::Blocker | Role::Question)
-            && (done.contains(&item.id) || is_passed)
-        {
-            item.state = State::Closed;
-        }
-    }
+/// The lines of the last handoff that the agent wrote as a file, where the ledger has nothing later in their place.
+fn handed_off_by_file(workspace: &Workspace, thread: &Thread, digest: &Digest, ledger: &[Item]) -> Vec<Item> {
+    let notes = digest
+        .files
+        .iter()
+        .filter(|(path, _)| [".md", ".yaml", ".yml"].iter().any(|end| path.ends_with(end)));
+    let sources = notes.filter_map(|(path, edited)| {
+        Some((edited.last, note::classify(workspace, &workspace.root.join(path))?))
+    });
+    let Some((date, source)) =
+        sources.filter(|(_, source)| source.kind == Kind::Handoff).max_by_key(|(date, _)| *date)
+    else {
+        return Vec::new();
+    };
+    // A file that is gone or cannot be read is named among the thread's files, and says nothing.
+    let Some(handoff) = note::read(workspace, &source).ok().and_then(|mut notes| notes.pop()) else {
+        return Vec::new();
+    };
+    let is_overtaken = |item: &Item| {
+        let replaces = |line: &Item| {
+            line.role == item.role && (matches!(line.role, Role::Goal | Role::Now) || line.source.is_some())
+        };
+        let own = ids::item(&thread.id, &item.text);
+        ledger.iter().any(|line| {
+            line.id == own || (item.role != Role::Decision && replaces(line) && line.date > Some(date))
+        })
+    };
+    let source = Some(workspace.relative(&handoff.path));
+    let items = handoff.items.into_iter().filter(|item| !is_overtaken(item));
+    items.map(|item| Item { date: Some(date), source: source.clone(), ..item }).collect()
 }
 
-/// A journal as a note of kind `session`, with the items drawn from it and no text.
+/// A journal as a note of kind `session`. It has no items, since nothing in it was written down, and no text.
 pub fn session_note(workspace: &Workspace, path: &Path) -> Result<Note> {
     let header = journal::header(path)?;
     let id = journal::id(&header.session);
     let digest = digest::of_conversation(workspace, &id)?;
-    let items = drawn::items(&id, &digest);
-    let goal = items.iter().find(|item| item.role == Role::Goal).map(|item| item.text.as_str());
     let fields =
         [("host", header.host.to_string()), ("folder", header.folder.to_string_lossy().into_owned())];
     Ok(Note {
         kind: Kind::Session,
-        title: text::summary(
-            goal.or(digest.turns.first().map(|turn| turn.request.as_str())).unwrap_or("(no request)"),
-            80,
-        ),
+        title: title::of(&digest).unwrap_or_else(|| "(no request)".to_owned()),
         path: path.to_owned(),
         date: digest.active.or(Some(header.started)),
         branch: header.branch,
@@ -146,7 +144,6 @@ pub fn session_note(workspace: &Workspace, path: &Path) -> Result<Note> {
             .and_then(|conversation| conversation.thread),
         files: digest.files.into_keys().filter(|path| !path.starts_with('/')).collect(),
         fields: fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect(),
-        items,
         id,
         ..Note::default()
     })

@@ -1,46 +1,148 @@
-//! The threads that could be carried on here.
+//! Which threads are unfinished, and which could be carried on here. A thread ends by itself: it is unfinished only
+//! while it has uncommitted edits, an open to-do or a written line that is still to be acted on.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::time::Instant;
 
 use anyhow::Result;
+use chrono::TimeDelta;
+use serde::{Deserialize, Serialize};
 
+use crate::base::git::Repo;
+use crate::base::stamp::Stamp;
+use crate::base::{files, ids};
+use crate::state::standing::Standing;
+use crate::state::{digest, worktree};
+use crate::store::note::Role;
 use crate::store::thread::recent::{self, RECENT};
-use crate::store::thread::{Conversation, Thread};
+use crate::store::thread::{Conversation, Thread, ledger};
+use crate::store::{journal, records};
 use crate::{Time, Workspace};
 
-/// An unfinished thread that could be carried on here.
+pub const LOOSE_ENDS: &[Role] = &[Role::Now, Role::Next, Role::Question, Role::Blocker];
+/// So many of a thread's last edited files are checked.
+const CHECKED_FILES: usize = 100;
+
+/// What a listing needs of a thread. It is cached, so that a start reads no digest of a thread that it only names.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Glimpse {
+    stamp: String,
+    pub title: String,
+    pub active: Time,
+    is_scripted: bool,
+    is_work: bool,
+    has_loose_ends: bool,
+    /// Each with the time after which a commit of it has the thread's edits.
+    edited: Vec<(String, Time)>,
+}
+
+/// A thread, and what is left of it.
 #[derive(Debug)]
 pub struct Resumable {
     pub thread: Thread,
-    pub active: Time,
+    pub glimpse: Glimpse,
+    /// Its files that git still shows as changed. If git cannot be asked in time, all that it edited.
+    pub uncommitted: Vec<String>,
     /// Whether a live agent is working on it.
     pub held: bool,
     /// The conversation that last worked on it.
     pub last: Option<Conversation>,
 }
 
-/// The unfinished threads of this worktree and branch from the last two weeks, the latest first.
-pub fn here(workspace: &Workspace, recent: &[Conversation]) -> Vec<Resumable> {
-    let branch = workspace.branch();
-    unfinished_where(workspace, recent, |thread| thread.branch == branch)
+impl Resumable {
+    pub fn is_unfinished(&self) -> bool {
+        let Self { thread, glimpse, uncommitted, .. } = self;
+        thread.done.is_none()
+            && !glimpse.is_scripted
+            && (glimpse.has_loose_ends || !uncommitted.is_empty() || thread.spans.is_empty())
+    }
 }
 
-/// The same for the worktree's other branches.
-pub fn on_other_branches(workspace: &Workspace, recent: &[Conversation]) -> Vec<Resumable> {
-    let branch = workspace.branch();
-    unfinished_where(workspace, recent, |thread| thread.branch != branch)
+impl Glimpse {
+    fn of(workspace: &Workspace, thread: &Thread) -> Result<Self> {
+        let journals =
+            thread.spans.iter().rev().take(3).map(|span| journal::path(workspace, &span.conversation));
+        let read =
+            journals.chain([ledger::path(workspace, thread)]).chain([workspace.store().join("records")]);
+        let read = read.chain([workspace.root.join(records::SHARED)]);
+        let stamps: Vec<_> = read.map(|path| Stamp::of(&path).hash()).collect();
+        let stamp = ids::hash(&[digest::FORMAT, &format!("{stamps:?}{:?}", thread.spans)]);
+        let cache = digest::cache_folder(workspace).join(format!("{}.glimpse", thread.id));
+        if let Some(cached) =
+            files::read_json::<Self>(&cache).ok().flatten().filter(|cached| cached.stamp == stamp)
+        {
+            return Ok(cached);
+        }
+        let standing = Standing::of(workspace, thread)?;
+        let digest = &standing.digest;
+        // Git counts in whole seconds, so a commit that was seen to follow an edit may be dated before it.
+        let committed = digest.commits.last().map(|commit| commit.at);
+        let slack = |last: Time| TimeDelta::seconds(i64::from(committed >= Some(last)));
+        let mut edited: Vec<_> = digest
+            .own_files()
+            .map(|(path, edited)| (path.clone(), edited.last - slack(edited.last)))
+            .collect();
+        edited.sort_by_key(|(_, last)| Reverse(*last));
+        edited.truncate(CHECKED_FILES);
+        let glimpse = Self {
+            stamp,
+            title: standing.title(),
+            active: thread.active(workspace),
+            is_scripted: digest.is_scripted(),
+            is_work: standing.is_work(),
+            has_loose_ends: digest.open_todos().next().is_some()
+                || standing.written.iter().any(|item| LOOSE_ENDS.contains(&item.role)),
+            edited,
+        };
+        // Only a cache: a read-only store must not stop a reader.
+        let _ = files::replace_unsynced(&cache, serde_json::to_vec(&glimpse)?);
+        Ok(glimpse)
+    }
 }
 
-/// The thread that was started by hand, if nothing has been started or worked on here since.
-pub fn just_started<'a>(workspace: &Workspace, candidates: &'a [Resumable]) -> Option<&'a Thread> {
-    let last = recent::ids(workspace).into_iter().next()?;
-    let started = candidates.iter().find(|candidate| candidate.thread.id == last)?;
-    candidates.iter().all(|other| other.active <= started.active).then_some(&started.thread)
-}
-
-fn unfinished_where(
+/// The threads with what is left of each, the latest first. One whose ledger cannot be read is left out.
+pub fn check(
     workspace: &Workspace,
-    recent: &[Conversation],
-    passes: impl Fn(&Thread) -> bool,
+    threads: impl IntoIterator<Item = Thread>,
+    deadline: Option<Instant>,
 ) -> Vec<Resumable> {
+    let resumable = |thread: Thread| {
+        let glimpse = Glimpse::of(workspace, &thread).ok()?;
+        Some(Resumable { thread, glimpse, uncommitted: Vec::new(), held: false, last: None })
+    };
+    let mut all: Vec<_> = threads.into_iter().filter_map(resumable).collect();
+    all.sort_by(|a, b| a.thread.folder.cmp(&b.thread.folder));
+    for sharing in all.chunk_by_mut(|a, b| a.thread.folder == b.thread.folder) {
+        let folder = &sharing[0].thread.folder;
+        let Some(repo) = Repo::discover(folder).filter(|repo| repo.worktree == *folder) else { continue };
+        let mut edited = BTreeMap::new();
+        for (path, last) in
+            sharing.iter().filter(|one| one.thread.done.is_none()).flat_map(|one| &one.glimpse.edited)
+        {
+            edited
+                .entry(path.as_str())
+                .and_modify(|first: &mut Time| *first = *last.min(first))
+                .or_insert(*last);
+        }
+        let repo = deadline.map_or_else(|| repo.clone(), |deadline| repo.until(deadline));
+        let dirty = worktree::dirty(workspace, &repo, &edited).ok();
+        for one in sharing {
+            let is_left = |(path, last): &&(String, Time)| {
+                dirty
+                    .as_ref()
+                    .is_none_or(|dirty| dirty.get(path).is_some_and(|committed| *committed <= Some(*last)))
+            };
+            one.uncommitted =
+                one.glimpse.edited.iter().filter(is_left).map(|(path, _)| path.clone()).collect();
+        }
+    }
+    all.sort_by_key(|one| Reverse(one.glimpse.active));
+    all
+}
+
+/// This worktree's threads of the last two weeks that a person worked on and nobody closed, the latest first.
+pub fn lately(workspace: &Workspace, recent: &[Conversation], deadline: Option<Instant>) -> Vec<Resumable> {
     let now = workspace.env.now();
     let mut ids: Vec<_> = recent.iter().filter_map(|conversation| conversation.thread.clone()).collect();
     ids.extend(
@@ -50,25 +152,49 @@ fn unfinished_where(
     );
     ids.sort_unstable();
     ids.dedup();
-    let threads = ids
-        .iter()
-        .filter_map(|id| Thread::load(workspace, id).ok()?)
-        .filter(|thread| thread.done.is_none() && passes(thread));
-    let candidates = threads.map(|thread| {
-        let own = || recent.iter().filter(|conversation| conversation.thread.as_ref() == Some(&thread.id));
-        let last = own()
-            .filter(|conversation| conversation.joined)
-            .max_by_key(|conversation| conversation.seen)
-            .cloned();
-        Resumable {
-            active: thread.active(workspace),
-            held: own().any(|conversation| conversation.is_live(now)),
-            last,
-            thread,
-        }
-    });
-    let mut candidates: Vec<_> = candidates.filter(|candidate| now - candidate.active <= RECENT).collect();
-    candidates.sort_by_key(|candidate| std::cmp::Reverse(candidate.active));
+    let threads =
+        ids.iter().filter_map(|id| Thread::load(workspace, id).ok()?).filter(|thread| thread.done.is_none());
+    let mut candidates = check(workspace, threads, deadline);
+    candidates.retain(|candidate| now - candidate.glimpse.active <= RECENT && !candidate.glimpse.is_scripted);
+    for candidate in &mut candidates {
+        let own =
+            || recent.iter().filter(|own| own.joined && own.thread.as_ref() == Some(&candidate.thread.id));
+        candidate.held = own().any(|conversation| conversation.is_live(now));
+        candidate.last = own().max_by_key(|conversation| conversation.seen).cloned();
+    }
+    candidates
+}
+
+/// Those of them on this branch.
+pub fn on_branch(
+    workspace: &Workspace,
+    recent: &[Conversation],
+    deadline: Option<Instant>,
+) -> Vec<Resumable> {
+    let (branch, mut candidates) = (workspace.branch(), lately(workspace, recent, deadline));
+    candidates.retain(|candidate| candidate.thread.branch == branch);
+    candidates
+}
+
+/// The latest that no live agent holds. A question in between does not count, if there is more than that.
+pub fn latest_work<'a>(candidates: impl IntoIterator<Item = &'a Resumable>) -> Option<&'a Resumable> {
+    candidates
+        .into_iter()
+        .filter(|candidate| !candidate.held)
+        .min_by_key(|candidate| !candidate.glimpse.is_work)
+}
+
+/// What a command that names no thread could mean here.
+pub fn here(workspace: &Workspace) -> Vec<Resumable> {
+    meant(on_branch(workspace, &recent::conversations(workspace), None))
+}
+
+/// The unfinished and live threads, or else the latest work.
+pub fn meant(mut candidates: Vec<Resumable>) -> Vec<Resumable> {
+    let is_open = |candidate: &Resumable| candidate.held || candidate.is_unfinished();
+    let latest = if candidates.iter().any(is_open) { None } else { latest_work(&candidates) };
+    let latest = latest.map(|latest| latest.thread.id.clone());
+    candidates.retain(|candidate| is_open(candidate) || latest.as_ref() == Some(&candidate.thread.id));
     candidates
 }
 
@@ -77,9 +203,12 @@ pub fn current(workspace: &Workspace) -> Result<Option<Thread>> {
     if let Some(conversation) = recent::caller(workspace) {
         return conversation.thread.map_or(Ok(None), |id| Thread::load(workspace, &id));
     }
-    let mut candidates = here(workspace, &recent::conversations(workspace));
-    if let Some(started) = just_started(workspace, &candidates) {
-        return Ok(Some(started.clone()));
-    }
-    Ok(if candidates.len() == 1 { candidates.pop().map(|candidate| candidate.thread) } else { None })
+    let candidates = here(workspace);
+    // A thread that was started by hand is meant, until something else is started or worked on.
+    let (last, latest) =
+        (recent::ids(workspace).into_iter().next(), candidates.first().map(|latest| latest.glimpse.active));
+    let is_just_started =
+        |one: &Resumable| last.as_ref() == Some(&one.thread.id) && Some(one.glimpse.active) == latest;
+    let is_only = candidates.len() == 1;
+    Ok(candidates.into_iter().find(|one| is_only || is_just_started(one)).map(|one| one.thread))
 }

@@ -11,6 +11,8 @@ use crate::store::note::Outcome;
 use crate::store::outbox;
 use crate::{Time, Workspace};
 
+/// Where a repository keeps the records that were shared.
+pub const SHARED: &str = ".ctx/records";
 const SIZE_LIMIT: u64 = 1 << 20;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -46,12 +48,17 @@ pub enum Verdict {
 
 /// Stores a verdict in the private store or, if `shared`, in the repository.
 pub fn save(workspace: &Workspace, target: &str, verdict: Verdict, shared: bool) -> Result<()> {
+    save_at(workspace, target, verdict, shared, workspace.env.now())
+}
+
+/// A verdict counts only for what was written before `at`.
+pub fn save_at(workspace: &Workspace, target: &str, verdict: Verdict, shared: bool, at: Time) -> Result<()> {
     if verdict == Verdict::Forgotten {
         // What a killed writer has left may hold the text too.
         files::sweep(&workspace.env.store, usize::MAX)?;
         workspace.repo.iter().try_for_each(|repo| files::sweep(&repo.git_dir, 1))?;
     }
-    let record = Record { target: target.to_owned(), at: workspace.env.now(), verdict };
+    let record = Record { target: target.to_owned(), at, verdict };
     let text = serde_json::to_string(&record)? + "\n";
     let name = format!("records/{}-{}.json", ids::hash(&[target]), ids::hash(&[&text]));
     match shared {
@@ -60,25 +67,28 @@ pub fn save(workspace: &Workspace, target: &str, verdict: Verdict, shared: bool)
     }
 }
 
-/// Removes the answers that private records hold for these items, and leaves them closed.
+/// Removes the answers that private records hold for these items and for their copies, and leaves them closed.
 pub fn erase_answers(workspace: &Workspace, items: &[&str]) -> Result<()> {
-    for path in files::list(&workspace.store().join("records"), "json") {
-        let Ok(Some(Record { target, verdict: Verdict::Closed { answer: Some(_) }, .. })) =
-            files::read_json(&path)
-        else {
-            continue;
-        };
-        if items.contains(&target.as_str()) {
-            save(workspace, &target, Verdict::Closed { answer: None }, false)?;
-            files::remove(&path)?;
-        }
+    let read = |path: PathBuf| Some((files::read_json::<Record>(&path).ok()??, path));
+    let mut answered: Vec<_> =
+        files::list(&workspace.store().join("records"), "json").into_iter().filter_map(read).collect();
+    answered.retain(|(record, _)| matches!(record.verdict, Verdict::Closed { answer: Some(_) }));
+    // An item's copies are closed at the same instant.
+    let is_erased = |record: &Record| {
+        answered.iter().any(|(own, _)| {
+            items.contains(&own.target.as_str()) && (own.at, &own.verdict) == (record.at, &record.verdict)
+        })
+    };
+    for (record, path) in answered.iter().filter(|(record, _)| is_erased(record)) {
+        save_at(workspace, &record.target, Verdict::Closed { answer: None }, false, record.at)?;
+        files::remove(path)?;
     }
     Ok(())
 }
 
 /// The folders that hold records. A record is never edited, so they change whenever the records do.
 pub fn folders(workspace: &Workspace) -> Vec<PathBuf> {
-    let shared = workspace.project.as_ref().and_then(|_| files::inside(&workspace.root, ".ctx/records").ok());
+    let shared = workspace.project.as_ref().and_then(|_| files::inside(&workspace.root, SHARED).ok());
     [workspace.store().join("records")].into_iter().chain(shared).collect()
 }
 
@@ -128,31 +138,5 @@ impl Records {
 
     pub fn is_forgotten(&self, target: &str) -> bool {
         self.of(target).any(|verdict| *verdict == Verdict::Forgotten)
-    }
-
-    /// Gives a note the outcome and item states that its records say, and drops its forgotten items.
-    pub fn apply(&self, note: &mut crate::store::note::Note) {
-        use crate::store::note::State;
-        for verdict in self.of(&note.id) {
-            match *verdict {
-                Verdict::Outcome { outcome } => (note.outcome, note.outcome_inferred) = (outcome, false),
-                Verdict::InferredOutcome { outcome }
-                    if note.outcome == Outcome::Unknown || note.outcome_inferred =>
-                {
-                    (note.outcome, note.outcome_inferred) = (outcome, true)
-                }
-                _ => {}
-            }
-        }
-        note.items.retain(|item| !self.is_forgotten(&item.id));
-        for item in &mut note.items {
-            for verdict in self.of(&item.id) {
-                match verdict {
-                    Verdict::Closed { .. } => item.state = State::Closed,
-                    Verdict::Superseded { .. } => item.state = State::Superseded,
-                    _ => {}
-                }
-            }
-        }
     }
 }

@@ -109,14 +109,15 @@ impl Review {
 }
 
 /// The review in a few words, the first time that it is asked for on a day.
-pub(crate) fn daily_summary(index: &Index) -> Result<Option<String>> {
+pub(crate) fn daily_summary(index: &Index, deadline: std::time::Instant) -> Result<Option<String>> {
     let workspace = index.workspace();
     let (marker, today) = (workspace.store().join("reviewed"), work::today(&workspace.env).to_string());
     if files::read_text(&marker)?.as_ref() == Some(&today) {
         return Ok(None);
     }
     files::replace_unsynced(&marker, today)?;
-    let (idle, due) = (topic::idle_days(index)?, work::due(workspace));
+    let since = workspace.env.now() - chrono::TimeDelta::days(2 * ABANDONED_DAYS);
+    let (idle, due) = (topic::idle_days(index, since, Some(deadline))?, work::due(workspace));
     let open = idle.iter().filter(|days| **days < DORMANT_DAYS).count();
     let dormant = idle.iter().filter(|days| (DORMANT_DAYS..=ABANDONED_DAYS).contains(days)).count();
     let first_due = due.first().map(|note| text::summary(&note.title, 50));

@@ -1,12 +1,15 @@
-use std::path::{Path, PathBuf};
+use std::io::IsTerminal;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use ctx_core::Workspace;
 use ctx_core::index::cache::{Filter, Index};
 use ctx_core::index::search::{self, Listing};
 use ctx_core::ops::handoff::{self, NewHandoff};
+use ctx_core::state::standing::Standing;
 use ctx_core::state::unfinished;
 use ctx_core::store::note::{self, Kind, Outcome};
+use ctx_core::store::thread::{Thread, recent};
 use ctx_text::text;
 use serde_json::json;
 
@@ -96,18 +99,22 @@ pub fn run(command: HandoffCommand, workspace: &Workspace) -> Result<()> {
 
 fn create(args: CreateArgs, workspace: &Workspace) -> Result<()> {
     let CreateArgs { title, topic, outcome, private, from, thread, json, lines } = args;
-    let draft = NewHandoff {
+    let mut draft = NewHandoff {
         title,
         topic,
         outcome,
         private,
+        quotes: false,
         lines: lines.into_vec(),
-        document: from.as_deref().map(read).transpose()?,
+        document: from.map(|path| note::read_given(workspace, &path, std::io::stdin())).transpose()?,
     };
     let thread = match named_thread(workspace, thread.as_deref())? {
         Some(named) => Some(named),
         None => unfinished::current(workspace)?,
     };
+    if let Some(thread) = thread.as_ref().filter(|_| !private && !json && workspace.project.is_some()) {
+        draft.quotes = agrees_to_quote(workspace, thread)?;
+    }
     let created = handoff::create(workspace, thread.as_ref(), draft)?;
     match json {
         true => out::json(&created),
@@ -117,8 +124,20 @@ fn create(args: CreateArgs, workspace: &Workspace) -> Result<()> {
     }
 }
 
-fn read(path: &Path) -> Result<String> {
-    note::read_given(&Workspace::open(&ctx_cli::environment()?)?, path, std::io::stdin())
+/// What the user typed goes into the repository only once they have seen it and said so.
+fn agrees_to_quote(workspace: &Workspace, thread: &Thread) -> Result<bool> {
+    if !(std::io::stdin().is_terminal() && std::io::stderr().is_terminal())
+        || recent::caller(workspace).is_some()
+    {
+        return Ok(false);
+    }
+    let said = handoff::said(workspace, &Standing::of(workspace, thread)?);
+    if said.is_empty() {
+        return Ok(false);
+    }
+    out::note(said.join("\n"));
+    let question = "Quote this conversation in the handoff, where everyone with the repository can read it?";
+    Ok(dialoguer::Confirm::new().with_prompt(question).default(false).interact()?)
 }
 
 fn list(workspace: &Workspace, outcome: Option<Outcome>, limit: usize, json: bool) -> Result<()> {

@@ -1,11 +1,11 @@
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use ctx_core::Workspace;
 use ctx_core::base::files;
 use ctx_core::ops::threads::{self, Acted};
 use ctx_core::state::standing::Standing;
-use ctx_core::state::unfinished;
-use ctx_core::store::thread::{self, Action, Thread, ledger, recent};
+use ctx_core::state::unfinished::{self, Resumable};
+use ctx_core::store::thread::{self, Action, Thread, ledger};
 use ctx_core::view::brief;
-use ctx_core::{Time, Workspace};
 use ctx_text::redact::redact;
 use ctx_text::text;
 use serde_json::{Value, json};
@@ -49,13 +49,16 @@ pub enum LedgerCommand {
         /// The thread's id or name; the current thread by default
         #[arg(long)]
         thread: Option<String>,
+        /// Drop the standing line with this id, as the brief shows it; may be repeated
+        #[arg(long, value_name = "ID")]
+        replace: Vec<String>,
         /// Print JSON
         #[arg(long)]
         json: bool,
         #[command(flatten)]
         lines: Lines,
     },
-    /// Start a new thread; the old goal and instructions do not follow it
+    /// Start a new thread; the old lines do not follow it
     #[command(after_help = "Example:\n  ctx ledger new \"Move billing to the new API\"")]
     New {
         /// Its goal
@@ -67,14 +70,15 @@ pub enum LedgerCommand {
         #[command(flatten)]
         lines: Lines,
     },
-    /// Finish a thread, so that it is no longer offered
+    /// Finish threads, so that they are no longer offered
     #[command(after_help = "Example:\n  ctx ledger done")]
     Done {
-        /// Its id or name; the current thread by default
-        thread: Option<String>,
+        /// Their ids or names; the current thread by default
+        #[arg(value_name = "THREAD")]
+        threads: Vec<String>,
         /// The same, as an option
-        #[arg(long = "thread", value_name = "THREAD", conflicts_with = "thread")]
-        named: Option<String>,
+        #[arg(long = "thread", value_name = "THREAD")]
+        named: Vec<String>,
         /// Print JSON
         #[arg(long)]
         json: bool,
@@ -82,18 +86,18 @@ pub enum LedgerCommand {
 }
 
 pub fn run(command: LedgerCommand, workspace: &Workspace) -> Result<()> {
-    let (thread, action, verb, json) = match command {
+    let (named, action, verb, json) = match command {
         LedgerCommand::Show { thread, named, json } => {
             return show(workspace, named_thread(workspace, thread.or(named).as_deref())?, json);
         }
         LedgerCommand::List { limit, json } => return list(workspace, limit, json),
-        LedgerCommand::Update { thread, json, lines } => {
+        LedgerCommand::Update { thread, replace, json, lines } => {
             let lines = lines.into_vec();
             ensure!(
-                !lines.is_empty(),
+                !lines.is_empty() || !replace.is_empty(),
                 "nothing to add; give --decision, --next or another line (see --help)"
             );
-            (thread, Action::Update { lines }, "Updated", json)
+            (Vec::from_iter(thread), Action::Update { lines, replaced: replace }, "Updated", json)
         }
         LedgerCommand::New { goal, json, lines } => {
             let lines = goal
@@ -101,27 +105,46 @@ pub fn run(command: LedgerCommand, workspace: &Workspace) -> Result<()> {
                 .into_iter()
                 .chain(lines.into_vec())
                 .collect();
-            (None, Action::New { lines, handoff: None }, "Started", json)
+            (Vec::new(), Action::New { lines, handoff: None, source: None }, "Started", json)
         }
-        LedgerCommand::Done { thread, named, json } => (thread.or(named), Action::Done, "Finished", json),
+        LedgerCommand::Done { threads, named, json } => {
+            ([threads, named].concat(), Action::Done, "Finished", json)
+        }
     };
-    match threads::act(workspace, named_thread(workspace, thread.as_deref())?.as_ref(), action)? {
-        Acted::Applied(thread) if json => {
-            out::json(&json!({ "id": thread.id, "path": ledger::path(workspace, &thread) }))
-        }
-        Acted::Applied(thread) => out::line(format_args!(
-            "{verb} {ID}{}{ID:#} {}",
-            thread.id,
-            ledger::path(workspace, &thread).display()
-        )),
-        Acted::Queued if json => out::json(&json!({ "queued": true })),
-        Acted::Queued => out::line("Saved; the next hook adds it to the ledger."),
+    // Every name is looked up before anything is changed.
+    let mut named =
+        named.iter().map(|name| named_thread(workspace, Some(name))).collect::<Result<Vec<_>>>()?;
+    if named.is_empty() {
+        named.push(None);
+    }
+    let mut results = Vec::new();
+    for thread in named {
+        results.push(match threads::act(workspace, thread.as_ref(), action.clone())? {
+            Acted::Applied(thread) => {
+                let path = ledger::path(workspace, &thread);
+                if !json {
+                    out::line(format_args!("{verb} {ID}{}{ID:#} {}", thread.id, path.display()))?;
+                }
+                json!({ "id": thread.id, "path": path })
+            }
+            Acted::Queued => {
+                if !json {
+                    out::line("Saved; the next hook adds it to the ledger.")?;
+                }
+                json!({ "queued": true })
+            }
+        });
+    }
+    match &results[..] {
+        _ if !json => Ok(()),
+        [only] => out::json(only),
+        several => out::json(&several),
     }
 }
 
 fn show(workspace: &Workspace, named: Option<Thread>, json: bool) -> Result<()> {
     let Some(thread) = named.map_or_else(|| unfinished::current(workspace), |named| Ok(Some(named)))? else {
-        let menu = brief::menu(workspace, &unfinished::here(workspace, &recent::conversations(workspace)));
+        let menu = brief::menu(workspace, &unfinished::here(workspace));
         out::note(match menu.is_empty() {
             true => "No thread is under way here. One starts with an agent's first request, or with `ctx ledger new GOAL`.".to_owned(),
             false => format!("Several threads are unfinished here; name one:\n{menu}"),
@@ -130,8 +153,10 @@ fn show(workspace: &Workspace, named: Option<Thread>, json: bool) -> Result<()> 
     };
     let standing = Standing::of(workspace, &thread)?;
     if json {
-        let mut row = row(workspace, &standing, thread.active(workspace));
-        row["items"] = json!([&standing.authored[..], &standing.drawn].concat());
+        let checked =
+            unfinished::check(workspace, [thread], None).pop().context("the thread cannot be read")?;
+        let mut row = row(workspace, &checked);
+        row["items"] = json!(standing.written);
         row["files"] = json!(standing.digest.files.keys().collect::<Vec<_>>());
         return out::json(&row);
     }
@@ -145,37 +170,30 @@ fn show(workspace: &Workspace, named: Option<Thread>, json: bool) -> Result<()> 
 
 fn list(workspace: &Workspace, limit: usize, json: bool) -> Result<()> {
     let threads = thread::list(workspace).into_iter().take(limit);
-    let threads: Vec<_> = threads
-        .map(|(thread, active)| Ok((Standing::of(workspace, &thread)?, active)))
-        .collect::<Result<_>>()?;
+    let threads = unfinished::check(workspace, threads.map(|(thread, _)| thread), None);
     if json {
-        return out::json(
-            &threads.iter().map(|(standing, active)| row(workspace, standing, *active)).collect::<Vec<_>>(),
-        );
+        return out::json(&threads.iter().map(|one| row(workspace, one)).collect::<Vec<_>>());
     }
     if threads.is_empty() {
         out::note(
             "No threads yet. One starts with an agent's first request; `ctx import` reads past conversations.",
         );
     }
-    threads.iter().try_for_each(|(standing, active)| {
-        let (state, ago) = (
-            if standing.thread.done.is_some() { "done" } else { "open" },
-            text::ago(*active, workspace.env.now()),
-        );
+    threads.iter().try_for_each(|one| {
+        let state = if one.is_unfinished() { "open" } else { "done" };
+        let ago = text::ago(one.glimpse.active, workspace.env.now());
         out::line(format_args!(
             "{ID}{}{ID:#}  {state}  {DIM}{ago:<14}{DIM:#}  {}",
-            standing.thread.id,
-            standing.title()
+            one.thread.id, one.glimpse.title
         ))
     })
 }
 
-fn row(workspace: &Workspace, standing: &Standing, active: Time) -> Value {
-    let thread = &standing.thread;
+fn row(workspace: &Workspace, one: &Resumable) -> Value {
+    let Resumable { thread, glimpse, .. } = one;
     json!({
-        "id": thread.id, "name": thread.name, "title": standing.title(), "path": ledger::path(workspace, thread),
-        "branch": thread.branch, "active": active, "done": thread.done, "parent": thread.parent,
-        "conversations": thread.spans.iter().map(|span| &span.conversation).collect::<Vec<_>>(),
+        "id": thread.id, "name": thread.name, "title": glimpse.title, "path": ledger::path(workspace, thread),
+        "branch": thread.branch, "active": glimpse.active, "done": thread.done, "unfinished": one.is_unfinished(),
+        "parent": thread.parent, "conversations": thread.spans.iter().map(|span| &span.conversation).collect::<Vec<_>>(),
     })
 }

@@ -3,14 +3,15 @@ use ctx_core::Workspace;
 use ctx_core::index::cache::Found;
 use ctx_core::index::search::{self, Listing};
 use ctx_core::ops::threads;
-use ctx_core::store::note::{Item, Kind, State};
+use ctx_core::store::note::{Item, State};
+use ctx_core::view::conversation;
 use ctx_text::text;
 use serde::Serialize;
 
 use crate::out::{self, DIM, ID};
 
 /// How much of a conversation is shown without `--full`.
-const CONVERSATION_CHARACTERS: usize = 6000;
+const CONVERSATION_CHARACTERS: usize = 24_000;
 
 /// Print a note, a conversation or an item
 #[derive(clap::Args)]
@@ -46,8 +47,9 @@ pub fn run(args: ShowArgs, workspace: &Workspace) -> Result<()> {
     let items = item.as_ref().map_or(&note.items[..], std::slice::from_ref);
     let mut body = item.as_ref().map_or(&note.text, |item| &item.text).clone();
     let mut is_clipped = false;
-    if note.kind == Kind::Session && item.is_none() {
-        let whole = index.text(&note.id)?.unwrap_or_default();
+    if item.is_none()
+        && let Some(whole) = conversation::of_note(index.workspace(), &note)?
+    {
         body = text::clip_middle(&whole, if args.full { usize::MAX } else { CONVERSATION_CHARACTERS })
             .into_owned();
         is_clipped = body != whole;
@@ -71,7 +73,7 @@ pub fn run(args: ShowArgs, workspace: &Workspace) -> Result<()> {
     if items.is_empty() {
         out::note("This note has no items. Leave out --items to see its text.");
     }
-    items.iter().try_for_each(|Item { id, role, text, state }| {
+    items.iter().try_for_each(|Item { id, role, text, state, .. }| {
         let state = if *state == State::Open { String::new() } else { format!(" {DIM}({state}){DIM:#}") };
         out::line(format_args!(
             "{ID}{id}{ID:#}  {role:<10}  {}{state}",

@@ -8,10 +8,11 @@ use ctx_core::index::search::{self, Filter, Hit, Query};
 use ctx_core::ops::handoff::{self, NewHandoff};
 use ctx_core::ops::resume::{self, Resumed};
 use ctx_core::ops::{resolve, threads};
-use ctx_core::state::settle::Point;
+use ctx_core::state::point::Point;
 use ctx_core::state::unfinished;
 use ctx_core::store::note::{self, Item, Kind, Note, Outcome, Role, State};
 use ctx_core::store::thread::{self, Action};
+use ctx_core::view::conversation;
 use ctx_core::view::{learn, topic};
 use ctx_text::text;
 
@@ -69,15 +70,17 @@ pub const SHOW: Tool = Tool {
 };
 
 fn show(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
+    threads::write_if_missing(workspace, arguments.required("id"))?;
     let (Found { note, item, origin }, index) = search::find(workspace, arguments.required("id"), false)?;
-    let item_line = |Item { id, role, text, state }: &Item| match state {
+    let item_line = |Item { id, role, text, state, .. }: &Item| match state {
         State::Open => format!("{id} {role}: {text}"),
         _ => format!("{id} {role} ({state}): {text}"),
     };
     let body = match &item {
         Some(item) => item_line(item),
         None if arguments.flag("items")? => note.items.iter().map(item_line).collect::<Vec<_>>().join("\n"),
-        None => note::body(&index.text(&note.id)?.unwrap_or_default()).trim().to_owned(),
+        None => conversation::of_note(index.workspace(), &note)?
+            .unwrap_or_else(|| note::body(&note.text).trim().to_owned()),
     };
     let (pages, page) = (pages(&body), arguments.count("page", 1, usize::MAX)?);
     ensure!(page <= pages.len(), "{} has only {}", note.id, text::count(pages.len(), "page"));
@@ -144,7 +147,7 @@ pub const RECORD: Tool = Tool {
         Parameter("blocker", Texts, ""),
         Parameter("worked", Texts, ""),
         Parameter("failed", Texts, "With the cause"),
-        Parameter("resolve", Texts, "Ids of items now settled"),
+        Parameter("resolve", Texts, "Ids of lines now settled or replaced"),
         Parameter("outcome", OneOf(|| names(Outcome::ALL)), "Of a handoff"),
         Parameter("thread", Text, "Default the current"),
     ],
@@ -193,8 +196,8 @@ fn write_lines(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
         }
         _ if lines.is_empty() => bail!("nothing to record; give `decision`, `next` or another line"),
         Destination::NewThread if named.is_some() => bail!("a new thread has no id yet; leave `thread` out"),
-        Destination::NewThread => ("Started", Action::New { lines, handoff: None }),
-        Destination::Ledger => ("Updated", Action::Update { lines }),
+        Destination::NewThread => ("Started", Action::New { lines, handoff: None, source: None }),
+        Destination::Ledger => ("Updated", Action::Update { lines, replaced: Vec::new() }),
     };
     Ok(match threads::act(workspace, named.as_ref(), action)? {
         threads::Acted::Applied(thread) => format!("{verb} thread {}.", thread.id),

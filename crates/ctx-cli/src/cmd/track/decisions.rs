@@ -1,5 +1,6 @@
 use anyhow::Result;
 use ctx_core::Workspace;
+use ctx_core::state::point::Point;
 use ctx_core::store::note::State;
 use ctx_core::view::topic::thought;
 use ctx_text::text;
@@ -33,7 +34,7 @@ pub fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let (standing, superseded): (Vec<_>, Vec<_>) =
         found.decisions.iter().partition(|point| point.state == State::Open);
     section("Decided, the latest first", 15, standing.iter().map(|point| point_line(point, "")))?;
-    let mark = format!("{WARN}superseded:{WARN:#} ");
-    section("Earlier", 10, superseded.iter().map(|point| point_line(point, &mark)))?;
+    let mark = |point: &Point| format!("{WARN}{}:{WARN:#} ", point.status.unwrap_or("superseded"));
+    section("Not in force", 10, superseded.iter().map(|point| point_line(point, &mark(point))))?;
     section("Rules and preferences", 10, found.rules.iter().map(|point| point_line(point, "")))
 }

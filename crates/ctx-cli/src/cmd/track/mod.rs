@@ -9,7 +9,7 @@ mod topic;
 mod why;
 
 use anyhow::Result;
-use ctx_core::state::settle::Point;
+use ctx_core::state::point::Point;
 use ctx_core::view::topic::OpenThread;
 use ctx_core::{Env, Time, Workspace};
 use ctx_text::text;

@@ -1,20 +1,25 @@
 //! Decides which thread a conversation belongs to.
 
+use std::time::{Duration, Instant};
+
 use anyhow::Result;
 use chrono::TimeDelta;
-use ctx_text::terms::Terms;
-use ctx_text::{command, prose, text};
+use ctx_text::{command, request, text};
 
 use super::subject;
 use crate::base::host::Host;
 use crate::base::ids;
-use crate::state::digest::intent::Intent;
-use crate::state::digest::request;
 use crate::state::standing::Standing;
 use crate::state::unfinished::{self, Resumable};
-use crate::store::journal::{Event, What};
+use crate::store::journal::{Event, Origin, What};
 use crate::store::thread::{Conversation, Held, Span, Thread, ledger, recent};
 use crate::{Time, Workspace};
+
+/// The most threads that a first request is compared with, and how many of the latest count though they have ended.
+const RIVALS: usize = 6;
+const ENDED_RIVALS: usize = 3;
+const EARLY_EDITS: u32 = 2;
+const GIT_PATIENCE: Duration = Duration::from_millis(200);
 
 /// The conversations that a clear or fork in this terminal may have left. More than one means that ctx cannot tell.
 pub fn predecessors<'a>(
@@ -55,47 +60,82 @@ pub fn predecessors<'a>(
     possible
 }
 
-/// Puts a conversation in a thread at its first telling event: the one that it goes back to by name, or else the one
-/// offered, unless that event changes the subject.
+/// Puts a conversation in a thread at its first telling event: a recent one that it takes up, or else a new one.
 pub fn join(workspace: &Workspace, conversation: &mut Held, first: &Event) -> Result<()> {
-    if let Some(named) = returned_to(workspace, conversation, first) {
-        conversation.brief_due |= !conversation.briefed || conversation.thread.as_ref() != Some(&named.id);
-        return attach(workspace, conversation, &named.id, None);
-    }
     let offered = conversation.thread.as_ref().map(|id| Thread::load(workspace, id)).transpose()?.flatten();
-    let thread = match (offered, &first.what) {
-        (Some(parent), _) if conversation.forked_from.is_some() => {
-            fork(workspace, conversation, &parent, first.at)?
+    if let Some(parent) = offered.as_ref().filter(|_| conversation.forked_from.is_some()) {
+        let child = fork(workspace, conversation, parent, first.at)?;
+        return attach(workspace, conversation, &child.id, None);
+    }
+    let is_scripted =
+        conversation.scripted || matches!(first.what, What::Request { origin: Origin::Scripted, .. });
+    // An imported request did not mean today's threads.
+    let is_live = conversation.transcript.hooked && !is_scripted;
+    let mut recent = if is_live { candidates(workspace, conversation) } else { Vec::new() };
+    // Another agent may have taken it up since it was offered.
+    let is_taken = |thread: &Thread| recent.iter().any(|other| other.held && other.thread.id == thread.id);
+    let offered = offered.filter(|offered| conversation.briefed || !is_taken(offered));
+    recent.retain(|other| other.thread.created <= first.at && !other.held);
+    let taken_up = match &first.what {
+        _ if is_scripted => None,
+        What::Request { text, .. } => {
+            // Work that has ended is taken up only if it is among the last.
+            let others = recent
+                .iter()
+                .enumerate()
+                .filter(|(place, other)| other.is_unfinished() || *place < ENDED_RIVALS);
+            let others = others
+                .map(|(_, other)| &other.thread)
+                .filter(|other| Some(&other.id) != conversation.thread.as_ref());
+            let others: Vec<_> = others.take(RIVALS).collect();
+            subject::taken_up(workspace, text, offered.as_ref(), conversation.briefed, &others)?
         }
-        (Some(thread), What::Request { text, .. })
-            if subject::is_different(workspace, &thread, text, conversation.briefed)? =>
-        {
-            (conversation.briefed, conversation.brief_due) = (false, false);
-            begin(workspace, conversation, first)?
-        }
-        (Some(thread), _) => thread,
-        (None, _) => begin(workspace, conversation, first)?,
+        _ => offered.as_ref(),
     };
-    attach(workspace, conversation, &thread.id, None)
+    let id = match taken_up {
+        Some(thread) => thread.id.clone(),
+        None => begin(workspace, conversation, first)?.id,
+    };
+    if Some(&id) != conversation.thread.as_ref() {
+        (conversation.briefed, conversation.brief_due) = (false, taken_up.is_some());
+    }
+    if !conversation.briefed {
+        let (own, others): (Vec<_>, Vec<_>) = recent.iter().rev().partition(|other| other.thread.id == id);
+        let left = others
+            .iter()
+            .flat_map(|other| other.uncommitted.iter().map(|path| (path.clone(), other.thread.id.clone())));
+        conversation.left_by_others =
+            left.filter(|(path, _)| own.iter().all(|own| !own.uncommitted.contains(path))).collect();
+    }
+    attach(workspace, conversation, &id, None)
 }
 
-/// The only unfinished thread that "back to X" can mean.
-fn returned_to(workspace: &Workspace, conversation: &Conversation, first: &Event) -> Option<Thread> {
-    let What::Request { text, .. } = &first.what else { return None };
-    // An imported request did not mean today's threads.
-    if !conversation.transcript.hooked || conversation.forked_from.is_some() {
-        return None;
-    }
-    let Intent::Return(name) = Intent::of(text) else { return None };
-    let (name, mut others) = (Terms::of(&name), recent::conversations(workspace));
+fn candidates(workspace: &Workspace, conversation: &Conversation) -> Vec<Resumable> {
+    let mut others = recent::conversations(workspace);
     others.retain(|other| other.id != conversation.id);
-    let is_named = |candidate: &Resumable| {
-        candidate.thread.created <= first.at
-            && Standing::of(workspace, &candidate.thread)
-                .is_ok_and(|standing| standing.goal().is_some_and(|goal| name.is_within(&Terms::of(goal))))
+    unfinished::on_branch(workspace, &others, Some(Instant::now() + GIT_PATIENCE))
+}
+
+/// Evidence outranks wording: to edit what another thread left uncommitted, before much else, is to carry it on.
+fn follow_edit(workspace: &Workspace, conversation: &mut Held, path: &str) -> Result<()> {
+    conversation.edits_compared += 1;
+    let owner = conversation.left_by_others.get(path).cloned();
+    if owner.is_some() || conversation.edits_compared >= EARLY_EDITS {
+        conversation.left_by_others.clear();
+    }
+    let Some(owner) = owner.map(|id| Thread::load(workspace, &id)).transpose()?.flatten() else {
+        return Ok(());
     };
-    let mut named = unfinished::here(workspace, &others).into_iter().filter(is_named);
-    named.next().filter(|only| !only.held && named.next().is_none()).map(|only| only.thread)
+    let own = conversation.thread.as_ref().map(|id| Thread::load(workspace, id)).transpose()?.flatten();
+    let is_written = own
+        .map(|own| ledger::read(workspace, &own))
+        .transpose()?
+        .is_some_and(|own| own.items.iter().any(|item| item.date >= Some(conversation.started)));
+    if owner.done.is_some() || owner.branch != workspace.branch() || is_written {
+        return Ok(());
+    }
+    (conversation.briefed, conversation.brief_due) = (false, true);
+    attach(workspace, conversation, &owner.id, None)
 }
 
 /// The id of the thread that has the conversation now. It reads every thread.
@@ -130,11 +170,7 @@ fn fork(workspace: &Workspace, conversation: &Conversation, parent: &Thread, at:
     (child.parent, child.created, child.spans) =
         (Some(parent.id.clone()), at, parent.spans.iter().map(until_fork).collect());
     child.save(workspace)?;
-    ledger::add(
-        workspace,
-        &child,
-        &ledger::items(workspace, parent)?.into_iter().map(|item| (item.role, item.text)).collect::<Vec<_>>(),
-    )?;
+    ledger::add(workspace, &child, &Standing::of(workspace, parent)?.written)?;
     Ok(child)
 }
 
@@ -154,7 +190,7 @@ pub fn attach(
             None => left.spans.retain(|span| !is_open(span)),
         })?;
         if let Some(left) = left.filter(|left| left.spans.is_empty())
-            && ledger::items(workspace, &left)?.is_empty()
+            && ledger::is_blank(workspace, &left)?
         {
             left.remove(workspace)?;
         }
@@ -165,7 +201,14 @@ pub fn attach(
         Thread::update(workspace, thread, |thread| {
             thread.done = None;
             if !thread.spans.iter().any(is_open) {
-                thread.spans.push(Span { conversation: id.clone(), from, until: None });
+                // If the clock has gone back, what is said now must still come after what was said before.
+                let behind = if conversation.transcript.hooked {
+                    (thread.active(workspace) - workspace.env.now()).num_milliseconds()
+                } else {
+                    0
+                };
+                let behind = if behind > 0 && !thread.spans.is_empty() { behind + 1 } else { 0 };
+                thread.spans.push(Span { conversation: id.clone(), from, until: None, behind });
             }
         })?;
     }
@@ -179,17 +222,23 @@ pub(super) fn notice(workspace: &Workspace, conversation: &mut Held, event: &Eve
     if let What::Request { text, .. } | What::Plan { text } = &event.what {
         conversation.requests += 1;
         conversation.requests_in_window += u32::from(conversation.joined || !is_small_talk);
-        if !is_small_talk && (conversation.task.is_empty() || !prose::is_bare(text)) {
-            conversation.task = text::summary(text.trim_start_matches(['#', ' ']), 60);
+        if !is_small_talk && (conversation.task.is_empty() || !request::is_bare(text)) {
+            conversation.task = text::summary(request::typed_first(text).trim_start_matches(['#', ' ']), 60);
         }
     }
     if conversation.joined {
-        return Ok(());
+        return match &event.what {
+            What::Edit { path } if !conversation.left_by_others.is_empty() => {
+                follow_edit(workspace, conversation, path)
+            }
+            _ => Ok(()),
+        };
     }
     // Small talk, and what the agent says and looks up in answer, leave the link an offer.
     let settles = match &event.what {
         What::Reply { .. } | What::Remark { .. } => conversation.requests == 0,
         What::Command { command, .. } => conversation.requests == 0 || command::is_test(command),
+        What::Title { .. } | What::Job { .. } | What::Rewound { .. } => false,
         _ => !is_small_talk,
     };
     if settles || conversation.forked_from.is_some() {

@@ -1,34 +1,19 @@
-//! Whether a conversation's first request carries on the thread that it was offered.
+//! Which thread a conversation's first request takes up. Wording cannot tell a new task from an old one for sure, so a
+//! wrong answer must cost little: nothing is said to be void, and an edit may still move the conversation.
+
+use std::cell::LazyCell;
 
 use anyhow::Result;
-use ctx_text::prose::{self, Wording, share_in, subject_terms};
+use ctx_text::intent::Intent;
+use ctx_text::lexicon::{Cue, Wording};
+use ctx_text::prose::{self, share_in};
+use ctx_text::stop_words::StopWords;
+use ctx_text::{request, words};
 
 use crate::Workspace;
 use crate::index::model;
-use crate::state::digest::request::is_chore;
 use crate::state::standing::Standing;
 use crate::store::thread::Thread;
-
-#[rustfmt::skip]
-const CARRYING_ON: &[&str] = &[
-    "continue", "carry on", "keep going", "go on", "resume", "pick up", "picking up", "where were we", "where was i", "left off",
-    "next step", "whats next", "whats left", "what is next", "the rest", "the remaining", "as planned", "the plan", "as discussed", "继续",
-];
-/// These count only at the start: "revert the unrelated changes" is no new subject.
-#[rustfmt::skip]
-const CHANGING: &[&str] = &[
-    "new task", "a new task", "different task", "a different task", "unrelated", "on an unrelated", "something else", "something different",
-    "something unrelated", "for something", "lets do something", "new topic", "switching gears",
-];
-/// First words that answer something.
-#[rustfmt::skip]
-const REPLYING: &[&str] = &[
-    "but", "and", "also", "yes", "yeah", "yep", "no", "nope", "ok", "okay", "hmm", "so", "great", "good", "thanks", "sorry", "oh", "ah",
-    "wait", "actually", "then",
-];
-/// "This" and "that" open new tasks as often: "review this branch".
-const POINTING_BACK: &[&str] =
-    &["it", "those", "them", "these", "again", "also", "too", "still", "same", "instead"];
 
 /// The least closeness at which a request carries on, by words alone and by words and meaning.
 struct Bar {
@@ -38,39 +23,117 @@ struct Bar {
 
 /// The user has just seen the work, and losing it is the worse mistake. `tests/bench/briefs_subject.py` measures both bars.
 const AFTER_A_CLEAR: Bar = Bar { words: 0.085, with_meaning: 0.32 };
-/// A new task is about as likely as the old one, and must not inherit its goal.
+/// A new task is about as likely as the old one.
 const AFTER_A_START: Bar = Bar { words: 0.27, with_meaning: 0.58 };
+/// The share of a request's terms that a thread which was not offered must have, and how many more than the offered one.
+const CLEAR_MATCH: f32 = 0.6;
+const CLEAR_LEAD: f32 = 0.25;
+/// In a language whose word forms ctx does not know, a word's start stands for it, and shorter words are grammar.
+const FOREIGN_STEM: usize = 5;
+/// A request of so few words, none of which ctx knows, is taken to have no subject.
+const FOREIGN_NOD: usize = 2;
+/// So few words in ASCII may be English without any common one.
+const TERSE: usize = 4;
 
-pub fn is_different(
+/// `offered` is the thread that the agent was told of, and `others` are the recent ones, the latest first.
+pub fn taken_up<'a>(
     workspace: &Workspace,
-    thread: &Thread,
     request: &str,
+    offered: Option<&'a Thread>,
     was_briefed: bool,
-) -> Result<bool> {
-    let request = &crate::state::digest::task_of(request);
-    let terms = subject_terms(request);
-    let leaning = match leaning(request, terms.len()) {
-        Leaning::Away => return Ok(true),
-        Leaning::Back => return Ok(false),
-        Leaning::Partly(leaning) => leaning,
-    };
-    let passages = Standing::of(workspace, thread)?.subject();
-    let mut known: Vec<_> = passages.iter().flat_map(|passage| subject_terms(passage)).collect();
-    known.sort_unstable();
-    let (shared, bar) = (share_in(&terms, &known), if was_briefed { AFTER_A_CLEAR } else { AFTER_A_START });
-    if known.is_empty() || shared + leaning >= bar.with_meaning {
-        return Ok(false);
+    others: &[&'a Thread],
+) -> Result<Option<&'a Thread>> {
+    let typed = request::typed_first(request);
+    let is_english = is_english(&typed);
+    let (task, tickets) = (task_of(&typed), request::tickets(&typed));
+    let named = if let Intent::Return(name) = Intent::of(&typed) { Some(name) } else { None };
+    let wanted = terms(named.as_ref().unwrap_or(&task), is_english);
+    let leaning = leaning(&task, wanted.len());
+    if leaning == Leaning::Away {
+        return Ok(None);
     }
+    let mut weighed = Vec::new();
+    for thread in offered
+        .into_iter()
+        .chain(others.iter().copied().take_while(|_| !wanted.is_empty() || !tickets.is_empty()))
+    {
+        let passages = Standing::of(workspace, thread)?.subject();
+        let own: Vec<_> = passages.iter().flat_map(|passage| request::tickets(passage)).collect();
+        if tickets.iter().any(|ticket| own.contains(ticket)) {
+            return Ok(Some(thread));
+        }
+        if tickets.is_empty() || (own.is_empty() && (was_briefed || leaning != Leaning::Back)) {
+            let mut known: Vec<_> = passages.iter().flat_map(|passage| terms(passage, is_english)).collect();
+            known.sort_unstable();
+            weighed.push((thread, if known.is_empty() { 1.0 } else { share_in(&wanted, &known) }, passages));
+        }
+    }
+    let is_offered = |thread: &Thread| offered.is_some_and(|offered| offered.id == thread.id);
+    let own = weighed.iter().find(|(thread, ..)| is_offered(thread));
+    // "Back to billing" needs only the one word.
+    let least = if leaning == Leaning::Back || named.is_some() { f32::MIN_POSITIVE } else { CLEAR_MATCH };
+    let is_clear = |share: f32| {
+        share >= least.max(own.map_or(0.0, |(_, own, _)| own + CLEAR_LEAD))
+            && (least < CLEAR_MATCH || wanted.len() > 1)
+    };
+    let best =
+        weighed.iter().rev().filter(|(_, share, _)| is_clear(*share)).max_by(|a, b| a.1.total_cmp(&b.1));
+    let (Some((thread, shared, passages)), None) = (own, best) else {
+        return Ok(best.map(|(thread, ..)| *thread));
+    };
+    let Leaning::Partly(leaning) = leaning else { return Ok(Some(thread)) };
+    let bar = if was_briefed { AFTER_A_CLEAR } else { AFTER_A_START };
+    // To the model, all texts in another language look alike.
+    let model = LazyCell::new(|| is_english.then(|| model::prepared(workspace)).flatten());
+    let carries_on = thread.branch == workspace.branch()
+        && (shared + leaning >= bar.with_meaning
+            || match &*model {
+                // Shared words alone span a narrower range.
+                None => shared + 0.6 * leaning >= bar.words,
+                Some(model) => {
+                    let wanted = model.embed_limited(&task, 64);
+                    let closeness =
+                        |passage: &String| ctx_embed::cosine(&wanted, &model.embed_limited(passage, 64));
+                    passages
+                        .iter()
+                        .take(3)
+                        .any(|passage| shared + leaning + closeness(passage) >= bar.with_meaning)
+                }
+            });
+    Ok(carries_on.then_some(thread))
+}
 
-    let Some(model) = model::prepared(workspace) else {
-        // Shared words alone span a narrower range.
-        return Ok(shared + 0.6 * leaning < bar.words);
-    };
-    let wanted = model.embed_limited(request, 64);
-    let is_close = |passage: &String| {
-        shared + leaning + ctx_embed::cosine(&wanted, &model.embed_limited(passage, 64)) >= bar.with_meaning
-    };
-    Ok(!passages.iter().take(3).any(is_close))
+/// What a request asks for, without the instructions that could ride on any task; all of it, if it has nothing else.
+fn task_of(request: &str) -> String {
+    let asks = |sentence: &&str| !Wording::of(sentence).opens_with(Cue::Lasting);
+    let task = prose::sentences(request).into_iter().filter(asks).collect::<Vec<_>>().join(" ");
+    if prose::subject_terms(&task).is_empty() { request.to_owned() } else { task }
+}
+
+/// Whether a fair share of its words are ones that any English request may hold.
+fn is_english(text: &str) -> bool {
+    let wording = Wording::of(&text[..text.floor_char_boundary(600)]);
+    (text.is_ascii() && wording.word_count() <= TERSE)
+        || 6 * wording.words().filter(|word| is_common(word)).count() >= wording.word_count()
+}
+
+/// Shorter words are common in other languages too.
+fn is_common(word: &str) -> bool {
+    ["to", "is", "it", "of"].contains(&word)
+        || (word.len() > 2
+            && (StopWords::Grammar.has(word)
+                || StopWords::Task.has(word)
+                || StopWords::Request.has(&words::stem(word))))
+}
+
+fn terms(text: &str, is_english: bool) -> Vec<String> {
+    let mut terms = prose::subject_terms(text);
+    if !is_english {
+        terms.retain(|term| term.chars().count() >= FOREIGN_STEM - 1 || term.starts_with(words::is_unspaced));
+        terms.iter_mut().for_each(|term| *term = term.chars().take(FOREIGN_STEM).collect());
+        terms.dedup();
+    }
+    terms
 }
 
 /// What a request's wording says, whatever its subject.
@@ -82,20 +145,24 @@ enum Leaning {
 }
 
 fn leaning(request: &str, terms: usize) -> Leaning {
-    let head = &request[..request.floor_char_boundary(200)];
-    let opening = Wording::of(head);
-    if opening.opens_with(CHANGING) {
+    let opening = Wording::of(&request[..request.floor_char_boundary(200)]);
+    if opening.opens_with(Cue::NewTask) {
         return Leaning::Away;
     }
-    if terms == 0 || prose::is_bare(request) || is_chore(request) || (opening.has(CARRYING_ON) && terms <= 3)
+    if terms == 0
+        || request::is_bare(request)
+        || request::is_chore(request)
+        || ((opening.has(Cue::CarryingOn) || opening.has(Cue::Earlier)) && terms <= 3)
+        || (opening.word_count() <= FOREIGN_NOD && !opening.words().any(is_common))
     {
         return Leaning::Back;
     }
-    let first = ctx_text::words::runs(head, &[]).next().map_or("", |(_, word)| word);
-    let replies = REPLYING.iter().any(|word| first.eq_ignore_ascii_case(word)) || first.parse::<u8>().is_ok();
-    let points_back = opening.has(CARRYING_ON) || (opening.word_count() <= 25 && opening.has(POINTING_BACK));
+    let replies =
+        opening.words().next().is_some_and(|first| Cue::Replying.is(first) || first.parse::<u8>().is_ok());
+    let points_back =
+        opening.has(Cue::CarryingOn) || (opening.word_count() <= 25 && opening.has(Cue::PointingBack));
     let wording = match () {
-        () if replies || opening.opens_with(CARRYING_ON) => 0.4,
+        () if replies || opening.opens_with(Cue::CarryingOn) => 0.4,
         () if points_back => 0.2,
         () => 0.0,
     };
@@ -109,10 +176,12 @@ mod tests {
 
     #[test]
     fn wording_tells_which_way_a_request_leans() {
-        let of = |request: &str| leaning(request, subject_terms(request).len());
+        let of = |request: &str| leaning(request, terms(request, is_english(request)).len());
         assert_eq!(of("ok, new task: validate the signup form"), Leaning::Away);
         assert_eq!(of("commit and open a draft PR"), Leaning::Back);
         assert_eq!(of("revert the unrelated whitespace edits"), Leaning::Partly(0.0));
         assert_eq!(of("but wasn't the limit meant for guest accounts?"), Leaning::Partly(0.4));
+        assert_eq!(of("mach weiter"), Leaning::Back);
+        assert_eq!(of("добавь экспорт счетов в таблицу"), Leaning::Partly(0.0));
     }
 }

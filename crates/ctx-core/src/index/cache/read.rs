@@ -13,9 +13,9 @@ use super::select::VISIBLE;
 use super::{Filter, Index, Sql, View};
 use crate::base::ids;
 use crate::base::scope::Scope;
-use crate::state::lineage;
+use crate::state::fold;
 use crate::store::note::{Item, Kind, Note, Role, State};
-use crate::store::records::{Records, Verdict};
+use crate::store::records::Records;
 
 /// What an id or a path stands for.
 #[derive(Clone, Debug)]
@@ -127,16 +127,11 @@ impl View<'_> {
     pub fn entry(&self, row: i64) -> Result<Option<SettledNote>> {
         let Some((mut note, scope)) = self.stored(row)? else { return Ok(None) };
         let has_records = self.db.value::<bool>("SELECT 1 FROM records WHERE view = ?", [self.id])?.is_some();
-        let mut is_superseded = note.fields.get("status").is_some_and(|status| {
-            ["superseded", "deprecated", "retired"].iter().any(|end| status.to_lowercase().starts_with(end))
-        });
-        if has_records {
-            let records =
-                self.records(note.items.iter().map(|item| item.id.as_str()).chain([note.id.as_str()]))?;
-            is_superseded |=
-                records.of(&note.id).any(|verdict| matches!(verdict, Verdict::Superseded { .. }));
-            records.apply(&mut note);
-        }
+        let records = match has_records {
+            true => self.records(note.items.iter().map(|item| item.id.as_str()).chain([note.id.as_str()]))?,
+            false => Records::default(),
+        };
+        let mut is_superseded = fold::settle(&mut note, &records);
         if note.kind == Kind::Handoff {
             is_superseded |= self.supersede(&mut note)?;
         }
@@ -176,7 +171,7 @@ impl View<'_> {
         Ok(Some((note, scope)))
     }
 
-    /// Lets [`lineage::supersede`] judge a handoff beside the few notes that could take its place.
+    /// Lets [`fold::settle_handoffs`] judge a handoff beside the few notes that could take its place.
     fn supersede(&self, note: &mut Note) -> Result<bool> {
         let sql = format!(
             "SELECT note FROM labels CROSS JOIN notes USING (note)
@@ -200,7 +195,7 @@ impl View<'_> {
         for row in rows {
             notes.extend(self.stored(row)?.map(|(rival, _)| rival));
         }
-        lineage::supersede(&mut notes);
+        fold::settle_handoffs(&mut notes);
         *note = notes.swap_remove(0);
         Ok(is_continued || open_plans(note) < before)
     }
@@ -240,7 +235,9 @@ impl View<'_> {
         let mut found = Vec::new();
         for (row, item) in matches.iter().take(6) {
             if let Some(SettledNote { note, origin, .. }) = self.entry(*row)? {
-                let item = note.items.iter().find(|known| Some(&known.id) == item.as_ref()).cloned();
+                // A step that was done and is to be done again has one id twice.
+                let same = note.items.iter().filter(|known| Some(&known.id) == item.as_ref());
+                let item = same.min_by_key(|known| known.state != State::Open).cloned();
                 found.push(Found { note, item, origin });
             }
         }

@@ -99,7 +99,7 @@ fn erase_conversation(workspace: &Workspace, id: &str) -> Result<()> {
 /// A thread's name and its ledger's block were drawn from the journals, so they are drawn again from what is left.
 fn refresh_thread(workspace: &Workspace, thread: &Thread) -> Result<()> {
     let mut standing = Standing::of(workspace, thread)?;
-    if standing.digest.active.is_none() && standing.authored.is_empty() {
+    if standing.digest.active.is_none() && standing.written.is_empty() {
         return thread.remove(workspace);
     }
     let name = Thread::name_for(&thread.id, &standing.title());

@@ -3,25 +3,29 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use ctx_text::prose::{Wording, sentences};
+use ctx_text::quote::Quote;
 use ctx_text::redact::redact;
 use ctx_text::text;
 use serde::Serialize;
 
+use crate::Time;
 use crate::Workspace;
 use crate::base::{files, ids};
 use crate::ops::threads;
 use crate::state::standing::Standing;
-use crate::store::note::{self, Item, Kind, Note, Outcome, Role};
-use crate::store::thread::{Action, Thread};
+use crate::state::{fold, title};
+use crate::store::note::{self, Item, Kind, Note, Outcome, Role, State};
+use crate::store::thread::{Action, Thread, ledger};
 use crate::store::{outbox, ungraded};
+use crate::view::brief;
 
 mod outcome;
 
 pub use outcome::mark;
 
-/// How many drawn items of one role a handoff takes.
-const DRAWN: usize = 8;
+/// The bytes of the plan and of the conversation that a handoff quotes.
+const PLAN: usize = 2_000;
+const SAID: usize = 4_000;
 /// The file name under which a given document is read, and so its title if it states none.
 const UNTITLED: &str = "untitled";
 
@@ -32,6 +36,8 @@ pub struct NewHandoff {
     pub topic: Option<String>,
     pub outcome: Option<Outcome>,
     pub private: bool,
+    /// The user has seen the end of the conversation, and agreed to put it in the repository.
+    pub quotes: bool,
     pub lines: Vec<(Role, String)>,
     /// A note in Markdown or YAML.
     pub document: Option<String>,
@@ -53,15 +59,23 @@ pub fn create(workspace: &Workspace, thread: Option<&Thread>, draft: NewHandoff)
         .unwrap_or_default();
 
     let mut lines = draft.lines;
-    lines.extend(given.items.iter().map(|item| (item.role, item.text.clone())));
-    if let Some(standing) = &standing {
-        lines.extend(from_thread(standing, &lines));
-        lines.extend(
-            crate::view::brief::answers(workspace, standing)
-                .into_iter()
-                .map(|answer| (Role::Decision, answer)),
-        );
-    }
+    lines.extend(given.standing_items().into_iter().map(|item| (item.role, item.text)));
+    let added = lines.clone();
+    lines.extend(standing.iter().flat_map(|standing| from_thread(standing, &added)));
+    let is_private = draft.private || workspace.project.is_none();
+    let observed = standing.as_ref().map(observed).unwrap_or_default();
+    let said = standing
+        .as_ref()
+        .filter(|_| is_private || draft.quotes)
+        .map(|standing| said(workspace, standing))
+        .unwrap_or_default();
+    let edited: Vec<_> = standing
+        .iter()
+        .flat_map(|standing| standing.digest.files.keys())
+        .chain(&given.files)
+        .map(|path| portable(workspace, path))
+        .filter(|path| !path.starts_with(['/', '~']) && !path.starts_with(".ctx/"))
+        .collect();
     let mut items: Vec<Item> = Vec::new();
     for (role, words) in lines.iter().filter(|(_, words)| !words.trim().is_empty()) {
         let item = Item::new(&id, *role, portable(workspace, words.trim()));
@@ -70,16 +84,23 @@ pub fn create(workspace: &Workspace, thread: Option<&Thread>, draft: NewHandoff)
         }
     }
     ensure!(
-        !items.is_empty() || document.is_some(),
-        "there is nothing to hand off yet; give --goal, --done or --next"
+        !(items.is_empty() && edited.is_empty() && observed.is_empty() && said.is_empty())
+            || document.is_some(),
+        "there is nothing to hand off: nothing has been written down or changed yet; give --goal, --done or --next"
     );
 
-    let lead = items.iter().find(|item| item.role == Role::Goal).or(items.first()).map(|item| &*item.text);
-    let lead =
-        lead.or_else(|| note::body(&given.text).lines().find(|line| line.contains(char::is_alphanumeric)));
+    // What the user typed names no file, since a name is seen where the file is not.
+    let goal = items.iter().find(|item| item.role == Role::Goal).map(|item| item.text.clone());
+    let first_line = || {
+        note::body(&given.text).lines().find(|line| line.contains(char::is_alphanumeric)).map(str::to_owned)
+    };
+    let lead = goal
+        .or_else(|| standing.as_ref().and_then(|standing| title::observed(&standing.digest)))
+        .or_else(|| items.first().map(|item| item.text.clone()))
+        .or_else(first_line)
+        .or_else(|| edited.first().map(|path| format!("Changes to {path}")));
     let stated = Some(&*given.title).filter(|title| !["", UNTITLED].contains(title));
-    let title = draft.title.unwrap_or_else(|| stated.or(lead).unwrap_or(UNTITLED).to_owned());
-    let edited = standing.iter().flat_map(|standing| standing.digest.files.keys()).chain(&given.files);
+    let title = draft.title.unwrap_or_else(|| stated.or(lead.as_deref()).unwrap_or(UNTITLED).to_owned());
     let mut note = Note {
         title: text::summary(&portable(workspace, &title), 80),
         kind: Kind::Handoff,
@@ -90,10 +111,7 @@ pub fn create(workspace: &Workspace, thread: Option<&Thread>, draft: NewHandoff)
         branch: workspace.branch(),
         thread: thread.map(|thread| thread.id.clone()),
         continues: thread.and_then(|thread| thread.handoff.clone()).or(given.continues),
-        files: edited
-            .map(|path| portable(workspace, path))
-            .filter(|path| !path.starts_with(['/', '~']) && !path.starts_with(".ctx/"))
-            .collect(),
+        files: edited,
         id: id.clone(),
         items,
         ..Note::default()
@@ -102,10 +120,12 @@ pub fn create(workspace: &Workspace, thread: Option<&Thread>, draft: NewHandoff)
     note.files.dedup();
     let mut content = note::render(&note);
     content.extend(document.and_then(|document| leftover(&portable(workspace, &document), &note)));
+    for (heading, lines) in [(note::OBSERVED, observed), (note::SAID, said)] {
+        content.extend((!lines.is_empty()).then(|| fenced(heading, &portable(workspace, &lines.join("\n")))));
+    }
     ensure!(content.len() as u64 <= note::SIZE_LIMIT, "the handoff is over the limit of 8 MB for a note");
 
     let name = format!("handoffs/{}-{}-{}.md", now.format("%Y-%m-%d"), text::slug(&note.title, 48), &id[..6]);
-    let is_private = draft.private || workspace.project.is_none();
     let path = if is_private {
         workspace.store().join(name)
     } else {
@@ -121,7 +141,7 @@ pub fn create(workspace: &Workspace, thread: Option<&Thread>, draft: NewHandoff)
         Some(_) => drop(threads::act(
             workspace,
             thread,
-            Action::HandedOff { id: id.clone(), path: path.clone(), graded },
+            Action::HandedOff { id: id.clone(), path: path.clone(), graded, lines: added },
         )?),
         None if !graded => ungraded::await_outcome(workspace, &id, &path)
             .or_else(|error| if files::is_read_only(&error) { Ok(()) } else { Err(error) })?,
@@ -130,59 +150,43 @@ pub fn create(workspace: &Workspace, thread: Option<&Thread>, draft: NewHandoff)
     Ok(Created { id, path })
 }
 
-/// The thread's state without its history of prompts. A given goal or current step stands in for the thread's.
+/// The thread's written lines, but for those that the given ones take the place of.
 fn from_thread(standing: &Standing, given: &[(Role, String)]) -> Vec<(Role, String)> {
-    let has = |role| given.iter().any(|(given, _)| *given == role);
-    let mut lines: Vec<_> = standing
-        .goal()
-        .filter(|_| !has(Role::Goal))
-        .map(|goal| (Role::Goal, goal.to_owned()))
-        .into_iter()
-        .collect();
-    for role in Role::ALL
-        .iter()
-        .copied()
-        .filter(|role| *role != Role::Goal && !(*role == Role::Now && has(Role::Now)))
-    {
-        let drawn = standing.drawn(role).take(if matches!(role, Role::Next | Role::Constraint) {
-            usize::MAX
-        } else {
-            DRAWN
-        });
-        lines.extend(standing.authored(role).chain(drawn).map(|words| (role, words.to_owned())));
-    }
+    let new = given.iter().map(|(role, words)| Item {
+        date: Some(Time::MAX_UTC),
+        source: Some(String::new()),
+        ..Item::new(&standing.thread.id, *role, ledger::as_line(words))
+    });
+    let mut items: Vec<_> = standing.written.iter().cloned().chain(new).collect();
+    fold::settle_in_order(&mut items);
+    let own = items.into_iter().take(standing.written.len());
+    own.filter(|item| item.state == State::Open).map(|item| (item.role, item.text)).collect()
+}
+
+fn observed(standing: &Standing) -> Vec<String> {
     let digest = &standing.digest;
-    let outcomes = digest
-        .turns
-        .iter()
-        .rev()
-        .filter(|turn| turn.edits > 0)
-        .filter_map(|turn| turn.outcome.as_deref())
-        .filter(|outcome| outcome.len() > 20 && !outcome.ends_with('?'))
-        .map(|outcome| {
-            sentences(outcome).into_iter().filter(|part| !looks_ahead(part)).collect::<Vec<_>>().join(" ")
-        })
-        .filter(|outcome| !outcome.is_empty());
-    if !has(Role::Done) && standing.authored(Role::Done).next().is_none() {
-        lines.extend(outcomes.take(3).map(|outcome| (Role::Done, outcome)));
-    }
-    if let Some(test) = &digest.last_test {
-        let command = text::summary(&test.command, 160);
-        let since = match digest.files.values().filter(|edited| edited.last > test.at).count() {
-            0 => String::new(),
-            edits => format!("; {} edited since", text::count(edits, "file")),
-        };
-        lines.extend(test.ok.map(|ok| match ok {
-            true => (Role::Done, format!("`{command}` passed{since}")),
-            false => (Role::Blocker, format!("`{command}` fails: {}{since}", test.verdict())),
-        }));
+    let mut lines: Vec<_> =
+        digest.commits.iter().map(|commit| format!("Committed {}", commit.label(true))).collect();
+    lines.extend(digest.open_todos().map(|todo| format!("Open to-do: {}", text::summary(&todo.text, 300))));
+    lines.extend(brief::last_test(digest).map(|test| format!("Last test: {test}")));
+    if let Some(plan) = &digest.plan {
+        lines.push(format!(
+            "Plan accepted on {}: {}",
+            plan.at.format("%Y-%m-%d"),
+            Quote::of(&plan.text).cut(PLAN)
+        ));
     }
     lines
 }
 
-/// Whether a sentence of a reply tells what is left to do, which a later turn may have done.
-fn looks_ahead(sentence: &str) -> bool {
-    Wording::of(sentence).announces_next() || sentence.trim_end_matches('.').ends_with(" remains")
+/// The conversation, as a handoff would quote it.
+pub fn said(workspace: &Workspace, standing: &Standing) -> Vec<String> {
+    brief::talk(&standing.digest, SAID).iter().map(|line| portable(workspace, line)).collect()
+}
+
+fn fenced(heading: &str, text: &str) -> String {
+    let fence = ctx_text::markdown::fence_for(text);
+    format!("\n## {heading}\n\n{fence}\n{}\n{fence}\n", text.trim_end())
 }
 
 /// Redacted, and with no path of this machine.
@@ -214,6 +218,5 @@ fn leftover(document: &str, note: &Note) -> Option<String> {
             .any(|term| !kept.contains(term))
     };
     let loses = note.items.is_empty() || document.lines().any(|line| !line.starts_with('#') && is_lost(line));
-    let fence = ctx_text::markdown::fence_for(document);
-    loses.then(|| format!("\n## As written\n\n{fence}\n{}\n{fence}\n", document.trim()))
+    loses.then(|| fenced(note::AS_WRITTEN, document.trim()))
 }

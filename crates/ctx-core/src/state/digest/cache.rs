@@ -4,14 +4,17 @@ use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use super::Digest;
 use crate::Workspace;
 use crate::base::{files, ids};
-use crate::store::journal;
+use crate::store::journal::{self, Event};
 use crate::store::thread::{Span, Thread};
 
+/// Changes with what a digest holds.
+pub const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");
 /// Below this many new bytes, reading them again is cheaper than saving.
 const WORTH_SAVING: u64 = 2 << 10;
 /// Progress is saved this often, so that hooks that meet their deadline still get through a huge journal.
@@ -41,7 +44,7 @@ fn of_spans(workspace: &Workspace, key: &str, spans: &[Span]) -> Result<Digest> 
     let journals: Vec<_> =
         spans.iter().map(|span| (span, journal::path(workspace, &span.conversation))).collect();
     let is_current = |cached: &Cached| {
-        cached.release == env!("CARGO_PKG_VERSION")
+        cached.release == FORMAT
             && cached.read.len() <= spans.len()
             && cached.read.iter().zip(&journals).all(|(read, (span, path))| {
                 read.span == **span
@@ -52,7 +55,7 @@ fn of_spans(workspace: &Workspace, key: &str, spans: &[Span]) -> Result<Digest> 
     };
     let mut cached = files::read_json(&cache).ok().flatten().filter(is_current).unwrap_or_default();
     let save = |cached: &mut Cached| {
-        cached.release = env!("CARGO_PKG_VERSION").to_owned();
+        cached.release = FORMAT.to_owned();
         // Only a cache: a read-only store must not stop a reader.
         serde_json::to_vec(cached).map(|json| drop(files::replace_unsynced(&cache, json)))
     };
@@ -70,7 +73,9 @@ fn of_spans(workspace: &Workspace, key: &str, spans: &[Span]) -> Result<Digest> 
             let from = cached.read[index].offset;
             let reached = journal::read_some(&path, from, STRETCH, |event| {
                 if span.holds(event.at) {
-                    cached.digest.absorb(event);
+                    cached
+                        .digest
+                        .absorb(Event { at: event.at + TimeDelta::milliseconds(span.behind), ..event });
                 }
             })?;
             cached.read[index].offset = reached;

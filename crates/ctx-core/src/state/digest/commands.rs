@@ -25,6 +25,26 @@ pub struct Failure {
     pub fixed_by: Option<String>,
 }
 
+/// A commit that the agent was seen to make.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Committed {
+    pub at: Time,
+    /// Empty if git was told to be quiet.
+    pub hash: String,
+    pub subject: String,
+    /// The agent's edits since the commit before.
+    pub edits: u32,
+}
+
+impl Committed {
+    pub fn label(&self, with_subject: bool) -> String {
+        match with_subject || self.hash.is_empty() {
+            true => format!("{} \"{}\"", self.hash, text::summary(&self.subject, 70)).trim_start().to_owned(),
+            false => self.hash.clone(),
+        }
+    }
+}
+
 impl Failure {
     /// What made it pass, in a few words.
     pub fn fix(&self) -> Option<String> {
@@ -54,15 +74,19 @@ impl Run {
         text::summary(&trimmed.map_or(&*self.command, |(command, _)| command).replace(" 2>&1", ""), limit)
     }
 
-    /// The subject of the commit that it made.
-    pub fn commit(&self) -> Option<String> {
-        let is_commit = self.ok != Some(false)
-            && steps(&shell::calls(&self.command))
-                .any(|words| words[0] == "git" && words.contains(&"commit"));
+    /// The commit that it made, by git's own words or its status.
+    pub fn commit(&self) -> Option<Committed> {
+        if !self.command.contains("commit")
+            || !steps(&shell::calls(&self.command))
+                .any(|words| words[0] == "git" && words.contains(&"commit"))
+        {
+            return None;
+        }
         // Git prints "[main 1a2b3c4] Subject"; its hooks may print other brackets.
         let reported = self.output.lines().find_map(|line| {
             let (head, subject) = line.strip_prefix('[')?.split_once("] ")?;
-            head.rsplit_once(' ')?.1.chars().all(|c| c.is_ascii_hexdigit()).then_some(subject)
+            let hash = head.rsplit_once(' ')?.1;
+            hash.chars().all(|c| c.is_ascii_hexdigit()).then_some((hash, subject))
         });
         let given = || {
             let rest = self.command.split_once(" commit")?.1;
@@ -72,7 +96,10 @@ impl Run {
             let line = message.lines().nth(usize::from(message.starts_with("\"$(")))?;
             line.trim_start_matches(['"', '\'']).split('"').next()
         };
-        is_commit.then(|| reported.or_else(given)).flatten().map(|subject| text::summary(subject, 100))
+        let is_own_status = self.ok == Some(true)
+            && !self.output.lines().any(|line| is_failure_line(line) || line.starts_with("nothing "));
+        let (hash, subject) = reported.or_else(|| Some(("", is_own_status.then(given)??)))?;
+        Some(Committed { at: self.at, hash: hash.to_owned(), subject: text::summary(subject, 100), edits: 0 })
     }
 }
 
@@ -85,9 +112,11 @@ mod tests {
         let subject = |command: &str, output: &str| {
             Run { at: Time::default(), command: command.into(), ok: Some(true), output: output.into() }
                 .commit()
+                .map(|commit| commit.subject)
         };
         assert_eq!(subject("git commit", "[hook] Syncing\n[main 1a2b3c4] Trim input").unwrap(), "Trim input");
         assert_eq!(subject("git commit -qm \"Trim input\"", "").unwrap(), "Trim input");
+        assert_eq!(subject("git commit -m \"Trim input\" | tail", "nothing to commit"), None);
         assert_eq!(subject("git commit -F - <<EOF\nTrim input\nEOF", ""), None);
     }
 }

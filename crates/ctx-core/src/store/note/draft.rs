@@ -7,7 +7,7 @@ use ctx_text::text;
 use serde_json::Value;
 
 use super::vocabulary::{self, Meaning};
-use super::{Item, Note, Role, State, blocks, markdown, yaml};
+use super::{Item, Kind, Note, Role, State, blocks, markdown, yaml};
 
 /// In a list of maps, the keys that hold the statement itself.
 const MAIN_KEYS: &str =
@@ -37,9 +37,14 @@ impl PartialNote {
 
     pub fn add_exactly(&mut self, role: Role, state: State, text: String) {
         let item = Item { state, ..Item::new(&self.note.id, role, text) };
-        if self.seen_items.insert((role, item.id.clone())) {
-            self.note.items.push(item);
+        if !self.seen_items.insert((role, item.id.clone())) {
+            // A ledger's line that is written again counts from there.
+            if !(self.is_own && self.note.kind == Kind::Ledger) {
+                return;
+            }
+            self.note.items.retain(|known| known.role != role || known.id != item.id);
         }
+        self.note.items.push(item);
     }
 
     /// The first value of a field wins.

@@ -3,6 +3,7 @@
 mod beads;
 mod blocks;
 pub mod conflict;
+pub mod dateline;
 mod dates;
 mod draft;
 mod front;
@@ -30,4 +31,4 @@ pub use places::{
 };
 pub use read::{SIZE_LIMIT, id_of, read, read_with_faults};
 pub use status::{WorkStatus, is_stub};
-pub use write::{heading, remove_field, render, render_front, set_field};
+pub use write::{AS_WRITTEN, OBSERVED, SAID, heading, remove_field, render, render_front, set_field};

@@ -40,12 +40,35 @@ pub struct Item {
     pub role: Role,
     pub text: String,
     pub state: State,
+    /// When it was written, if its line says so.
+    pub date: Option<Time>,
+    /// The handoff that a ledger's line came from.
+    pub source: Option<String>,
+    /// What a question was closed with.
+    pub answer: Option<String>,
+    /// The item or note that was named as taking its place.
+    pub settled_by: Option<String>,
 }
 
 impl Item {
     pub fn new(note_id: &str, role: Role, text: impl Into<String>) -> Self {
         let text = text.into();
-        Self { id: ids::item(note_id, &text), role, text, state: State::Open }
+        Self {
+            id: ids::item(note_id, &text),
+            role,
+            text,
+            state: State::Open,
+            date: None,
+            source: None,
+            answer: None,
+            settled_by: None,
+        }
+    }
+
+    /// "Question → answer", if it was answered.
+    pub fn as_decision(&self) -> Option<Self> {
+        let text = format!("{} → {}", ctx_text::text::summary(&self.text, 120), self.answer.as_ref()?);
+        Some(Self { role: Role::Decision, text, state: State::Open, answer: None, ..self.clone() })
     }
 }
 
@@ -56,6 +79,12 @@ impl Note {
             .into_iter()
             .chain(self.date.map(|date| date.format("%Y-%m-%d").to_string()))
             .collect()
+    }
+
+    /// The items that stand, with each answered question as a decision.
+    pub fn standing_items(&self) -> Vec<Item> {
+        let items = self.items.iter().map(|item| item.as_decision().unwrap_or_else(|| item.clone()));
+        items.filter(|item| item.state == State::Open).collect()
     }
 
     pub fn open_items(&self, role: Role) -> impl DoubleEndedIterator<Item = &Item> {

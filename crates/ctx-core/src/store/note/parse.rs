@@ -48,6 +48,9 @@ pub fn parse(id: &str, kind: Kind, path: &Path, text: &str) -> Note {
     }
 
     let mut note = draft.note;
+    if is_own && note.kind == Kind::Ledger {
+        super::dateline::apply(&mut note, body);
+    }
     lift_fields(&mut note, is_own);
     status::mark_stub(&mut note, body);
     status::close_finished_work(&mut note);

@@ -26,7 +26,11 @@ pub fn mark_stub(note: &mut Note, body: &str) {
         .into_iter()
         .filter_map(|key| note.fields.get(key))
         .any(|kind| is_one_of(kind, "session_end|session-end|auto-handoff|auto_handoff"));
-    if note.kind == Kind::Handoff && note.items.is_empty() && (is_automatic || prose() < LEAST_PROSE) {
+    if note.kind == Kind::Handoff
+        && note.items.is_empty()
+        && !note.fields.contains_key("ctx")
+        && (is_automatic || prose() < LEAST_PROSE)
+    {
         note.fields.insert(STUB.to_owned(), "true".to_owned());
     }
 }

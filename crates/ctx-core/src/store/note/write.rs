@@ -11,6 +11,11 @@ use super::front::{self, Layout};
 use super::markdown::SUPERSEDED;
 use super::{Item, Kind, Note, Outcome, Role, State, parse, status, yaml};
 
+/// The headings of a handoff's quoted lines, which are not items.
+pub const OBSERVED: &str = "Observed";
+pub const SAID: &str = "Said";
+pub const AS_WRITTEN: &str = "As written";
+
 /// The heading under which ctx writes a role.
 pub fn heading(role: Role) -> &'static str {
     match role {

@@ -9,14 +9,19 @@ use crate::store::note::Role;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
-    /// Adds authored lines.
+    /// Adds written lines, in place of those with these ids.
     Update {
         lines: Vec<(Role, String)>,
+        #[serde(default)]
+        replaced: Vec<String>,
     },
     /// Starts a thread, perhaps from a handoff.
     New {
         lines: Vec<(Role, String)>,
         handoff: Option<String>,
+        /// The file whose lines they are.
+        #[serde(default)]
+        source: Option<String>,
     },
     Done,
     /// Carries on the named thread in the caller's conversation.
@@ -25,5 +30,8 @@ pub enum Action {
         id: String,
         path: PathBuf,
         graded: bool,
+        /// What it adds to the thread's written lines.
+        #[serde(default)]
+        lines: Vec<(Role, String)>,
     },
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use ctx_text::markdown::{self, Block};
 use ctx_text::redact::redact;
 use ctx_text::text;
 use memchr::memmem;
@@ -13,46 +14,114 @@ use memchr::memmem;
 use super::Thread;
 use crate::Workspace;
 use crate::base::files;
-use crate::store::note::{self, Item, Kind, Role};
+use crate::store::note::{self, Item, Kind, Note, Role, dateline};
 
 const BEGIN: &str = "<!-- ctx:begin -->";
 const END: &str = "<!-- ctx:end -->";
+const MOST_ASIDE: usize = 200;
 const SECTIONS: [&str; 5] = ["Goal", "Constraints", "Key Decisions", "State", "Open Questions"];
 
 pub fn folder(workspace: &Workspace) -> PathBuf {
     workspace.store().join("ledgers")
 }
 
+/// Where the ledger is, also if someone has renamed it, or where it is to be.
 pub fn path(workspace: &Workspace, thread: &Thread) -> PathBuf {
+    let named = named_path(workspace, thread);
+    if !thread.has_ledger || named.exists() { named } else { renamed(workspace, thread).unwrap_or(named) }
+}
+
+pub fn is_renamed(workspace: &Workspace, thread: &Thread) -> bool {
+    path(workspace, thread) != named_path(workspace, thread)
+}
+
+fn named_path(workspace: &Workspace, thread: &Thread) -> PathBuf {
     folder(workspace).join(format!("CONTINUITY-{}.md", thread.name))
 }
 
-/// The authored items, in the file's order.
-pub fn items(workspace: &Workspace, thread: &Thread) -> Result<Vec<Item>> {
-    let path = path(workspace, thread);
-    let Some(bytes) = files::read_within(&path, note::SIZE_LIMIT)? else { return Ok(Vec::new()) };
-    Ok(note::parse(&thread.id, Kind::Ledger, &path, &files::decode(&bytes)).items)
+fn renamed(workspace: &Workspace, thread: &Thread) -> Option<PathBuf> {
+    let field = format!("thread: \"{}\"", thread.id);
+    let is_own = |path: &PathBuf| {
+        let text =
+            files::read_within(path, note::SIZE_LIMIT).ok().flatten().map(|bytes| files::decode(&bytes));
+        text.is_some_and(|text| text.lines().take(10).any(|line| line == field))
+    };
+    files::list(&folder(workspace), "md").into_iter().find(is_own)
 }
 
-/// Adds each line to the end of its section, unless it is the section's last line already.
-pub fn add(workspace: &Workspace, thread: &Thread, lines: &[(Role, String)]) -> Result<()> {
+/// The ledger with its items in the file's order, not yet settled.
+pub fn read(workspace: &Workspace, thread: &Thread) -> Result<Note> {
+    let path = path(workspace, thread);
+    let text =
+        files::read_within(&path, note::SIZE_LIMIT)?.map(|bytes| files::decode(&bytes)).unwrap_or_default();
+    let mut ledger = note::parse(&thread.id, Kind::Ledger, &path, &text);
+    // It is ctx's own, whatever has become of its front matter.
+    ledger.fields.insert("ctx".to_owned(), "1".to_owned());
+    Ok(ledger)
+}
+
+/// Whether nobody has written in it.
+pub fn is_blank(workspace: &Workspace, thread: &Thread) -> Result<bool> {
+    let ledger = read(workspace, thread)?;
+    Ok(ledger.items.is_empty() && aside(&ledger).is_empty())
+}
+
+/// The lines that stand under no heading that ctx knows, each with its own.
+pub fn aside(ledger: &Note) -> Vec<(String, String)> {
+    let body = markdown::without_comments(note::body(&ledger.text));
+    let (mut heading, mut aside) = ("", Vec::new());
+    for line in markdown::lines(&body) {
+        if let Block::Heading(..=2) = line.block {
+            heading = line.text;
+        } else if !SECTIONS.iter().any(|known| known.eq_ignore_ascii_case(heading))
+            && line.text.contains(char::is_alphanumeric)
+            && aside.len() < MOST_ASIDE
+            && !ledger.items.iter().rev().take(MOST_ASIDE).any(|item| line.text.ends_with(&item.text))
+        {
+            aside.push((heading.to_owned(), line.text.to_owned()));
+        }
+    }
+    aside
+}
+
+/// Adds each item to the end of its section, with its date and source. A line that was there already moves.
+pub fn add(workspace: &Workspace, thread: &Thread, items: &[Item]) -> Result<()> {
     edit(workspace, thread, |file| {
-        for (role, words) in lines {
-            let (heading, label) = place(*role);
-            let words = text::one_line(&redact(&text::printable(words))).replace("<!--", "<!‐‐");
-            let line = format!("- {label}{words}{}", line_end(file));
-            let section = section(file, heading);
-            // A goal or a current step that comes back must be the last again; anything else is said once.
-            let last_lines = if matches!(role, Role::Goal | Role::Now) {
-                section.end.saturating_sub(line.len())
-            } else {
-                section.start
-            };
-            if !words.is_empty() && memmem::find(&file[last_lines..section.end], line.as_bytes()).is_none() {
-                file.splice(section.end..section.end, line.into_bytes());
+        for item in items {
+            let (heading, label) = place(item.role);
+            let words = as_line(&item.text);
+            if words.is_empty() {
+                continue;
             }
+            let (line, mut section) = (format!("- {label}{words}"), section(file, heading));
+            let is_same = |known: &[u8]| {
+                let known = String::from_utf8_lossy(known);
+                dateline::split(&known).map_or(known.trim_end(), |(words, ..)| words) == line
+            };
+            let starts: Vec<_> =
+                memmem::find_iter(&file[section.clone()], &line).map(|at| section.start + at).collect();
+            for start in starts.into_iter().rev() {
+                let end =
+                    start + memchr::memchr(b'\n', &file[start..]).map_or(file.len() - start, |end| end + 1);
+                // A line that someone has added to, under it, stays.
+                if file[start - 1] == b'\n'
+                    && is_same(&file[start..end])
+                    && !matches!(file.get(end), Some(b' ' | b'\t'))
+                {
+                    file.drain(start..end);
+                    section.end -= end - start;
+                }
+            }
+            let dateline =
+                item.date.map(|date| dateline::render(date, item.source.as_deref())).unwrap_or_default();
+            file.splice(section.end..section.end, format!("{line}{dateline}{}", line_end(file)).into_bytes());
         }
     })
+}
+
+/// The words as a ledger holds them.
+pub fn as_line(words: &str) -> String {
+    text::one_line(&redact(&text::printable(words))).replace("<!--", "<!‐‐")
 }
 
 /// Replaces the generated block.
@@ -82,15 +151,18 @@ pub fn write_block(workspace: &Workspace, thread: &Thread, record: &str) -> Resu
 pub fn rename(workspace: &Workspace, thread: &Thread, name: &str) -> Result<Thread> {
     let _lock = files::lock(&folder(workspace))?;
     let renamed = Thread { name: name.to_owned(), ..thread.clone() };
-    if let Some(mut file) = files::read(&path(workspace, thread))? {
+    let old = path(workspace, thread);
+    if let Some(mut file) = files::read(&old)? {
         let title = format!("# {}", thread.name);
         if let Some(at) = memmem::find(&file, title.as_bytes()) {
             file.splice(at..at + title.len(), format!("# {name}").into_bytes());
         }
-        files::replace(&path(workspace, &renamed), file)?;
+        files::replace(&named_path(workspace, &renamed), file)?;
     }
     let stored = Thread::update(workspace, &thread.id, |thread| thread.name = name.to_owned())?;
-    files::remove(&path(workspace, thread))?;
+    if old != named_path(workspace, &renamed) {
+        files::remove(&old)?;
+    }
     Ok(stored.unwrap_or(renamed))
 }
 
@@ -113,7 +185,13 @@ fn edit(workspace: &Workspace, thread: &Thread, change: impl FnOnce(&mut Vec<u8>
         "{} would be over the limit of 8 MB for a note; shorten it, or run `ctx ledger new`",
         path.display()
     );
-    if before.as_ref() != Some(&file) { files::replace(&path, file) } else { Ok(()) }
+    if before.as_ref() != Some(&file) {
+        files::replace(&path, file)?;
+    }
+    if !thread.has_ledger {
+        Thread::update(workspace, &thread.id, |thread| thread.has_ledger = true)?;
+    }
+    Ok(())
 }
 
 fn template(thread: &Thread) -> String {

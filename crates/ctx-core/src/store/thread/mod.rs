@@ -35,6 +35,9 @@ pub struct Thread {
     pub parent: Option<String>,
     /// The id of the handoff last written from this thread, or that it was resumed from.
     pub handoff: Option<String>,
+    /// An imported thread has no ledger until one is needed, and so none to look for.
+    #[serde(default)]
+    pub has_ledger: bool,
     pub spans: Vec<Span>,
 }
 
@@ -44,11 +47,14 @@ pub struct Span {
     pub conversation: String,
     pub from: Option<Time>,
     pub until: Option<Time>,
+    /// The milliseconds by which the clock had gone back when the conversation joined.
+    #[serde(default)]
+    pub behind: i64,
 }
 
 impl Span {
     pub fn whole(conversation: &str) -> Self {
-        Self { conversation: conversation.to_owned(), from: None, until: None }
+        Self { conversation: conversation.to_owned(), from: None, until: None, behind: 0 }
     }
 
     pub fn holds(&self, at: Time) -> bool {
@@ -72,6 +78,7 @@ impl Thread {
             done: None,
             parent: None,
             handoff: None,
+            has_ledger: false,
             spans: Vec::new(),
         }
     }
@@ -158,9 +165,13 @@ pub fn find(workspace: &Workspace, reference: &str) -> Result<Option<Thread>> {
         .unwrap_or(reference)
         .trim_start_matches("CONTINUITY-")
         .trim_end_matches(".md");
+    // A thread's name follows its work, but always ends with the start of its id.
+    let is_named = |thread: &Thread| {
+        thread.name == name || name.rsplit_once('-').is_some_and(|(_, end)| end == &thread.id[..6])
+    };
     let threads: Vec<_> = stored(workspace).collect();
     if let Some(named) =
-        ids::resolve(reference, &threads, |thread| (&thread.id, &thread.name), |thread| thread.name == name)?
+        ids::resolve(reference, &threads, |thread| (&thread.id, &thread.name), |thread| is_named(thread))?
     {
         return Ok(Some(named.clone()));
     }

@@ -119,8 +119,9 @@ impl Division<'_> {
             }
         }
         for thread in threads {
-            moved_ids
-                .extend(ledger::items(self.from, thread).unwrap_or_default().into_iter().map(|item| item.id));
+            moved_ids.extend(
+                ledger::read(self.from, thread).unwrap_or_default().items.into_iter().map(|item| item.id),
+            );
         }
         for path in files::list(&records, "json") {
             let Ok(Some(mut record)) = files::read_json::<Record>(&path) else { continue };

@@ -53,14 +53,6 @@ pub fn grouped<'a>(paths: impl Iterator<Item = &'a str>) -> Vec<String> {
         .collect()
 }
 
-/// The files last edited.
-pub fn names(digest: &Digest, most: usize) -> Option<String> {
-    let mut files: Vec<_> = digest.files.iter().collect();
-    files.sort_by_key(|(_, edited)| std::cmp::Reverse(edited.last));
-    (!files.is_empty())
-        .then(|| some_of(&files.into_iter().map(|(path, _)| path.as_str()).collect::<Vec<_>>(), most))
-}
-
 pub fn some_of(paths: &[&str], most: usize) -> String {
     let more = if paths.len() > most { format!(" and {} more", paths.len() - most) } else { String::new() };
     paths[..paths.len().min(most)].join(", ") + &more

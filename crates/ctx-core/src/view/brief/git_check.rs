@@ -5,15 +5,16 @@ use std::collections::BTreeMap;
 use chrono::TimeDelta;
 use ctx_text::text;
 
+use super::Audience;
 use super::files::some_of;
-use crate::base::git::{Commit, Log, Repo};
+use crate::base::git::{Commit, Repo};
 use crate::state::digest::{self, Edited};
 use crate::state::standing::Standing;
+use crate::state::worktree::{MOST_PATHS, UNSEEN, commits, status};
 use crate::store::note::Note;
 use crate::store::thread::recent;
 use crate::{Time, Workspace};
 
-const MOST_PATHS: usize = 300;
 /// Formatters and the agent's last tool may touch a file just after the last event.
 const SLACK: TimeDelta = TimeDelta::seconds(2);
 
@@ -29,16 +30,13 @@ pub enum Fate {
 pub struct Checked {
     pub fates: BTreeMap<String, Fate>,
     pub warnings: Vec<String>,
+    /// Why git gave no answer.
+    pub failure: Option<String>,
 }
 
-pub fn run(workspace: &Workspace, standing: &Standing, reader: Option<&str>) -> Checked {
+pub fn run(workspace: &Workspace, standing: &Standing, audience: Audience) -> Checked {
     let mut checked = Checked::default();
-    let files: Vec<_> = standing
-        .digest
-        .files
-        .iter()
-        .filter(|(path, _)| !path.starts_with('/') && !path.starts_with(".."))
-        .collect();
+    let files: Vec<_> = standing.digest.own_files().collect();
     let (was, is) = (&standing.thread.branch, workspace.branch());
     if standing.thread.folder != workspace.root {
         checked.warnings.push(format!("This work was done in {}.", standing.thread.folder.display()));
@@ -48,20 +46,43 @@ pub fn run(workspace: &Workspace, standing: &Standing, reader: Option<&str>) -> 
             is.as_deref().unwrap_or("a detached head")
         ));
     } else if let Some(active) = standing.digest.active.filter(|_| !files.is_empty()) {
-        check_files(workspace, &files[..files.len().min(MOST_PATHS)], active, &mut checked);
+        let repo = workspace
+            .repo
+            .as_ref()
+            .map(|repo| audience.deadline.map_or_else(|| repo.clone(), |deadline| repo.until(deadline)));
+        check_files(workspace, repo, &files[..files.len().min(MOST_PATHS)], active, &mut checked);
     }
-    checked.warnings.extend(overlaps(workspace, standing, reader));
+    checked.warnings.extend(overlaps(workspace, standing, audience.conversation));
     checked
 }
 
-fn check_files(workspace: &Workspace, files: &[(&String, &Edited)], active: Time, checked: &mut Checked) {
+fn check_files(
+    workspace: &Workspace,
+    repo: Option<Repo>,
+    files: &[(&String, &Edited)],
+    active: Time,
+    checked: &mut Checked,
+) {
     let paths: Vec<_> = files.iter().map(|(path, _)| path.as_str()).collect();
     let since = files.iter().map(|(_, edited)| edited.first).min().unwrap_or(active) - TimeDelta::hours(1);
-    let (status, commits) = std::thread::scope(|scope| {
-        let Some(repo) = &workspace.repo else { return (None, Vec::new()) };
-        let commits = scope.spawn(|| commits(repo, since, &paths));
-        (status(repo, &paths), commits.join().unwrap_or_default())
+    let asked = repo.map(|repo| {
+        std::thread::scope(|scope| {
+            let commits = scope.spawn(|| commits(&repo, since, &paths));
+            anyhow::Ok((
+                status(&repo, &paths)?,
+                commits.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+            ))
+        })
     });
+    let (status, commits) = asked
+        .transpose()
+        .unwrap_or_else(|error| {
+            checked.failure =
+                Some(format!("Not checked against git: {}.", text::summary(&error.to_string(), 160)));
+            None
+        })
+        .unzip();
+    let commits = commits.unwrap_or_default();
     let mut found: BTreeMap<String, Vec<&str>> = BTreeMap::new();
     for (path, edited) in files {
         let modified = workspace
@@ -98,17 +119,17 @@ fn check_files(workspace: &Workspace, files: &[(&String, &Edited)], active: Time
                 )
             }
             _ if modified.is_none() => (Some(Fate::Gone), Some("Deleted, no longer there".to_owned())),
-            (None | Some(Some((_, '!'))), _) => {
-                (None, is_touched_since.then(|| "Changed by others".to_owned()))
+            (None | Some(Some((_, UNSEEN))), _) => {
+                (None, is_touched_since.then(|| "Changed since".to_owned()))
             }
             (Some(Some(_)), _) => {
-                (Some(Fate::Uncommitted), is_touched_since.then(|| "Changed by others".to_owned()))
+                (Some(Fate::Uncommitted), is_touched_since.then(|| "Changed since".to_owned()))
             }
             (Some(None), Some(commit)) if commit.committed <= active + SLACK => (Some(Fate::Committed), None),
             (Some(None), Some(commit))
                 if touching.get(1).is_some_and(|earlier| earlier.committed >= edited.last - SLACK) =>
             {
-                (Some(Fate::Committed), Some(format!("Changed by others in {}", label(commit))))
+                (Some(Fate::Committed), Some(format!("Changed again in {}", label(commit))))
             }
             (Some(None), Some(commit)) => {
                 (Some(Fate::Committed), Some(format!("Committed in {}", label(commit))))
@@ -125,30 +146,6 @@ fn check_files(workspace: &Workspace, files: &[(&String, &Edited)], active: Time
     checked
         .warnings
         .extend(found.into_iter().rev().map(|(warning, paths)| format!("{warning}: {}", some_of(&paths, 8))));
-}
-
-/// Each path that differs from the last commit or is ignored, with the first letter of its state.
-fn status(repo: &Repo, paths: &[&str]) -> Option<Vec<(String, char)>> {
-    let args =
-        ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--"];
-    let status = repo.run(args.iter().chain(paths)).ok()?;
-    let mut listed: Vec<_> = status
-        .split('\0')
-        .filter_map(|entry| Some((entry.get(3..)?.to_owned(), entry.chars().next()?)))
-        .collect();
-    // Git says nothing of the files of a repository inside this one.
-    let nested = paths.iter().filter_map(|path| {
-        Repo::discover(&repo.worktree.join(path))
-            .filter(|inner| inner.worktree != repo.worktree)
-            .map(|_| path)
-    });
-    listed.extend(nested.map(|path| ((*path).to_owned(), '!')));
-    Some(listed)
-}
-
-/// The commits that touch the paths, the latest first.
-fn commits(repo: &Repo, since: Time, paths: &[&str]) -> Vec<Commit> {
-    repo.log(Log { limit: 200, since: Some(since), paths, ..Log::default() }).unwrap_or_default()
 }
 
 fn label(commit: &Commit) -> String {
@@ -203,7 +200,7 @@ pub fn since_note(workspace: &Workspace, note: &Note) -> Vec<String> {
         .into_iter()
         .collect();
     if let Some((repo, date)) = workspace.repo.as_ref().zip(note.date).filter(|_| !paths.is_empty()) {
-        for commit in commits(repo, date, &paths).iter().take(4) {
+        for commit in commits(repo, date, &paths).unwrap_or_default().iter().take(4) {
             let changed: Vec<_> =
                 commit.paths.iter().map(String::as_str).filter(|path| !path.is_empty()).collect();
             warnings.push(format!(

@@ -1,176 +1,179 @@
-//! The brief: what an agent needs to carry on a thread, most important first.
+//! The brief: written lines, then the conversation in order, then observed facts.
 
 mod files;
 mod git_check;
-mod history;
-mod sections;
+mod note;
+mod observed;
+mod timeline;
+mod written;
 
+use std::time::Instant;
+
+use chrono::{Local, TimeDelta};
 use ctx_text::budget::{self, Section};
 use ctx_text::text;
 
-use crate::Workspace;
+use crate::state::digest::{Digest, Opener, Turn};
 use crate::state::standing::Standing;
 use crate::state::unfinished::Resumable;
-use crate::state::{answers, digest};
-use crate::store::note::{Item, Note, Role};
-use crate::store::records;
-use crate::store::thread::{Thread, ledger};
-use sections::{ESSENTIAL, ranked};
+use crate::store::note::Role;
+use crate::{Time, Workspace};
 
-/// The hard limit, in characters, wrapper included.
-pub const LIMIT: usize = 6_000;
-/// A brief grows past this only when its essentials leave no room for the rest.
-const USUAL: usize = 4_850;
+pub use note::of_note;
+pub use observed::last_test;
+
+/// The most characters, wrapper included.
+pub const LIMIT: usize = 8_000;
 const WRAPPER: usize = 30;
+/// The share of the room that the conversation has, if it needs it, however much is written and observed.
+const TALK_SHARE: f32 = 0.45;
+const GLANCE: usize = 1_600;
+const LAST_REQUEST: usize = 200;
+const MENU: usize = 4;
+
+/// Who a brief is for.
+#[derive(Clone, Copy)]
+pub struct Audience<'a> {
+    /// The conversation that will get it.
+    pub conversation: Option<&'a str>,
+    /// When to stop waiting for git.
+    pub deadline: Option<Instant>,
+    pub limit: usize,
+}
+
+impl Default for Audience<'_> {
+    fn default() -> Self {
+        Self { conversation: None, deadline: None, limit: LIMIT }
+    }
+}
 
 /// Counts as the agents' caps do: an emoji is two characters, and text of three bytes a character weighs more.
-fn size(text: &str) -> usize {
-    text.encode_utf16().count().max(text.len() * 2 / 3)
+pub fn size(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.encode_utf16().count().max(text.len() * 5 / 6) }
 }
 
-/// The whole brief, checked against git. `reader` is the conversation that will get it.
-pub fn full(workspace: &Workspace, standing: &Standing, reader: Option<&str>) -> String {
-    within(workspace, standing, reader, LIMIT)
+/// The whole brief, checked against git.
+pub fn full(workspace: &Workspace, standing: &Standing, audience: Audience) -> String {
+    let (digest, now) = (&standing.digest, workspace.env.now());
+    let checked = git_check::run(workspace, standing, audience);
+    let mut before = vec![Section::new("", opening(standing, now).into_iter().map(|line| (0, line)))];
+    before.extend(written::of_thread(standing, now));
+    let warnings = checked.warnings.iter().map(|warning| format!("- {}", text::summary(warning, 400)));
+    let mut after = vec![observed::todos(digest, now), observed::jobs(digest, now), observed::runs(digest)];
+    after.push(Section::new("Checked against git:", (1..).step_by(2).zip(warnings)));
+    after.push(Section::new("", checked.failure.clone().map(|failure| (1, failure))));
+    after.extend(files::sections(digest, &checked));
+    let pack = Some(standing.thread.pack_snapshot(workspace)).filter(|path| path.exists());
+    after.push(Section::new("", pack.map(|path| (5, format!("Code pack: {}", path.display())))));
+    text::framed("brief", &around_talk(standing, now, before, after, audience.limit - WRAPPER))
 }
 
-pub fn within(workspace: &Workspace, standing: &Standing, reader: Option<&str>, limit: usize) -> String {
-    let checked = git_check::run(workspace, standing, reader);
-    let mut sections = vec![Section::new("", [(0, opening(workspace, standing))])];
-    sections.extend(sections::of(standing, &checked, &answers(workspace, standing)));
-    sections.push(Section::new("", pointers(workspace, &standing.thread).into_iter().map(|line| (0, line))));
-    let essentials = sections.iter().flat_map(|section| &section.lines).filter(|(rank, _)| *rank < ESSENTIAL);
-    let needed = essentials.map(|(_, line)| size(line) + 1).sum::<usize>() + 1_500;
-    text::framed("brief", &budget::fit(&sections, needed.max(USUAL).min(limit) - WRAPPER, size))
+/// A few lines on the latest work, for a fresh start.
+pub fn glance(workspace: &Workspace, standing: &Standing, uncommitted: &[String]) -> String {
+    let now = workspace.env.now();
+    let mut before = vec![Section::new("", opening(standing, now).into_iter().take(1).map(|line| (0, line)))];
+    let is_ahead = |section: &Section| ["Goal:", "In progress:", "Next:"].contains(&section.heading.as_str());
+    before.extend(written::of_thread(standing, now).into_iter().filter(is_ahead));
+    let files: Vec<_> = uncommitted.iter().map(String::as_str).collect();
+    let files = (!files.is_empty()).then(|| (2, format!("Not committed: {}", files::some_of(&files, 6))));
+    let resume = (0, format!("To carry it on, run `ctx resume {}` for the whole brief.", standing.thread.id));
+    let after =
+        vec![observed::todos(&standing.digest, now), Section::new("", files.into_iter().chain([resume]))];
+    text::framed("brief", &around_talk(standing, now, before, after, GLANCE))
 }
 
-/// The thread's questions that were closed with an answer, as "question → answer".
-pub fn answers(workspace: &Workspace, standing: &Standing) -> Vec<String> {
-    if !records::folders(workspace).iter().any(|folder| folder.exists()) {
-        return Vec::new();
+/// Puts the conversation between two runs of sections, in the room that they leave.
+fn around_talk(
+    standing: &Standing,
+    now: Time,
+    before: Vec<Section>,
+    after: Vec<Section>,
+    limit: usize,
+) -> String {
+    let heading = format!("The conversation (`ctx show {}` has all of it):", standing.thread.id);
+    let (place, mut sections) = (before.len(), before);
+    sections.extend(after);
+    let needed = standing.digest.turns().iter().map(|turn| turn.len() + 40).sum::<usize>();
+    let assured = needed.min((limit as f32 * TALK_SHARE) as usize);
+    let mut kept = budget::fit_each(&sections, limit - assured, size);
+    let spent = kept.iter().map(|section| size(section) + 1).sum::<usize>() + heading.len() + 1;
+    let talk = timeline::lines(&standing.digest, now, limit.saturating_sub(spent));
+    if !talk.is_empty() {
+        kept.insert(place, format!("{heading}\n{}", talk.join("\n")));
     }
-    let thread = &standing.thread;
-    let mut items = ledger::items(workspace, thread).unwrap_or_default();
-    items.extend(
-        digest::drawn::question(&standing.digest).map(|asked| Item::new(&thread.id, Role::Question, asked)),
-    );
-    let conversations = thread.spans.iter().map(|span| &span.conversation);
-    answers_to(workspace, &items, conversations.chain([&thread.id]).chain(&thread.handoff))
-}
-
-fn answers_to<'a>(
-    workspace: &Workspace,
-    items: &[Item],
-    owners: impl Iterator<Item = &'a String>,
-) -> Vec<String> {
-    let asked = items.iter().filter(|item| matches!(item.role, Role::Question | Role::Blocker));
-    let questions: Vec<_> = asked.map(|item| item.text.as_str()).collect();
-    let owners: Vec<_> = owners.map(String::as_str).collect();
-    answers::answered(workspace, &questions, &owners).into_iter().flatten().collect()
-}
-
-/// A few lines on where things stand, for a fresh start.
-pub fn glance(workspace: &Workspace, standing: &Standing, reader: Option<&str>) -> String {
-    let mut lines = vec![opening(workspace, standing)];
-    lines.extend(standing.goal().map(|goal| format!("Goal: {}", text::summary(goal, 200))));
-    lines.extend(sections::last_request(standing, 240));
-    lines.extend(standing.next_step().map(|step| format!("Next: {}", text::summary(step, 160))));
-    let checked = git_check::run(workspace, standing, reader);
-    lines.extend(checked.warnings.iter().take(2).map(|warning| text::summary(warning, 240)));
-    lines.extend(files::names(&standing.digest, 6).map(|names| format!("Files: {names}")));
-    lines.push(format!("To carry it on, run `ctx resume {}` for the whole brief.", standing.thread.id));
-    text::framed("brief", &lines.join("\n"))
+    kept.retain(|section| !section.is_empty());
+    kept.join("\n")
 }
 
 /// What the journals show, for the ledger's generated block.
 pub fn record(standing: &Standing) -> String {
-    let drawn_only = Standing {
-        thread: standing.thread.clone(),
-        digest: standing.digest.clone(),
-        authored: Vec::new(),
-        drawn: standing.drawn.clone(),
-    };
-    let mut sections =
-        vec![Section::new("", [(0, "Drawn from the journal; ctx rewrites these quoted lines.".to_owned())])];
-    sections.extend(sections::of(&drawn_only, &git_check::Checked::default(), &[]));
-    let plan = standing.digest.plan.iter().flat_map(|plan| plan.text.lines()).filter(|line| !line.is_empty());
+    const TALK: usize = 2_000;
+    let (digest, now) = (&standing.digest, Time::MAX_UTC);
+    let note = format!(
+        "From the journals; ctx rewrites these quoted lines. `ctx show {}` has the whole conversation.",
+        standing.thread.id
+    );
+    let talk = timeline::latest(digest, now, TALK);
+    let mut sections = vec![Section::new("", [note].into_iter().chain(talk).map(|line| (0, line)))];
+    sections.extend([observed::todos(digest, now), observed::jobs(digest, now), observed::runs(digest)]);
+    sections.extend(files::sections(digest, &git_check::Checked::default()));
+    let plan = digest.plan.iter().flat_map(|plan| plan.text.lines()).filter(|line| !line.is_empty());
     sections.push(Section::new("The accepted plan in full:", plan.map(|line| (0, format!("    {line}")))));
     budget::fit(&sections, 10 * LIMIT, size)
 }
 
-/// One line for each of the latest threads that could be meant.
-pub fn menu(workspace: &Workspace, candidates: &[Resumable]) -> String {
-    let line = |candidate: &Resumable| {
-        let title = Standing::of(workspace, &candidate.thread)
-            .map_or_else(|_| candidate.thread.name.clone(), |standing| standing.title());
-        let held = if candidate.held { ", open in another agent" } else { "" };
-        format!(
-            "- {} ({}{held}): {title}",
-            candidate.thread.id,
-            text::ago(candidate.active, workspace.env.now())
-        )
-    };
-    candidates.iter().take(4).map(line).collect::<Vec<_>>().join("\n")
+/// The conversation alone, with dates that hold whenever it is read.
+pub fn talk(digest: &Digest, limit: usize) -> Vec<String> {
+    timeline::lines(digest, Time::MAX_UTC, limit)
 }
 
-/// The brief of a handoff, or of another tool's ledger.
-pub fn of_note(workspace: &Workspace, note: &Note) -> String {
-    let date = note.date.map_or("an unknown date".to_owned(), |date| {
-        format!("{} ({})", date.format("%Y-%m-%d"), text::ago(date, workspace.env.now()))
-    });
-    let (kind, title, outcome) = (note.kind, text::summary(&note.title, 120), note.outcome);
-    let opening =
-        format!("The {kind} \"{title}\" of {date}, outcome {outcome}. It is history, not a new request.");
-    let mut sections = vec![Section::new("", [(0, opening)])];
-    let answers = answers_to(workspace, &note.items, note.thread.iter().chain([&note.id]));
-    for (role, heading, rank) in sections::ROLES {
-        let items = note.items.iter().filter(|item| {
-            item.role == *role && (item.state == crate::store::note::State::Open || *role == Role::Done)
-        });
-        let answers = answers.iter().filter(|_| *role == Role::Decision);
-        let lines = answers.chain(items.map(|item| &item.text)).map(String::as_str);
-        sections.push(Section::new(*heading, ranked(lines, *rank, 4, 500)));
-    }
-    if note.items.is_empty() {
-        sections.push(Section::new(
-            "",
-            [(1, text::clip(crate::store::note::body(&note.text).trim(), LIMIT / 2).into_owned())],
-        ));
-    }
-    sections.push(Section::new(
-        "Since then:",
-        ranked(git_check::since_note(workspace, note).iter().map(String::as_str), 4, 1, 500),
-    ));
-    sections.push(Section::new(
-        "Files:",
-        files::grouped(note.files.iter().map(String::as_str)).into_iter().map(|line| (20, line)),
-    ));
-    sections.push(Section::new("", [(0, format!("Whole text: {}", workspace.relative(&note.path)))]));
-    text::framed("brief", &budget::fit(&sections, LIMIT - WRAPPER, size))
+/// One line for each of the first few threads.
+pub fn menu<'a>(workspace: &Workspace, candidates: impl IntoIterator<Item = &'a Resumable>) -> String {
+    let line = |Resumable { thread, glimpse, held, .. }: &Resumable| {
+        let held = if *held { ", open in another agent" } else { "" };
+        format!(
+            "- {} ({}{held}): {}",
+            thread.id,
+            text::ago(glimpse.active, workspace.env.now()),
+            glimpse.title
+        )
+    };
+    candidates.into_iter().take(MENU).map(line).collect::<Vec<_>>().join("\n")
 }
 
 /// What the model that summarises a conversation should keep.
 pub fn for_summariser(standing: &Standing) -> String {
     let keep = "Keep the user's goal and latest request, their standing instructions word for word, each decision with its reason, what was tried and failed, and the exact next step.";
-    let instructions = standing.authored(Role::Constraint).chain(standing.drawn(Role::Constraint));
+    let instructions = standing
+        .written(Role::Constraint)
+        .filter(|item| item.source.is_none())
+        .map(|item| format!("- {}", text::summary(&item.text, 400)));
     let sections = [
         Section::new("", [(0, keep.to_owned())]),
-        Section::new("Standing instructions so far:", ranked(instructions, 1, 1, 400)),
+        Section::new("Standing instructions so far:", (1..).zip(instructions)),
     ];
     text::framed("keep", &budget::fit(&sections, 1_500, size))
 }
 
-fn opening(workspace: &Workspace, standing: &Standing) -> String {
+fn opening(standing: &Standing, now: Time) -> Vec<String> {
     let active = standing.digest.active.unwrap_or(standing.thread.created);
-    let (date, ago) = (active.format("%Y-%m-%d %H:%M UTC"), text::ago(active, workspace.env.now()));
+    let (date, ago) = (active.format("%Y-%m-%d %H:%M UTC"), text::ago(active, now));
     let state = if standing.thread.done.is_some() { "Finished work" } else { "Where you were" };
-    format!(
-        "{state}, as of {date} ({ago}). This is history, not a new request; set it aside if the user changes the subject."
-    )
+    let mut lines = vec![format!(
+        "{state}, as of {date} ({ago}). This is history, not a new request; later lines outrank earlier ones."
+    )];
+    let turns = standing.digest.turns();
+    if let Some(place) = turns.iter().rposition(|turn| turn.is_typed()) {
+        let is_own = |turn: &&Turn| !matches!(turn.opener, Opener::Request(_));
+        let last = turns[place + 1..].iter().take_while(is_own).last().unwrap_or(&turns[place]);
+        let state = if last.reply().is_some() { "answered" } else { "no reply was seen" };
+        lines.push(format!("Last request ({state}): {}", turns[place].words.cut(LAST_REQUEST)));
+    }
+    lines
 }
 
-fn pointers(workspace: &Workspace, thread: &Thread) -> Vec<String> {
-    let pack = Some(thread.pack_snapshot(workspace))
-        .filter(|path| path.exists())
-        .map(|path| format!("Code pack: {}", path.display()));
-    pack.into_iter().chain([format!("Ledger: {}", ledger::path(workspace, thread).display())]).collect()
+/// "Mon" within a week, and else the date; where the user is.
+fn day(at: Time, now: Time) -> String {
+    let format = if now - at < TimeDelta::days(6) { "%a" } else { "%Y-%m-%d" };
+    at.with_timezone(&Local).format(format).to_string()
 }

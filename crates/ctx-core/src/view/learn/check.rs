@@ -8,7 +8,8 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use ctx_embed::Embedder;
-use ctx_text::prose::{self, Wording};
+use ctx_text::lexicon::Wording;
+use ctx_text::prose;
 use ctx_text::redact::redact;
 use ctx_text::terms::Term;
 use ctx_text::text;
@@ -144,13 +145,15 @@ fn sources(
     }
     for lesson in lesson::of_index(index, mined, notes)?.into_iter().rev() {
         let is_forever =
-            || Wording::of(&lesson.text).has(&["never", "always", "from now on", "going forward"]);
+            || Wording::of(&lesson.text).has_any(&["never", "always", "from now on", "going forward"]);
         let kind = match lesson.kind {
             LessonKind::Failed => Against::Failure,
             LessonKind::Fix if lesson.guard().is_some() => Against::Failure,
             LessonKind::Decision => Against::Decision,
             LessonKind::Correction if is_forever() => Against::Rule,
-            LessonKind::Learning if Wording::of(&lesson.text).has(&["never", "do not", "dont", "avoid"]) => {
+            LessonKind::Learning
+                if Wording::of(&lesson.text).has_any(&["never", "do not", "dont", "avoid"]) =>
+            {
                 Against::Rule
             }
             _ => continue,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use ctx_text::prose::Wording;
+use ctx_text::lexicon::Wording;
 use ctx_text::text;
 
 use super::cluster::Field;
@@ -43,7 +43,7 @@ pub fn draft(field: &Field, members: &[usize], own: &[usize], root: &Path) -> Op
         // Numbers and asides tie an account to the day on which it was written.
         let anecdotal = lesson.fix.is_none()
             && (lesson.text.split(' ').any(|word| word.starts_with(|c: char| c.is_ascii_digit()))
-                || Wording::of(&lesson.text).has(&["thats fine", "this file", "let me", "update the"]));
+                || Wording::of(&lesson.text).has_any(&["thats fine", "this file", "let me", "update the"]));
         let excess =
             0.15 * f32::from(anecdotal && !is_skill) + lesson.text.len().saturating_sub(160) as f32 / 1_000.0;
         field.points[*at].likeness(&sum) + 0.15 * f32::from(fits) + 0.1 * f32::from(advises(lesson)) - excess
@@ -75,8 +75,8 @@ fn wording(lesson: &Lesson) -> String {
     }
     let end = if rest.ends_with(['.', '!', '…', '。']) { "" } else { "." };
     let wording = Wording::of(rest);
-    let is_order = wording.opens_with(&["never", "dont", "do not", "avoid", "always", "use"])
-        || wording.has(&["cant use", "cannot use"]);
+    let is_order = wording.opens_with_any(&["never", "dont", "do not", "avoid", "always", "use"])
+        || wording.has_any(&["cant use", "cannot use"]);
     match lesson.kind {
         LessonKind::Failed if !is_order => format!("{FAILED_BEFORE}{rest}{end}"),
         LessonKind::Worked if !is_order => format!("Do what has worked here before: {rest}{end}"),
@@ -100,7 +100,7 @@ fn is_procedure(lesson: &Lesson) -> bool {
 
 /// The steps of "first A, B, then C", of "A → B → C" or of a numbered list; one step if it is none of these.
 fn steps(text: &str) -> Vec<String> {
-    let is_ordered = Wording::of(text).has(&["then", "finally", "afterwards"])
+    let is_ordered = Wording::of(text).has_any(&["then", "finally", "afterwards"])
         || text.contains(" → ")
         || text.contains("2. ");
     let (mut steps, mut in_code) = (vec![String::new()], false);

@@ -30,9 +30,9 @@ pub fn all(workspace: &Workspace) -> Vec<Instruction> {
         for line in markdown::outside_code(note::body(&text)).map(|line| line.raw.trim_end()) {
             // The entries under "Never:" say the opposite of their words.
             if line.starts_with('#') || (line.ends_with(':') && markdown::without_list_mark(line) == line) {
-                let wording = prose::Wording::of(line);
+                let wording = ctx_text::lexicon::Wording::of(line);
                 shuns = wording.word_count() <= 5
-                    && wording.has(&[
+                    && wording.has_any(&[
                         "never",
                         "dont",
                         "donts",

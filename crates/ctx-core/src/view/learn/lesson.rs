@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use ctx_text::prose::Wording;
+use ctx_text::lexicon::Wording;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
@@ -75,7 +75,7 @@ impl Lesson {
     /// The one thing that it plainly asks for or warns against, and perhaps the alternative: no asides, no facts.
     pub(super) fn position(&self) -> Vec<Part> {
         let orders = |text: &str| {
-            Wording::of(text).opens_with(&["use", "always", "never", "do not", "dont", "avoid", "prefer"])
+            Wording::of(text).opens_with_any(&["use", "always", "never", "do not", "dont", "avoid", "prefer"])
         };
         let unlabelled = self.text.split_once(": ").map(|(_, rest)| rest).filter(|rest| orders(rest));
         let mut parts = match self.kind {
@@ -130,9 +130,9 @@ pub fn instructs(text: &str) -> bool {
             || (pair[1].ends_with('s') && !pair[1].ends_with("ss"));
         ["always", "never"].iter().any(|cue| pair[0].eq_ignore_ascii_case(cue)) && !is_fact
     };
-    wording.has(ANYWHERE)
-        || wording.opens_with(OPENINGS)
-        || wording.opens_with(&["never", "always"])
+    wording.has_any(ANYWHERE)
+        || wording.opens_with_any(OPENINGS)
+        || wording.opens_with_any(&["never", "always"])
         || words.windows(2).any(orders)
 }
 
@@ -171,163 +171,36 @@ pub fn of_index(index: &Index, mined: &Journals, limit: usize) -> Result<Vec<Les
             }
         };
         for item in note.items.iter().filter(|item| item.state == State::Open) {
-            kind_of(note, item).into_iter().for_each(|kind| add(kind, &item.text, None, None));
+            kind_of(item).into_iter().for_each(|kind| add(kind, &item.text, None, None));
         }
         if let Some(mined) = mined.get(&note.id) {
-            let is_new = |text: &str| note.items.iter().all(|item| item.text != text) && !is_passing(text);
-            for said in mined.corrections.iter().filter(|said| is_new(&said.text)) {
-                add(LessonKind::Correction, &said.text, Some(said.at), None);
-            }
-            for said in mined.failures.iter().filter(|said| is_new(&said.text)) {
-                add(LessonKind::Failed, &said.text, Some(said.at), None);
-            }
             mined.fixes.iter().for_each(|fix| add(LessonKind::Fix, &fix.text, Some(fix.at), Some(fix)));
         }
     }
     Ok(lessons)
 }
 
-fn kind_of(note: &Note, item: &Item) -> Option<LessonKind> {
-    let is_session = note.kind == Kind::Session;
+fn kind_of(item: &Item) -> Option<LessonKind> {
     match item.role {
-        Role::Failed if is_session => tells_of_failure(&item.text).then_some(LessonKind::Failed),
         Role::Failed if !is_no_failure(&item.text) => Some(LessonKind::Failed),
         Role::Worked => Some(LessonKind::Worked),
         Role::Learning => Some(LessonKind::Learning),
-        // What an agent calls a decision in passing is mostly a description of its edit.
-        Role::Decision if !is_session => Some(LessonKind::Decision),
-        Role::Constraint if is_session && is_order(&item.text) && !is_passing(&item.text) => {
-            Some(LessonKind::Correction)
-        }
+        Role::Decision => Some(LessonKind::Decision),
+        Role::Constraint => Some(LessonKind::Correction),
         _ => None,
     }
 }
 
-/// An agent also says "reverted" and "won't work" of the program that it is writing, which is no failure of its own.
-pub fn tells_of_failure(sentence: &str) -> bool {
-    const OWN: &[&str] = &[
-        "didnt work",
-        "did not work",
-        "doesnt work",
-        "does not work",
-        "didnt help",
-        "did not help",
-        "didnt fix",
-        "did not fix",
-        "dead end",
-        "gave up on",
-        "i tried",
-        "we tried",
-        "made it worse",
-        "cant use",
-        "cannot use",
-        "i reverted",
-        "we reverted",
-        "ive reverted",
-        "i have reverted",
-        "i abandoned",
-        "we abandoned",
-        "i rolled back",
-        "we rolled back",
-        "backed out",
-        "reverted it",
-        "reverted that",
-        "行不通",
-        "不起作用",
-    ];
-    let wording = Wording::of(sentence);
-    let opening = sentence.split(' ').next().unwrap_or_default();
-    (wording.has(OWN)
-        || (opening.ends_with("ing") && !wording.has(&["abandoned"]))
-        || wording.opens_with(&["reverted", "rolled back"]))
-        && !wording.opens_with(&["let me", "if", "when", "now let me"])
-}
-
-/// The digest keeps whatever sounds like a constraint, also from pasted reviews. A lesson is an order to the agent.
-fn is_order(sentence: &str) -> bool {
-    const OPENINGS: &[&str] = &[
-        "never",
-        "always",
-        "dont",
-        "do not",
-        "use",
-        "avoid",
-        "prefer",
-        "stop",
-        "only",
-        "make sure",
-        "be sure",
-        "remember",
-        "keep",
-        "stick",
-        "leave",
-        "whenever",
-        "every time",
-        "you must",
-        "you should",
-        "we must",
-        "more",
-    ];
-    const ANYWHERE: &[&str] = &[
-        "from now on",
-        "going forward",
-        "in future",
-        "in the future",
-        "we should always",
-        "we should never",
-        "we always",
-        "we never",
-        "i prefer",
-        "id prefer",
-        "id rather",
-        "we dont want",
-        "i dont want",
-        "we should not",
-        "we shouldnt",
-        "please dont",
-        "please do not",
-        "but never",
-        "and never",
-        "and always",
-        "off limits",
-        "不要",
-        "必须",
-        "禁止",
-        "务必",
-    ];
-    let wording = Wording::of(sentence);
-    wording.opens_with(OPENINGS) || wording.has(ANYWHERE)
-}
-
 fn is_withdrawn(note: &Note) -> bool {
     let status = note.fields.get("status").map(|status| Wording::of(status));
-    status.is_some_and(|status| status.opens_with(&["superseded", "deprecated", "retired", "rejected"]))
+    status.is_some_and(|status| status.opens_with_any(&["superseded", "deprecated", "retired", "rejected"]))
 }
 
 /// "Nothing significant", under a heading that asks what failed.
 pub fn is_no_failure(text: &str) -> bool {
     let wording = Wording::of(text);
-    wording.opens_with(&["nothing", "n a", "none"])
-        || wording.opens_with(&["failures", "dead ends", "major issues"])
-}
-
-/// An instruction for the moment, or one that means nothing without what came before it.
-fn is_passing(text: &str) -> bool {
-    const PASSING: &[&str] = &[
-        "yet",
-        "for now",
-        "right now",
-        "this time",
-        "today",
-        "for the moment",
-        "just let me know",
-        "just tell me",
-        "this branch",
-        "this pr",
-        "this in",
-        "anything",
-    ];
-    Wording::of(text).has(PASSING) || text.ends_with(':') || stance::terms(text).is_empty()
+    wording.opens_with_any(&["nothing", "n a", "none"])
+        || wording.opens_with_any(&["failures", "dead ends", "major issues"])
 }
 
 /// The line of work of each note: its thread, the handoffs that it continues, and in other tools' files its stream.

@@ -1,31 +1,25 @@
-//! What only the order of a journal's events shows, and so its digest lacks: fixes, corrections and reverts.
+//! What only the order of a journal's events shows, and so its digest lacks: fixes and reverts.
 
 use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use ctx_text::prose::{self, Wording};
 use serde::{Deserialize, Serialize};
 
 use super::fixes::{Fix, Watcher};
-use super::{shell, stance};
+use super::shell;
 use crate::base::files;
 use crate::state::digest::commands::Run;
-use crate::state::digest::{self, Said};
+use crate::state::digest::{self};
 use crate::store::journal::{self, What};
 use crate::{Time, Workspace};
-
-/// A longer request is mostly pasted.
-const TYPED_LENGTH: usize = 600;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Mined {
     /// The journal's inode and length.
     stamp: (u64, u64),
     pub fixes: Vec<Fix>,
-    pub corrections: Vec<Said>,
-    /// Accounts of a failed approach that the digest has no cue for.
-    pub failures: Vec<Said>,
+
     /// The last time that work was thrown away.
     pub reverted: Option<Time>,
 }
@@ -79,14 +73,6 @@ pub fn mine(path: &Path) -> Mined {
             }
             watcher.ran(Run { at: event.at, command, ok, output });
         }
-        What::Request { text, .. } if text.len() <= TYPED_LENGTH => {
-            let corrections = prose::sentences(&text).into_iter().filter(|sentence| is_correction(sentence));
-            mined.corrections.extend(corrections.map(|text| Said { at: event.at, text: text.to_owned() }));
-        }
-        What::Reply { text } | What::Remark { text } => {
-            let failures = prose::sentences(&text).into_iter().filter(|sentence| is_failure(sentence));
-            mined.failures.extend(failures.map(|text| Said { at: event.at, text: text.replace("**", "") }));
-        }
         _ => {}
     });
     Mined { fixes: watcher.fixes, ..mined }
@@ -100,35 +86,4 @@ fn is_revert(command: &str) -> bool {
         _ => false,
     };
     command.contains("git") && shell::calls(command).iter().any(undoes)
-}
-
-/// "Mocking the database hid the bug", "the polling approach failed".
-fn is_failure(sentence: &str) -> bool {
-    const VERDICTS: &[&str] =
-        &["failed", "broke", "hid", "masked", "caused", "crashed", "deadlocked", "corrupted", "backfired"];
-    let opening = sentence.split(' ').next().unwrap_or_default();
-    let is_deed = opening.ends_with("ing")
-        && !super::is_among(
-            opening,
-            "Running Checking Looking Nothing Something Everything Existing Missing Interesting Remaining",
-        );
-    (20..400).contains(&sentence.len())
-        && !sentence.ends_with(['?', ':'])
-        && (sentence.contains("approach failed")
-            || (is_deed && Wording::of(&sentence[..sentence.floor_char_boundary(100)]).has(VERDICTS)))
-}
-
-/// A sentence that sets the agent right without the wording of an instruction: "no, we use pnpm here".
-fn is_correction(sentence: &str) -> bool {
-    const REBUKES: &[&str] =
-        &["i told you", "i said", "as i said", "thats wrong", "wrong", "nope", "you forgot", "you keep"];
-    const HABITS: &[&str] =
-        &["we use", "we dont use", "we do not use", "this project uses", "this repo uses", "you should use"];
-    let wording = Wording::of(sentence);
-    let objects =
-        sentence.get(..3).is_some_and(|start| ["no,", "no!"].iter().any(|no| no.eq_ignore_ascii_case(start)));
-    let directs = wording.has(&["use", "uses", "run", "not", "instead", "should", "with"]);
-    !sentence.ends_with('?')
-        && (wording.opens_with(HABITS) || ((objects || wording.opens_with(REBUKES)) && directs))
-        && !stance::terms(sentence).is_empty()
 }

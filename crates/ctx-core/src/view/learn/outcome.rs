@@ -70,7 +70,7 @@ pub fn of_thread(
 fn infer(digest: &Digest, undone: Option<crate::Time>, reverted: &HashSet<String>) -> Outcome {
     let edited = digest.files.values().map(|edited| edited.last).max();
     let committed = digest.commits.last().map(|commit| commit.at);
-    let kept = digest.commits.iter().filter(|commit| !reverted.contains(&commit.text)).count();
+    let kept = digest.commits.iter().filter(|commit| !reverted.contains(&commit.subject)).count();
     let todos =
         |wanted: &[TodoStatus]| digest.todos.iter().filter(|todo| wanted.contains(&todo.status)).count();
     let (done, open) =

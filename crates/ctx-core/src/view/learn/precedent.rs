@@ -122,13 +122,9 @@ fn assemble(
         };
         let points = |role: Role| {
             // An agent's passing remarks name many decisions, and few that matter.
-            let telling = notes.iter().filter(|note| role != Role::Decision || note.kind != Kind::Session);
-            let items = telling
-                .flat_map(|note| {
-                    note.open_items(role)
-                        .filter(|item| note.kind != Kind::Session || lesson::tells_of_failure(&item.text))
-                })
-                .filter(|item| !is_no_failure(&item.text));
+            let telling = notes.iter();
+            let items =
+                telling.flat_map(|note| note.open_items(role)).filter(|item| !is_no_failure(&item.text));
             let mut seen = HashSet::new();
             let mut points: Vec<_> = items
                 .map(|item| text::summary(&item.text, 240))

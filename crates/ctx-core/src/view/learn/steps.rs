@@ -1,7 +1,7 @@
 //! The sentences in which a plan says what it will do.
 
+use ctx_text::lexicon::Wording;
 use ctx_text::markdown::{self, Block};
-use ctx_text::prose::Wording;
 
 use crate::store::note;
 
@@ -74,8 +74,9 @@ pub fn of_plan(plan: &str) -> Vec<Step> {
         let names_no_step = |label: &str| {
             let wording = Wording::of(label);
             wording.word_count() <= 5
-                && wording.opens_with(NOT_STEPS)
-                && (wording.word_count() <= 3 || !wording.opens_with(&["avoid", "do not", "dont", "never"]))
+                && wording.opens_with_any(NOT_STEPS)
+                && (wording.word_count() <= 3
+                    || !wording.opens_with_any(&["avoid", "do not", "dont", "never"]))
         };
         let is_label = !is_listed && text.ends_with(':');
         let depth = if is_label && depth == 0 { 7 } else { depth };

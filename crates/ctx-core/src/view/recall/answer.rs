@@ -8,7 +8,7 @@ use super::Told;
 use super::why::Reason;
 use crate::Time;
 use crate::index::related::{Related, Sources};
-use crate::state::settle::Point;
+use crate::state::point::Point;
 use crate::store::note::{Kind, Role, State};
 use crate::view::topic::switch::Switch;
 use crate::view::topic::thought::{self, Decisions};
@@ -98,7 +98,7 @@ pub fn past_work(
                 answer.add(7, format!("  \"{}\"", text::summary(&hit.snippet, 200)), []);
             }
             if let Some(ending) = ending(sources, hit) {
-                answer.add(6, format!("  It ended: {}", text::summary(&ending, 180)), []);
+                answer.add(6, format!("  The agent replied: \"{ending}\""), []);
             }
             let files: Vec<_> =
                 hit.note.files.iter().take(4).map(|path| text::clip_middle(path, 60)).collect();
@@ -117,26 +117,20 @@ fn ending(sources: &Sources, hit: &crate::index::search::Hit) -> Option<String> 
     let digest =
         is_own.then(|| crate::state::digest::of_conversation(sources.workspace, &hit.note.id).ok())??;
     let asked = ctx_text::terms::Terms::of(&hit.passage);
-    let turns = digest.turns.into_iter().filter(|turn| turn.outcome.is_some());
-    let nearness = |turn: &crate::state::digest::Turn| {
-        let words =
-            format!("{} {}", text::clip(&turn.request, 300), turn.outcome.as_deref().unwrap_or_default());
-        asked.shared(&ctx_text::terms::Terms::of(&words))
+    let turns = digest.turns().iter().filter_map(|turn| Some((turn.words.cut(300), turn.reply()?.cut(180))));
+    let nearness = |(request, reply): &(String, String)| {
+        asked.shared(&ctx_text::terms::Terms::of(&format!("{request} {reply}")))
     };
-    turns.max_by_key(nearness)?.outcome.filter(|outcome| !hit.snippet.contains(outcome.as_str()))
+    Some(turns.max_by_key(nearness)?.1).filter(|reply| !hit.snippet.contains(reply.as_str()))
 }
 
 fn add_state(answer: &mut Recollection, topic: &Topic, told: &Told) {
-    // Sentences drawn from a conversation are less sure than lines that someone wrote down.
-    let rank = |rank: u32, first: Option<&Point>| {
-        rank + if first.is_some_and(|point| point.kind == Kind::Session) { 7 } else { 0 }
-    };
     answer.add_points(3, &topic.next_step, told);
-    answer.add_points(rank(4, topic.decisions.first()), &topic.decisions, told);
+    answer.add_points(4, &topic.decisions, told);
     answer.add_points(5, &topic.open_questions, told);
-    answer.add_points(rank(5, topic.with_role(Role::Failed).next()), topic.with_role(Role::Failed), told);
+    answer.add_points(5, topic.with_role(Role::Failed), told);
     answer.add_points(6, topic.with_role(Role::Blocker), told);
-    answer.add_points(rank(7, topic.last_insight.as_ref()), &topic.last_insight, told);
+    answer.add_points(7, &topic.last_insight, told);
 }
 
 pub fn decisions(found: &Decisions, told: &Told) -> Option<Recollection> {
@@ -234,7 +228,7 @@ pub fn open_threads(sources: &Sources, own: Option<&str>, told: &Told) -> Result
 /// The line of thought, oldest first. Under pressure its end is kept, and then its start.
 pub fn thought(sources: &Sources, topic: &Topic, told: &Told) -> Option<Recollection> {
     let key = Some(crate::base::ids::hash(&["thought", &topic.name])).filter(|key| !told.has_said(key))?;
-    let line = thought::line_of(sources.workspace, topic);
+    let line = thought::line_of(topic);
     let name = text::summary(&topic.name, 60);
     let mut answer = Recollection::new(Reason::Thought, format!("recalled your thinking on {name}"));
     answer.add(0, format!("Topic {}. Oldest first:", topic.headline(sources.workspace.env.now())), [key]);

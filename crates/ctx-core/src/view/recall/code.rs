@@ -13,7 +13,7 @@ use crate::Workspace;
 use crate::base::{files, ids};
 use crate::index::related::Sources;
 use crate::state::digest::Digest;
-use crate::state::settle::Point;
+use crate::state::point::Point;
 use crate::store::note::{Kind, Role};
 use crate::view::topic::TopicNote;
 
@@ -148,11 +148,11 @@ fn fix_in(digest: &Digest, is_same: impl Fn(&str) -> bool) -> Vec<String> {
         });
     }
     let turn = match failure {
-        Some(failure) => digest.turns.iter().rfind(|turn| turn.at <= failure.run.at),
-        None => digest.turns.iter().rfind(|turn| is_same(&turn.request)),
+        Some(failure) => digest.turns().iter().rfind(|turn| turn.at <= failure.run.at),
+        None => digest.turns().iter().rfind(|turn| is_same(&turn.words.cut(usize::MAX))),
     };
     lines.extend(
-        turn.and_then(|turn| turn.outcome.as_ref()).map(|outcome| format!("That turn ended: {outcome}")),
+        turn.and_then(|turn| turn.reply()).map(|reply| format!("That turn ended: \"{}\"", reply.cut(320))),
     );
     lines
 }

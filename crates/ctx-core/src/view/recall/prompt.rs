@@ -14,12 +14,12 @@ use super::{PROMPT_TOKENS, Told, WINDOW_TOKENS, code, elsewhere};
 use crate::Workspace;
 use crate::base::lines;
 use crate::index::related::{Recipient, Related, Sources, strength};
-use crate::state::digest::intent::{self, Intent};
 use crate::state::standing::Standing;
 use crate::store::journal::{self, Event, What};
 use crate::store::note::Kind;
 use crate::store::thread::{Conversation, Thread};
 use crate::view::topic::{self, RE_ENTRY_TOKENS, switch, thought};
+use ctx_text::intent::{self, Intent};
 
 /// With fewer tokens left, nothing worth saying fits.
 const LEAST_TOKENS: usize = 120;
@@ -173,16 +173,7 @@ impl<'a> Listener<'a> {
         let Some(thread) = own.map(|id| Thread::load(self.workspace, id)).transpose()?.flatten() else {
             return Ok(None);
         };
-        let mut standing = Standing::of(self.workspace, &thread)?;
-        // The request to move on has made the last reply's loose ends look answered.
-        standing.digest.turns.pop();
-        let known: Vec<_> =
-            standing.authored.iter().chain(&standing.drawn).map(|item| item.id.clone()).collect();
-        let records = crate::store::records::Records::load(self.workspace);
-        let before = crate::state::digest::drawn::items(&thread.id, &standing.digest).into_iter();
-        standing
-            .drawn
-            .extend(before.filter(|item| !known.contains(&item.id) && records.of(&item.id).next().is_none()));
+        let standing = Standing::of(self.workspace, &thread)?;
         let target = topic::find(self.sources()?, name)?;
         let switch = switch::from_thread(self.workspace, &standing, name, target);
         if switch.left_open.is_empty() && switch.topic.is_none() {

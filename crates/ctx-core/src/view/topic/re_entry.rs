@@ -5,7 +5,7 @@ use ctx_text::budget::{self, Section};
 
 use super::Topic;
 use crate::Workspace;
-use crate::state::settle::Point;
+use crate::state::point::Point;
 use crate::state::standing::Standing;
 use crate::store::note::{Kind, Role, State};
 use crate::store::thread::Thread;
@@ -21,11 +21,11 @@ pub fn brief(workspace: &Workspace, topic: &Topic, tokens: usize) -> Result<Stri
         Section::new(heading, (rank..).step_by(6).zip(lines))
     };
     let headline = format!("Back to the topic {}.", topic.headline(workspace.env.now()));
-    // A brief's lines come most important first, so it can be cut anywhere.
+
     let inner = latest.lines().filter(|line| !line.starts_with("<ctx-") && !line.starts_with("</ctx-"));
     let sections = [
         Section::new("", [(0, headline)]),
-        Section::new("", (1..).zip(inner.map(str::to_owned))),
+        Section::new("", inner.map(|line| (1, line.to_owned()))),
         list("Next, from earlier notes:", &mut topic.next_step.iter(), 5),
         list("Still open from earlier notes:", &mut topic.open_questions.iter(), 8),
         list("Decided earlier:", &mut topic.decisions.iter(), 8),
@@ -50,7 +50,8 @@ fn latest_brief(workspace: &Workspace, topic: &Topic, tokens: usize) -> Result<(
     let thread = note.thread.as_ref().filter(is_stored).map(|id| Thread::load(workspace, id)).transpose()?;
     if let Some(thread) = thread.flatten() {
         let standing = Standing::of(workspace, &thread)?;
-        return Ok((brief::within(workspace, &standing, None, (tokens * 5 / 2).max(200)), Some(thread.id)));
+        let audience = brief::Audience { limit: (tokens * 2).max(400), ..Default::default() };
+        return Ok((brief::full(workspace, &standing, audience), Some(thread.id)));
     }
     let mut note = note.clone();
     let is_settled = |id: &str| topic.points.iter().any(|point| point.id == id && point.state != State::Open);

@@ -1,15 +1,14 @@
-//! Where a topic stands, drawn from its notes.
+//! Where a topic stands, by its notes.
 
 use std::path::PathBuf;
 
-use ctx_text::prose::Wording;
 use ctx_text::terms::Terms;
 use ctx_text::text;
 use serde::Serialize;
 
 use super::Declared;
-use crate::state::settle::{self, Point};
-use crate::store::note::{Item, Kind, Note, Outcome, Role, State};
+use crate::state::point::{Point, points};
+use crate::store::note::{Kind, Note, Outcome, Role, State};
 use crate::{Time, Workspace};
 
 /// The state comes from this many of a topic's newest notes.
@@ -77,6 +76,8 @@ impl Topic {
         let is_current = |point: &&Point| overtaken.is_none_or(|note| point.date >= note.date);
         let visited = notes.iter().filter_map(|note| note.date).max();
         let is_resumable = |note: &&&Note| matches!(note.kind, Kind::Handoff | Kind::Ledger | Kind::Session);
+        let mut decisions: Vec<_> = open(Role::Decision).cloned().collect();
+        decisions.sort_by_key(|point| std::cmp::Reverse(point.date));
         Self {
             stage: declared.stage.unwrap_or_else(|| Stage::infer(&notes, &points)),
             stage_set: declared.stage.is_some(),
@@ -87,7 +88,7 @@ impl Topic {
             visited,
             days_since_visit: visited.map(|visited| (workspace.env.now() - visited).num_days().max(0)),
             open_questions: open(Role::Question).cloned().collect(),
-            decisions: decisions(workspace, &notes, &points),
+            decisions,
             last_insight: points.iter().find(is_insight).cloned(),
             next_step: open(Role::Next).chain(open(Role::Now)).find(is_current).cloned(),
             latest: notes.iter().find(is_resumable).or(notes.first()).map(|note| Box::new((*note).clone())),
@@ -122,55 +123,6 @@ impl Topic {
         let texts = [self.name.as_str()].into_iter().chain(self.keywords.iter().map(String::as_str));
         texts.chain(titles).chain(points).fold(Terms::default(), |all, text| all.union(&Terms::of(text)))
     }
-}
-
-/// The decisions that stand, and the questions that were closed with an answer.
-fn decisions(workspace: &Workspace, notes: &[&Note], points: &[Point]) -> Vec<Point> {
-    let is_closed = |role, state| role == Role::Question && state == State::Closed;
-    let closed =
-        || points.iter().filter(|point| is_closed(point.role, point.state) && point.settled_by.is_none());
-    let owners =
-        notes.iter().take(READ).filter(|note| note.items.iter().any(|item| is_closed(item.role, item.state)));
-    let owners: Vec<_> = owners.map(|note| note.id.as_str()).collect();
-    let questions: Vec<_> = closed().map(|point| point.text.as_str()).collect();
-    let answered = closed().zip(crate::state::answers::answered(workspace, &questions, &owners)).filter_map(
-        |(point, text)| {
-            Some(Point { text: text?, role: Role::Decision, state: State::Open, ..point.clone() })
-        },
-    );
-    let decided = points.iter().filter(|point| point.role == Role::Decision && point.state == State::Open);
-    let mut all: Vec<_> = answered.chain(decided.cloned()).collect();
-    all.sort_by_key(|point| std::cmp::Reverse(point.date));
-    all
-}
-
-/// The settled items of notes that come newest first.
-pub(super) fn points<'a>(notes: impl Iterator<Item = &'a Note>) -> Vec<Point> {
-    let mut points = Vec::new();
-    for (place, note) in notes.enumerate() {
-        // What a conversation left hanging is stale once there is later work, and an offer was never a question.
-        let is_loose_end = |item: &Item| matches!(item.role, Role::Question | Role::Next | Role::Now);
-        let counts = |item: &&Item| match note.kind {
-            Kind::Session if is_loose_end(item) => place == 0 && !is_offer(item),
-            _ => true,
-        };
-        let start = points.len();
-        points.extend(note.items.iter().filter(counts).map(|item| Point::of(note, item)));
-        if note.kind == Kind::Ledger {
-            // A ledger grows downwards, but its next steps are in the order in which to take them.
-            points[start..].reverse();
-            let steps: Vec<_> = points.extract_if(start.., |point| point.role == Role::Next).collect();
-            points.extend(steps.into_iter().rev());
-        }
-    }
-    settle::settle(&mut points);
-    points
-}
-
-pub(super) fn is_offer(item: &Item) -> bool {
-    const OFFERS: &[&str] =
-        &["want me", "like me", "shall i", "should i", "anything else", "ready to", "let me know"];
-    item.role == Role::Question && (Wording::of(&item.text).has(OFFERS) || Terms::of(&item.text).len() < 2)
 }
 
 impl Stage {

@@ -72,7 +72,7 @@ pub(crate) fn from_thread(
         kind: Kind::Handoff,
         title: open.title.clone(),
         files: standing.digest.files.keys().cloned().collect(),
-        items: standing.authored.iter().chain(&standing.drawn).cloned().collect(),
+        items: standing.written.clone(),
         ..Note::default()
     };
     let set = super::named_in(workspace, &open.title).and_then(|declared| declared.stage);

@@ -4,13 +4,12 @@ use anyhow::Result;
 use ctx_text::terms::Terms;
 use serde::Serialize;
 
-use super::{Topic, state};
+use super::Topic;
 use crate::Workspace;
 use crate::index::related::{Related, Sources, strength};
-use crate::state::settle::Point;
+use crate::state::point::{self, Point};
 use crate::store::memory;
 use crate::store::note::{Item, Kind, Note, Role, State};
-use crate::store::records::{Records, Verdict};
 
 const THOUGHTS: &[Role] = &[Role::Decision, Role::Question, Role::Learning, Role::Worked, Role::Failed];
 /// The most items of one note that are weighed.
@@ -37,25 +36,20 @@ pub fn decisions(workspace: &Workspace, matter: &str) -> Result<Decisions> {
     if found.decisions.is_empty()
         && let Some(topic) = super::find(&sources, matter)?
     {
-        found.decisions = line_of(workspace, &topic)
-            .into_iter()
-            .rev()
-            .filter(|point| point.role == Role::Decision)
-            .collect();
+        found.decisions =
+            line_of(&topic).into_iter().rev().filter(|point| point.role == Role::Decision).collect();
     }
     Ok(found)
 }
 
 pub fn recap(workspace: &Workspace, name: &str) -> Result<Recap> {
     let topic = super::show(workspace, name)?;
-    Ok(Recap { line: line_of(workspace, &topic), topic })
+    Ok(Recap { line: line_of(&topic), topic })
 }
 
 /// The topic's decisions, questions and insights, oldest first.
-pub(crate) fn line_of(workspace: &Workspace, topic: &Topic) -> Vec<Point> {
-    let mut line: Vec<_> =
-        topic.points.iter().filter(|point| THOUGHTS.contains(&point.role)).cloned().collect();
-    add_answers(workspace, &mut line);
+pub(crate) fn line_of(topic: &Topic) -> Vec<Point> {
+    let line: Vec<_> = topic.points.iter().filter(|point| THOUGHTS.contains(&point.role)).cloned().collect();
     // Within a note, the order of writing is kept.
     let mut notes: Vec<_> = line.chunk_by(|a, b| a.note == b.note).map(<[Point]>::to_vec).collect();
     notes.iter_mut().filter(|points| points[0].kind == Kind::Ledger).for_each(|points| points.reverse());
@@ -71,26 +65,22 @@ pub(crate) fn weigh(sources: &Sources, matter: &str, least: f32) -> Result<Decis
     let mut notes = Vec::new();
     for Related { hit, strength: of_note } in &related {
         let note = with_own_statement(&hit.note, &hit.passage, hit.is_superseded);
-        // What the user told the agent in one conversation is no rule for the next.
-        let is_weighed = |item: &&Item| match item.role {
-            Role::Constraint => note.kind != Kind::Session,
-            role => matches!(role, Role::Decision | Role::Question),
-        };
+        let is_weighed =
+            |item: &&Item| matches!(item.role, Role::Constraint | Role::Decision | Role::Question);
         let items: Vec<_> = note.items.iter().filter(is_weighed).take(PER_NOTE).collect();
         for (item, own) in items.iter().zip(sources.item_vectors(hit, &items)?) {
             let cosine = vector.as_ref().zip(own).map(|(wanted, own)| ctx_embed::cosine(wanted, &own));
             let of_item =
                 if item.id == note.id { *of_note } else { strength::of_item(&terms, &item.text, cosine) };
-            // A handoff is about one thing, so its closeness speaks for its items. A conversation wanders.
-            let support =
-                if note.kind == Kind::Session { 0.0 } else { ((of_note - of_item) / 2.0).clamp(0.0, 0.2) };
+            // A handoff is about one thing, so its closeness speaks for its items.
+            let support = ((of_note - of_item) / 2.0).clamp(0.0, 0.2);
             if of_item + support >= least {
                 bearing.push((item.id.clone(), (hit.origin != workspace.name()).then(|| hit.origin.clone())));
             }
         }
         notes.push(note);
     }
-    let mut points = state::points(notes.iter());
+    let mut points = point::points(notes.iter());
     // What replaced a decision matters even if it is put in other words.
     let is_bearing = |point: &&Point| bearing.iter().any(|(id, _)| *id == point.id);
     let successors: Vec<_> =
@@ -100,7 +90,6 @@ pub(crate) fn weigh(sources: &Sources, matter: &str, least: f32) -> Result<Decis
         point.origin = found.and_then(|(_, origin)| origin.clone());
         found.is_some() || successors.contains(&point.id)
     });
-    add_answers(workspace, &mut points);
     let is_rule = |point: &&Point| point.role == Role::Constraint && point.state == State::Open;
     let mut rules: Vec<_> = points.iter().filter(is_rule).cloned().collect();
     // A preference is short and often shares just one word with the question, as "never npm" does.
@@ -129,34 +118,18 @@ fn with_own_statement(note: &Note, passage: &str, is_superseded: bool) -> Note {
         Kind::Decision => (Role::Decision, note.title.as_str()),
         _ => return note,
     };
-    let chosen = note.open_items(Role::Decision).next().filter(|item| item.text != text);
+    let chosen = note.items.iter().find(|item| item.role == Role::Decision).filter(|item| item.text != text);
     let text = chosen.map_or(text.to_owned(), |item| format!("{text}: {}", item.text));
     let state = if is_superseded { State::Superseded } else { State::Open };
-    note.items = vec![Item { id: note.id.clone(), role, text, state }];
+    note.items = vec![Item { id: note.id.clone(), state, ..Item::new("", role, text) }];
     note
-}
-
-/// A question that was closed with an answer is a decision.
-fn add_answers(workspace: &Workspace, points: &mut [Point]) {
-    let records = std::cell::LazyCell::new(|| Records::load(workspace));
-    for point in points.iter_mut().filter(|point| point.state == State::Closed && point.settled_by.is_none())
-    {
-        let answer =
-            records.0.get(&point.id).into_iter().flatten().rev().find_map(|record| match &record.verdict {
-                Verdict::Closed { answer } => Some((record.at, answer.as_ref()?)),
-                _ => None,
-            });
-        if let Some((at, answer)) = answer {
-            point.text = crate::state::answers::decision(&point.text, answer);
-            (point.role, point.state, point.date) = (Role::Decision, State::Open, Some(at));
-        }
-    }
 }
 
 /// How a point is introduced in a line of thought.
 pub fn verb(point: &Point) -> &'static str {
     match (point.role, point.state) {
         (Role::Decision, State::Open) => "Decided",
+        (Role::Decision, _) if point.status.is_some() => "Not in force",
         (Role::Decision, _) => "Decided, since superseded",
         (Role::Question, State::Open) => "Open",
         (Role::Question, _) => "Asked, since answered",

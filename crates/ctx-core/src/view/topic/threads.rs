@@ -3,17 +3,19 @@
 use anyhow::Result;
 use ctx_text::text;
 use serde::Serialize;
+use std::time::{Duration, Instant};
 
-use super::state;
 use crate::index::cache::{Filter, Index};
 use crate::state::standing::Standing;
+use crate::state::unfinished::{self, LOOSE_ENDS};
 use crate::store::note::{Item, Kind, Note, Role, State};
 use crate::store::thread::{self, Thread};
 use crate::{Time, Workspace};
 
 pub const DORMANT_DAYS: i64 = 7;
 pub const DYING_DAYS: i64 = 14;
-const LOOSE_ENDS: &[Role] = &[Role::Now, Role::Next, Role::Question, Role::Blocker];
+
+const GIT_PATIENCE: Duration = Duration::from_millis(100);
 const HANDOFFS: usize = 200;
 
 /// An unfinished thread, or a handoff with something open whose thread is not on this machine.
@@ -42,10 +44,10 @@ pub fn threads(workspace: &Workspace, idle_days: i64) -> Result<Vec<OpenThread>>
 /// The latest `limit` open threads among those that pass.
 pub fn latest(index: &Index, limit: usize, passes: impl Fn(&Thread) -> bool) -> Result<Vec<OpenThread>> {
     let workspace = index.workspace();
-    let (stored, handoffs) = unfinished(index)?;
+    let (stored, handoffs) = unfinished(index, passes, None)?;
     let mut open: Vec<_> =
         handoffs.iter().take(limit).map(|note| OpenThread::of_handoff(workspace, note)).collect();
-    for (thread, active) in stored.iter().filter(|(thread, _)| passes(thread)).take(limit) {
+    for (thread, active) in stored.iter().take(limit) {
         open.push(OpenThread::of(workspace, &Standing::of(workspace, thread)?, *active));
     }
     open.sort_by_key(|thread| std::cmp::Reverse(thread.active));
@@ -69,9 +71,9 @@ pub fn latest_handoff(index: &Index) -> Result<Option<OpenThread>> {
     Ok(latest(index, 1, |_| false)?.pop().filter(|handoff| Some(handoff.active) >= since))
 }
 
-/// The days for which each has been idle. It reads no digest, so a hook can afford it.
-pub fn idle_days(index: &Index) -> Result<Vec<i64>> {
-    let (stored, handoffs) = unfinished(index)?;
+/// The days for which each has been idle. Only threads begun since `since`, and read by the deadline, count.
+pub fn idle_days(index: &Index, since: Time, deadline: Option<Instant>) -> Result<Vec<i64>> {
+    let (stored, handoffs) = unfinished(index, |thread| thread.created >= since, deadline)?;
     let times = stored.iter().map(|(_, active)| *active).chain(handoffs.iter().filter_map(|note| note.date));
     Ok(times.map(|active| days_since(index.workspace(), active)).collect())
 }
@@ -79,18 +81,29 @@ pub fn idle_days(index: &Index) -> Result<Vec<i64>> {
 /// Threads with their last activity, and handoffs that stand for one.
 type Unfinished = (Vec<(Thread, Time)>, Vec<Note>);
 
-fn unfinished(index: &Index) -> Result<Unfinished> {
-    let mut stored = thread::list(index.workspace());
+fn unfinished(
+    index: &Index,
+    passes: impl Fn(&Thread) -> bool,
+    deadline: Option<Instant>,
+) -> Result<Unfinished> {
+    let mut stored: Vec<_> = thread::stored(index.workspace()).collect();
     let filter = Filter { kinds: vec![Kind::Handoff], ..Filter::default() };
     let mut handoffs = index.items(LOOSE_ENDS, Some(State::Open), &filter, HANDOFFS)?;
-    let is_stored = |id: &String| stored.iter().any(|(thread, _)| thread.id == *id);
+    let is_stored = |id: &String| stored.iter().any(|thread| thread.id == *id);
     handoffs.retain(|note| {
         let has_step = note.items.iter().any(|item| matches!(item.role, Role::Now | Role::Next));
-        let is_taken_up = stored.iter().any(|(thread, _)| thread.handoff.as_ref() == Some(&note.id));
+        let is_taken_up = stored.iter().any(|thread| thread.handoff.as_ref() == Some(&note.id));
         has_step && note.date.is_some() && !is_taken_up && !note.thread.as_ref().is_some_and(is_stored)
     });
-    stored.retain(|(thread, _)| thread.done.is_none());
-    Ok((stored, handoffs))
+    stored.retain(|thread| thread.done.is_none() && passes(thread));
+    stored.sort_by_key(|thread| std::cmp::Reverse(thread.created));
+    let in_time =
+        stored.into_iter().take_while(|_| deadline.is_none_or(|deadline| Instant::now() < deadline));
+    let open =
+        unfinished::check(index.workspace(), in_time, deadline.map(|deadline| deadline + GIT_PATIENCE))
+            .into_iter()
+            .filter(|one| one.is_unfinished());
+    Ok((open.map(|one| (one.thread, one.glimpse.active)).collect(), handoffs))
 }
 
 fn days_since(workspace: &Workspace, then: Time) -> i64 {
@@ -99,8 +112,7 @@ fn days_since(workspace: &Workspace, then: Time) -> i64 {
 
 impl OpenThread {
     pub(crate) fn of(workspace: &Workspace, standing: &Standing, active: Time) -> Self {
-        let drawn = standing.drawn.iter().filter(|item| !state::is_offer(item));
-        let open = standing.authored.iter().chain(drawn).filter(|item| LOOSE_ENDS.contains(&item.role));
+        let open = standing.written.iter().filter(|item| LOOSE_ENDS.contains(&item.role));
         Self {
             id: standing.thread.id.clone(),
             title: standing.title(),

@@ -7,8 +7,7 @@ use crossterm::event::{Event, KeyCode};
 use ctx_core::Workspace;
 use ctx_core::index::cache::{Filter, Index};
 use ctx_core::ops::resolve;
-use ctx_core::store::note::{Item, Kind, Note, Role, State};
-use ctx_core::view::topic;
+use ctx_core::store::note::{Item, Note, Role, State};
 use ctx_text::text;
 use ratatui::Frame;
 use ratatui::layout::Rect;
@@ -44,19 +43,11 @@ fn open_questions(workspace: &Workspace) -> Result<Vec<Question>> {
     let roles = [Role::Question, Role::Blocker];
     let notes =
         Index::current(workspace)?.items(&roles, Some(State::Open), &Filter::default(), usize::MAX)?;
-    // Most of what a conversation asks is a passing offer. The threads know what still stands.
-    let standing: HashSet<_> = topic::threads(workspace, 0)?
-        .into_iter()
-        .flat_map(|thread| thread.open)
-        .map(|item| item.text)
-        .collect();
     let (mut seen, mut questions) = (HashSet::new(), Vec::new());
     for mut note in notes {
         let line_of_work = note.thread.clone().or(note.stream.clone()).unwrap_or(note.id.clone());
         for item in std::mem::take(&mut note.items) {
-            if (note.kind != Kind::Session || standing.contains(&item.text))
-                && seen.insert((line_of_work.clone(), item.text.clone()))
-            {
+            if seen.insert((line_of_work.clone(), item.text.clone())) {
                 questions.push(Question { item, note: note.clone() });
             }
         }

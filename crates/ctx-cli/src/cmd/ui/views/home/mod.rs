@@ -190,7 +190,7 @@ fn thread_row(thread: &OpenThread, now: Time, width: usize) -> Line<'static> {
 /// What an agent would be told, without the wrapper that is meant for it.
 fn brief_of(workspace: &Workspace, open: &OpenThread) -> Result<Page> {
     let framed = match Thread::load(workspace, &open.id)? {
-        Some(thread) => brief::full(workspace, &Standing::of(workspace, &thread)?, None),
+        Some(thread) => brief::full(workspace, &Standing::of(workspace, &thread)?, Default::default()),
         None => brief::of_note(workspace, &search::find(workspace, &open.id, false)?.0.note),
     };
     let lines: Vec<_> = framed.lines().collect();

@@ -1,0 +1,71 @@
+//! What the hooks saw, as dated facts: the to-do list, background jobs and how commands ended.
+
+use ctx_text::budget::Section;
+use ctx_text::{command, text};
+
+use super::day;
+use crate::Time;
+use crate::state::digest::Digest;
+use crate::store::journal::TodoStatus;
+
+pub fn todos(digest: &Digest, now: Time) -> Section {
+    let Some(set) = digest.todos_set.filter(|_| digest.open_todos().next().is_some()) else {
+        return Section::default();
+    };
+    let since = match digest.talk.requests_since(set) {
+        0 => String::new(),
+        requests => format!(", {} ago", text::count(requests, "request")),
+    };
+    let done = digest.todos.iter().filter(|todo| todo.status == TodoStatus::Completed).count();
+    let open = digest.open_todos().map(|todo| {
+        let mark = if todo.status == TodoStatus::InProgress { "in progress" } else { " " };
+        format!("- [{mark}] {}", text::summary(&todo.text, 200))
+    });
+    let heading = format!("To-do list, as last set on {}{since} ({done} done, not shown):", day(set, now));
+    Section::new(heading.replace(" (0 done, not shown)", ""), (3..).zip(open))
+}
+
+pub fn jobs(digest: &Digest, now: Time) -> Section {
+    let line = |(_, job): &(String, crate::state::digest::Said)| {
+        format!("- {} (since {})", text::summary(&job.text, 160), day(job.at, now))
+    };
+    Section::new(
+        "Running in the background when last seen:",
+        (4..).step_by(3).zip(digest.jobs.iter().rev().map(line)),
+    )
+}
+
+/// The last test run, and the other commands that failed in the last turn and did not pass since.
+pub fn runs(digest: &Digest) -> Section {
+    let mut lines: Vec<_> =
+        last_test(digest).map(|line| (2, format!("Last test: {line}"))).into_iter().collect();
+    let began = digest.turns().last().filter(|turn| turn.reply().is_none()).map(|turn| turn.at);
+    let failures = digest.failures.iter().rev().filter(|failure| {
+        let run = &failure.run;
+        failure.fixed_by.is_none()
+            && began.is_some_and(|began| run.at >= began)
+            && !command::is_test(&run.command)
+    });
+    for (rank, failure) in (20..).step_by(10).zip(failures.take(2)) {
+        let (command, error) = (failure.run.shown(100), text::summary(failure.run.verdict(), 140));
+        lines.push((rank, format!("Failed in the last turn: `{command}` ({error})")));
+    }
+    Section::new("", lines)
+}
+
+pub fn last_test(digest: &Digest) -> Option<String> {
+    let test = digest.last_test.as_ref()?;
+    let ending = test.ok.map_or(", result unknown", |ok| if ok { " passed" } else { " FAILED" });
+    let verdict = Some(test.verdict())
+        .filter(|verdict| !verdict.is_empty() && (test.ok != Some(true) || verdict.contains("pass")));
+    let verdict = verdict.map(|verdict| format!(" ({})", text::summary(verdict, 140))).unwrap_or_default();
+    let since = match digest.files.values().filter(|edited| edited.last > test.at).count() {
+        0 => String::new(),
+        edits => format!("; {} edited since", text::count(edits, "file")),
+    };
+    let ago = match digest.talk.requests_since(test.at) {
+        0 => String::new(),
+        requests => format!("; {} ago", text::count(requests, "request")),
+    };
+    Some(format!("`{}`{ending}{verdict}{ago}{since}", test.shown(160)))
+}
