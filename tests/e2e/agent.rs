@@ -10,6 +10,9 @@ use serde_json::{Value, json};
 
 use crate::sandbox::Sandbox;
 
+/// Set to 1 in a sandbox whose agents have no hooks, as before ctx was installed.
+pub const UNINSTALLED: &str = "UNINSTALLED";
+
 pub struct Agent {
     /// With the variables that the agent gives to its hooks and its shell.
     pub shell: Sandbox,
@@ -71,6 +74,9 @@ impl Agent {
 
     #[track_caller]
     pub fn hook(&self, name: &str, event: &str, mut payload: Value) -> Heard {
+        if self.shell.var(UNINSTALLED) == Some("1") {
+            return Heard::default();
+        }
         payload["session_id"] = json!(self.session);
         payload["hook_event_name"] = json!(event);
         payload["transcript_path"] = json!(self.transcript());

@@ -142,9 +142,9 @@ fn changes_by_the_shell_and_by_subagents_are_recorded() {
 #[test]
 fn a_conversation_older_than_ctx_is_read_from_its_transcript_once() {
     let sandbox = Sandbox::new();
-    let mut agent = signup(&sandbox.with("CTX_OFF", 1));
+    let mut agent = signup(&sandbox.with(crate::agent::UNINSTALLED, 1));
     assert!(sandbox.json(&["ledger", "list"]).as_array().unwrap().is_empty());
-    agent.shell = agent.shell.with("CTX_OFF", 0);
+    agent.shell = agent.shell.with(crate::agent::UNINSTALLED, 0);
     agent.turn("yes", "Spaces are rejected.");
     agent.turn("yes", "Nothing is left.");
     check(&agent.clear().model, &["User: Add email validation", "src/signup.rs", "cargo test signup"]);

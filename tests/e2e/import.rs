@@ -7,7 +7,7 @@ use crate::sandbox::Sandbox;
 
 /// A conversation that took place before ctx was installed.
 fn past(sandbox: &Sandbox, request: &str) -> Agent {
-    let mut agent = Agent::new(&sandbox.with("CTX_OFF", 1));
+    let mut agent = Agent::new(&sandbox.with(crate::agent::UNINSTALLED, 1));
     agent.prompt(request);
     agent.write("src/login.rs", "");
     agent.reply("The cookie expired too early.");

@@ -3,6 +3,7 @@
 mod agent;
 mod agents;
 mod brief;
+mod capture;
 mod damaged;
 mod edits;
 mod faults;

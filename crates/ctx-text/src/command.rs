@@ -13,8 +13,7 @@ pub fn steps(calls: &[Call]) -> impl Iterator<Item = Vec<&str>> {
 fn step_only_looks(words: &[&str]) -> bool {
     const PROGRAMS: &[&str] = &[
         "cd", "ls", "cat", "head", "tail", "grep", "rg", "wc", "pwd", "which", "echo", "printf", "nl",
-        "tree", "file", "stat", "sort", "uniq", "cut", "awk", "jq", "diff", "true", "sleep", "test", "du",
-        "tr",
+        "file", "stat", "cut", "jq", "diff", "true", "sleep", "test", "du", "tr",
     ];
     const GIT: &[&str] = &[
         "status",
@@ -29,14 +28,28 @@ fn step_only_looks(words: &[&str]) -> bool {
         "cat-file",
         "merge-base",
     ];
+    let has = |marks: &[&str]| words[1..].iter().any(|word| marks.iter().any(|mark| word.contains(mark)));
+    let has_flag = |letters: &[char], long: &str| {
+        words[1..].iter().any(|word| match word.strip_prefix("--") {
+            Some(name) => name.starts_with(long),
+            None => word.starts_with('-') && word.contains(letters),
+        })
+    };
+    let program = words[0].rsplit('/').next().unwrap_or_default();
     match words {
+        // A substitution in quotes may run anything.
+        _ if has(&["$(", "`"]) => false,
         ["git", "-C", _, verb, ..] | ["git", "--no-pager", verb, ..] | ["git", verb, ..] => {
-            GIT.contains(verb)
+            GIT.contains(verb) && !has(&["--output"])
         }
-        ["sed", rest @ ..] => !rest.iter().any(|word| word.starts_with("-i")),
-        ["find", rest @ ..] => !rest.iter().any(|word| ["-delete", "-exec"].contains(word)),
+        _ if program == "sed" => !has_flag(&['i', 'I', 'f'], "i") && !has(&["w ", "W ", "--file"]),
+        _ if program == "find" => !has(&["-delete", "-exec", "-ok", "-fprint", "-fls"]),
+        _ if program == "awk" => !has_flag(&['i', 'f'], "i") && !has(&[">", "|", "system"]),
+        _ if program == "sort" || program == "tree" => !has_flag(&['o'], "o"),
+        // Its second file is its output.
+        _ if program == "uniq" => words[1..].iter().filter(|word| !shell::is_flag(word)).count() < 2,
         ["gh", _, verb, ..] if ["view", "list", "diff", "status"].contains(verb) => true,
-        _ => PROGRAMS.contains(&words[0].rsplit('/').next().unwrap_or_default()),
+        _ => PROGRAMS.contains(&program),
     }
 }
 
@@ -47,6 +60,10 @@ pub fn only_looks(command: &str) -> bool {
 }
 
 pub fn is_test(command: &str) -> bool {
+    shell::calls(command).iter().any(runs_tests)
+}
+
+pub(crate) fn runs_tests(call: &Call) -> bool {
     const RUNNERS: &[&str] = &[
         "pytest",
         "jest",
@@ -61,10 +78,10 @@ pub fn is_test(command: &str) -> bool {
         "gotestsum",
         "bats",
     ];
-    steps(&shell::calls(command))
-        .filter(|words| {
-            !step_only_looks(words) && !["git", "gh", "mkdir", "rm", "cp", "mv", "ctx"].contains(&words[0])
-        })
+    const FILE_TOOLS: &[&str] =
+        &["git", "gh", "mkdir", "rm", "cp", "mv", "ctx", "sed", "awk", "find", "sort", "tree", "uniq", "tee"];
+    steps(std::slice::from_ref(call))
+        .filter(|words| !step_only_looks(&words[..1]) && !FILE_TOOLS.contains(&words[0]))
         .any(|words| {
             let names = words
                 .iter()
@@ -100,6 +117,24 @@ mod tests {
             assert!(only_looks(command), "{command}");
         }
         for command in ["echo x > a", "echo x>a", "cat <<EOF >a\nx\nEOF", "sed -i s/a/b/ x", "ls && rm a"] {
+            assert!(!only_looks(command), "{command}");
+        }
+        let unsure = [
+            "sed -Ei s/a/b/ x",
+            "sed --in-place s/a/b/ x",
+            "sed -n 'w out' x",
+            "sort -uo x x",
+            "sort --output=x x",
+            "uniq a b",
+            "awk '{print > \"b\"}' a",
+            "find . -execdir rm {} +",
+            "git diff --output=x",
+            "ls &>x",
+            "(ls) >x",
+            "ls >|x",
+            "echo \"$(rm x)\"",
+        ];
+        for command in unsure {
             assert!(!only_looks(command), "{command}");
         }
         for command in [

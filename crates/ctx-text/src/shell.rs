@@ -12,6 +12,21 @@ pub struct Call {
     pub is_piped: bool,
     /// Whether its output is redirected into a file.
     pub writes: bool,
+    /// What joins it to the call after it.
+    pub join: Join,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Join {
+    /// A `;` or a line feed, or anything else that hides how the calls so far ended.
+    #[default]
+    Then,
+    And,
+    Or,
+    Pipe,
+    Background,
+    /// The next call is a substitution in this one.
+    Into,
 }
 
 impl Call {
@@ -72,6 +87,7 @@ fn read(line: &str, depth: usize, calls: &mut Vec<Call>) {
                 }
             }
             '#' if word.is_none() => while chars.next_if(|c| *c != '\n').is_some() {},
+            '&' if chars.peek() == Some(&'>') => words.extend(word.take()),
             c if c.is_whitespace() || ";&|()`<>".contains(c) => {
                 let is_redirection = matches!(c, '<' | '>');
                 match word.take() {
@@ -87,12 +103,22 @@ fn read(line: &str, depth: usize, calls: &mut Vec<Call>) {
                 if is_redirection {
                     opens_document =
                         c == '<' && chars.next_if_eq(&'<').is_some() && chars.next_if_eq(&'<').is_none();
-                    chars.next_if(|c| matches!(c, '>' | '&') || (*c == '-' && opens_document));
+                    chars.next_if(|c| matches!(c, '>' | '&' | '|') || (*c == '-' && opens_document));
                     (is_target, is_output) = (true, c == '>');
                 } else if c == '\n' || !c.is_whitespace() {
                     let (words, writes) = (std::mem::take(&mut words), std::mem::take(&mut writes));
-                    finish(Call { words, is_piped, writes, ..Call::default() }, depth, calls);
-                    (is_piped, is_target) = (c == '|' && chars.next_if_eq(&'|').is_none(), false);
+                    let join = match (c, chars.next_if(|next| "&|".contains(c) && "&|".contains(*next))) {
+                        ('&', Some(_)) => Join::And,
+                        ('&', None) => Join::Background,
+                        ('|', Some('|')) => Join::Or,
+                        ('|', _) => Join::Pipe,
+                        ('(' | '`', _) if !words.is_empty() => Join::Into,
+                        _ => Join::Then,
+                    };
+                    // A line may break after a pipe.
+                    let goes_on = is_piped && words.is_empty();
+                    finish(Call { words, is_piped, writes, join, ..Call::default() }, depth, calls);
+                    (is_piped, is_target) = (join == Join::Pipe || goes_on, false);
                 }
                 if let Some(end) = document_end.take_if(|_| c == '\n') {
                     while chars.peek().is_some()
@@ -122,15 +148,26 @@ fn finish(mut call: Call, depth: usize, calls: &mut Vec<Call>) {
     let start = call.words.iter().take_while(is_prefix).count();
     call.settings = call.words.drain(..start).filter(|word| is_setting(word)).collect();
     if call.words.is_empty() {
-        return;
+        return close_group(&call, calls);
     }
     let script = call.words.iter().skip_while(|word| !is_among(word, "-c -lc -ec")).nth(1);
     match script.filter(|_| depth < 3 && is_among(call.program(), "sh bash zsh dash")) {
         Some(script) => {
             read(script, depth + 1, calls);
-            calls.last_mut().into_iter().for_each(|last| last.writes |= call.writes);
+            close_group(&call, calls);
         }
         None => calls.push(call),
+    }
+}
+
+/// What follows a group or a script bears on its last call. A pipe there hides how all of its calls ended.
+fn close_group(end: &Call, calls: &mut [Call]) {
+    let Some(last) = calls.last_mut() else { return };
+    last.writes |= end.writes;
+    match end.join {
+        Join::Then | Join::Into => {}
+        Join::Pipe => last.join = Join::Then,
+        join => last.join = join,
     }
 }
 

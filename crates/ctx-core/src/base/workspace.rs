@@ -41,6 +41,25 @@ impl Workspace {
         Ok(Self { env: env.at(cwd), project, root, repo, config })
     }
 
+    /// Whether ctx is off in the working folder, as far as can be told without its project.
+    pub(crate) fn is_off(env: &Env, config: &Config) -> bool {
+        let cwd = env.cwd.canonicalize().unwrap_or_else(|_| env.cwd.clone());
+        let git_dirs = || Vec::from_iter(repo_around(env, &cwd).map(|repo| repo.common_dir));
+        !config.enabled || config.off_in.iter().any(|off| reaches(off, &cwd, &git_dirs()))
+    }
+
+    /// The entry of `off_in` that switches ctx off here.
+    pub fn off_folder(&self) -> Option<&Path> {
+        self.config.off_in.iter().map(PathBuf::as_path).find(|off| self.is_reached_by(off))
+    }
+
+    /// Whether switching ctx off in that folder switches it off here.
+    pub fn is_reached_by(&self, off: &Path) -> bool {
+        let checkouts = self.project.iter().flat_map(|project| &project.checkouts);
+        let present = checkouts.filter(|checkout| checkout.replaced.is_none());
+        reaches(off, &self.env.cwd, &present.map(|checkout| checkout.git_dir.clone()).collect::<Vec<_>>())
+    }
+
     /// Another registered project, even if its folder is gone.
     pub fn of_project(env: &Env, project: &Project) -> Result<Self> {
         let found = Repo::discover(&project.root);
@@ -132,4 +151,12 @@ pub fn repo_around(env: &Env, folder: &Path) -> Option<Repo> {
     }
     let home = files::resolve(&env.user_home);
     (!(home.starts_with(&repo.worktree) && folder.starts_with(&home))).then_some(repo)
+}
+
+/// A folder that is off takes with it every checkout of the repositories in it, wherever that lies.
+fn reaches(off: &Path, cwd: &Path, git_dirs: &[PathBuf]) -> bool {
+    let is_checkout = |repo: Repo| repo.worktree == off && git_dirs.contains(&repo.common_dir);
+    cwd.starts_with(off)
+        || git_dirs.iter().any(|git_dir| git_dir.starts_with(off))
+        || Repo::discover(off).is_some_and(is_checkout)
 }

@@ -9,10 +9,10 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::capture::host::{self, TranscriptHead};
-use crate::capture::thread::record;
-use crate::store::journal;
+use crate::capture::thread::{jobs, mirror, record};
 use crate::store::records::Records;
 use crate::store::thread::{Conversation, Held, recent};
+use crate::store::{journal, off};
 use crate::{Env, Workspace};
 
 /// More would add memory and little speed: the disk and the store's locks are shared.
@@ -70,6 +70,7 @@ pub fn run(
     into: Option<&Workspace>,
     progress: &(dyn Fn(u64) + Sync),
 ) -> Result<Imported> {
+    off::note_settings(env)?;
     let mut report = Imported::default();
     // A fork or a subagent is imported after the conversation that it leans on.
     let mut rounds: [BTreeMap<String, Vec<(&Transcript, TranscriptHead)>>; 3] = Default::default();
@@ -164,9 +165,9 @@ fn import_conversation(
     };
     let mut conversation = Held::take(env, &id, || Ok(new_conversation(&workspace, origin)))?;
     let (is_new, mut total) = (conversation.is_new(), record::Tally::default());
-    // The longest copy first, so that the events are in order and the shorter ones add nothing.
+    // In order, and the longest copy first, so that the shorter ones add nothing.
     let mut copies: Vec<_> = copies.iter().collect();
-    copies.sort_by_key(|(transcript, _)| std::cmp::Reverse(transcript.bytes));
+    copies.sort_by_key(|(transcript, origin)| (origin.started, std::cmp::Reverse(transcript.bytes)));
     for (transcript, origin) in copies {
         let import = if origin.is_subagent { record::import_subagent } else { record::import };
         let tally = import(&workspace, &mut conversation, &transcript.path)?;
@@ -177,12 +178,14 @@ fn import_conversation(
     if let Some(active) =
         journal::last_activity(&journal::path(&workspace, &id)).filter(|_| !conversation.transcript.hooked)
     {
-        if is_new || total.events > 0 {
+        if (is_new || total.events > 0) && !conversation.scripted {
             recent::note(&workspace, &id, active)?;
         }
         (conversation.seen, conversation.ended) = (active, Some(active));
+        jobs::end_all(&workspace, &mut conversation, active)?;
     }
     conversation.save()?;
+    mirror::update(&workspace, &conversation)?;
     Ok(Some((workspace, total)))
 }
 
@@ -197,6 +200,8 @@ fn new_conversation(workspace: &Workspace, origin: &TranscriptHead) -> Conversat
     Conversation {
         former_folder: (!is_here).then(|| former_root(workspace, &origin.cwd)),
         branch: origin.branch.clone().or_else(|| workspace.branch()),
+        scripted: origin.scripted,
+        scripted_run: origin.scripted,
         started: origin.started,
         seen: origin.started,
         ended: Some(origin.started),

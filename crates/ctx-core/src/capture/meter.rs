@@ -8,6 +8,7 @@ use anyhow::Result;
 use crate::base::files;
 use crate::base::host::Host;
 use crate::capture::host;
+use crate::capture::host::json::Json;
 use crate::store::thread::{Conversation, Meter, Reading};
 use crate::{Env, Workspace};
 
@@ -23,6 +24,7 @@ const KNOWN_POINTS: &[(Host, u64, u64)] = &[
 ];
 /// What Claude Code keeps free below its `autoCompactWindow`.
 const CLAUDE_RESERVE: u64 = 33_000;
+const CLAUDE_LARGEST_WINDOW: u64 = 1_000_000;
 /// Far enough back to pass the largest tool result.
 const REACH: u64 = 8 << 20;
 
@@ -47,7 +49,7 @@ pub fn point(workspace: &Workspace, conversation: &Conversation, used: u64) -> u
     if let Some(point) = named.map(|(_, point)| point).or(overrides.get("default")) {
         return point.get();
     }
-    let window = meter.window.or(model.ends_with("[1m]").then_some(1_000_000));
+    let window = meter.window.or(model.ends_with("[1m]").then_some(CLAUDE_LARGEST_WINDOW));
     let configured = meter
         .compact_window
         .map(|set| set.min(window.unwrap_or(set)).saturating_sub(CLAUDE_RESERVE).max(CLAUDE_RESERVE));
@@ -94,17 +96,29 @@ pub fn reset(conversation: &mut Conversation) {
     conversation.meter = Meter { tier: 0, tier_tokens: 0, floor, ..conversation.meter.clone() };
 }
 
-/// Claude Code's `autoCompactWindow`, from the nearest settings file that has it.
-pub fn claude_compact_window(workspace: &Workspace) -> Option<u64> {
-    let project = workspace.root.join(".claude");
+/// The window that Claude Code is set to compact in. Each setting comes from the nearest file that has it.
+pub fn claude_compact_window(workspace: &Workspace, meter: &Meter) -> Option<u64> {
+    let project = workspace.env.agent.project_dir.as_ref().unwrap_or(&workspace.root).join(".claude");
     let paths = [
         project.join("settings.local.json"),
         project.join("settings.json"),
         workspace.env.claude_dir.join("settings.json"),
     ];
-    paths.iter().filter(|path| path.is_file()).find_map(|path| {
-        host::json::Json(files::read_text(path).ok()??.trim()).get("autoCompactWindow").number()
-    })
+    let texts: Vec<_> = paths.iter().filter_map(|path| files::read_text(path).ok()?).collect();
+    let layers: Vec<_> = texts.iter().map(|text| Json(text.trim())).collect();
+    let setting = |keys: &[&str]| {
+        let mut values = layers.iter().map(|layer| keys.iter().fold(*layer, |value, key| value.get(key)));
+        values.find(|value| !value.0.is_empty())
+    };
+    if setting(&["autoCompactEnabled"]).is_some_and(|enabled| enabled.0 == "false") {
+        // The room then ends with the model's own window.
+        return meter.window.or(Some(CLAUDE_LARGEST_WINDOW));
+    }
+    let model = meter.model.as_deref().unwrap_or_default();
+    let of_model = |model| setting(&["modelSettings", model, "autoCompactWindow"]);
+    let set =
+        || of_model(model).or(of_model(model.trim_end_matches("[1m]"))).or(setting(&["autoCompactWindow"]));
+    workspace.env.agent.compact_window.or_else(|| set()?.number())
 }
 
 fn key(Conversation { host, meter, .. }: &Conversation) -> String {

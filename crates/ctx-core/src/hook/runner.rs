@@ -100,9 +100,6 @@ fn serve(
     let mut bytes = Vec::with_capacity(16 << 10);
     input.take(PAYLOAD_LIMIT + 1).read_to_end(&mut bytes).context("cannot read the payload")?;
     ensure!(bytes.len() as u64 <= PAYLOAD_LIMIT, "the payload is over the limit of 32 MB");
-    if env.off {
-        return Ok(());
-    }
     let host = match args {
         [] => Host::default(),
         [flag, host] if flag == "--host" => host.parse()?,
@@ -110,7 +107,10 @@ fn serve(
         _ => bail!("unknown arguments `{}`; a hook takes only --host claude|codex|gemini", args.join(" ")),
     };
     let json = String::from_utf8_lossy(&bytes);
-    let payload = Payload::parse(host, json.trim_start_matches('\u{feff}'))?;
+    let payload = match Payload::parse(host, json.trim_start_matches('\u{feff}')) {
+        Err(_) if env.off => return Ok(()),
+        payload => payload?,
+    };
     *stage.lock() =
         Staged { host, event_name: payload.event_name.clone().unwrap_or_default(), reply: Reply::default() };
     let Some(mut visit) = Visit::open(handler.hook, env, payload, stage, started)? else { return Ok(()) };

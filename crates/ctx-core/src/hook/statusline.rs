@@ -22,6 +22,7 @@ pub fn statusline(env: &Env, json: &str) -> Result<Option<(Option<u64>, String)>
     let meter = &mut conversation.meter;
     (meter.model, meter.window) =
         (payload.model.clone().or(meter.model.take()), payload.window.or(meter.window));
+    meter.compact_window = meter::claude_compact_window(&workspace, meter);
     let reading = payload
         .reported_usage()
         .map(|used| Reading { used, point: meter::point(&workspace, &conversation, used) });

@@ -4,10 +4,14 @@ use anyhow::Result;
 
 use super::learn;
 use super::visit::Visit;
+use crate::base::host::Host;
 use crate::base::ids;
-use crate::capture::host;
-use crate::capture::thread::{record, shell_changes};
+use crate::capture::host::{self, launch};
+use crate::capture::thread::{jobs, mirror, record, shell_changes};
 use crate::store::journal::What;
+
+/// The milliseconds into a hook by which git must have answered.
+const GIT_PATIENCE: u64 = 650;
 
 pub fn turn(visit: &mut Visit) -> Result<()> {
     if visit.payload.from_subagent {
@@ -21,9 +25,24 @@ pub fn turn(visit: &mut Visit) -> Result<()> {
     }
     visit.step(|visit| visit.record(reply.into_iter().collect()));
     visit.catch_up();
-    // If git outlasts the deadline, the transcript need not be read again.
+    visit.step(note_background);
     visit.conversation.save()?;
     close_turn(visit)
+}
+
+/// What goes on after the turn: jobs, and prompts to come.
+fn note_background(visit: &mut Visit) -> Result<()> {
+    visit.conversation.scheduled =
+        visit.payload.scheduled_requests().iter().filter_map(What::fingerprint).collect();
+    let changes = match visit.payload.running_jobs() {
+        Some(running) => jobs::ended(&visit.conversation, |key| running.iter().any(|other| other == key)),
+        // Gemini's keys are process ids.
+        None if visit.payload.host == Host::Gemini => {
+            jobs::ended(&visit.conversation, |key| key.parse().is_ok_and(launch::is_running))
+        }
+        None => Vec::new(),
+    };
+    visit.record(changes).map(drop)
 }
 
 pub fn session(visit: &mut Visit) -> Result<()> {
@@ -31,7 +50,11 @@ pub fn session(visit: &mut Visit) -> Result<()> {
         return Ok(());
     }
     visit.catch_up();
-    visit.conversation.ended = Some(visit.workspace.env.now());
+    let now = visit.workspace.env.now();
+    if !visit.payload.client_stays() {
+        visit.step(|visit| jobs::end_all(&visit.workspace, &mut visit.conversation, now));
+    }
+    visit.conversation.ended = Some(now);
     visit.conversation.save()?;
     close_turn(visit)?;
     learn::at_end(visit)
@@ -40,7 +63,8 @@ pub fn session(visit: &mut Visit) -> Result<()> {
 fn close_turn(visit: &mut Visit) -> Result<()> {
     // Git takes longer than all the rest and seldom finds anything, so the ledger is saved meanwhile.
     let (workspace, conversation) = (visit.workspace.clone(), visit.conversation.clone());
-    let changed = std::thread::spawn(move || shell_changes::of_turn(&workspace, &conversation));
+    let deadline = visit.deadline(GIT_PATIENCE);
+    let changed = std::thread::spawn(move || shell_changes::of_turn(&workspace, &conversation, deadline));
     if visit.conversation.turn_started.take().is_some() {
         visit.conversation.seen = visit.workspace.env.now();
     }
@@ -50,11 +74,11 @@ fn close_turn(visit: &mut Visit) -> Result<()> {
         record_edits(visit, paths)?;
         visit.save_ledger()?;
     }
-    Ok(())
+    mirror::update(&visit.workspace, &visit.conversation)
 }
 
 pub fn notice_shell_changes(visit: &mut Visit) -> Result<()> {
-    let paths = shell_changes::of_turn(&visit.workspace, &visit.conversation)?;
+    let paths = shell_changes::of_turn(&visit.workspace, &visit.conversation, visit.deadline(GIT_PATIENCE))?;
     record_edits(visit, paths)
 }
 

@@ -1,20 +1,23 @@
 //! One call of a hook: its payload, its workspace, its conversation under lock, and its reply.
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use chrono::TimeDelta;
 
 use super::Hook;
 use super::runner::{SharedReply, guarded};
 use crate::base::client::Client;
+use crate::base::git::Repo;
 use crate::base::host::Host;
-use crate::capture::host::{self, Payload};
+use crate::capture::host::{self, Payload, Start, launch};
 use crate::capture::meter;
 use crate::capture::thread::record;
 use crate::ops::threads;
-use crate::store::faults;
-use crate::store::journal::{self, Event, What};
+use crate::store::journal::{self, Event, Origin, What};
 use crate::store::thread::{Conversation, Held, recent};
+use crate::store::{faults, off};
 use crate::{Env, Workspace};
 
 pub struct Visit<'a> {
@@ -22,6 +25,8 @@ pub struct Visit<'a> {
     pub payload: Payload<'a>,
     pub conversation: Held,
     hook: Hook,
+    /// The turn began while ctx was off.
+    is_paused: bool,
     stage: SharedReply,
     started: Instant,
 }
@@ -36,36 +41,101 @@ impl<'a> Visit<'a> {
         started: Instant,
     ) -> Result<Option<Self>> {
         let id = journal::id(&payload.session);
-        // A conversation stays where it began, wherever the agent then changes folder to.
-        let agent_dir = env.agent.project_dir.clone().filter(|_| payload.host != Host::Codex);
-        let known = Conversation::load(env, &id).map(|known| known.folder).filter(|folder| folder.exists());
-        let folder = known.or(agent_dir).or(payload.cwd.clone()).unwrap_or(env.cwd.clone());
-        let Some(workspace) = Workspace::open_if_on(&env.at(folder))? else { return Ok(None) };
+        let known = Conversation::load(env, &id);
+        let here = env.at(folder_of(env, &payload, known.as_ref()));
+        let opened = if env.off { None } else { Workspace::open_if_on(&here)? };
+        let Some(mut workspace) = opened else {
+            let is_first = hook == Hook::SessionStart
+                && known.is_none()
+                && matches!(payload.start(), Start::Fresh | Start::Clear);
+            off::pause(env, &id, known.map(|known| known.seen), is_first)?;
+            return off::note_settings(env).map(|()| None);
+        };
         if hook != Hook::PreTool
             && let Err(error) = threads::drain(&workspace)
         {
             faults::log(env, hook, &error)?;
         }
-        let mut conversation =
+        let conversation =
             Held::take(env, &id, || Ok(Conversation::new(&workspace, payload.host, &payload.session)))?;
-        if conversation.is_new()
-            || hook == Hook::SessionStart
-            || conversation.ended.is_some() && hook == Hook::PromptSubmit
-        {
-            (conversation.client, conversation.ended, conversation.replaced) =
-                (Client::of_hook(env, payload.host), None, false);
-            conversation.folder = workspace.root.clone();
-            conversation.meter.compact_window =
-                (payload.host == Host::Claude).then(|| meter::claude_compact_window(&workspace)).flatten();
-            recent::note(&workspace, &id, env.now())?;
+        // A clock that was set back stands just after the conversation's last event until it has caught up.
+        let latest = journal::last_activity(&journal::path(&workspace, &id))
+            .unwrap_or_default()
+            .max(conversation.seen);
+        if env.now() < latest {
+            workspace.env.fixed_time = Some(latest + TimeDelta::milliseconds(1));
         }
-        if !payload.from_subagent {
+        let is_paused = off::is_paused(env, &id)?;
+        let mut visit = Self { workspace, payload, conversation, hook, is_paused, stage, started };
+        visit.arrive(env)?;
+        Ok(Some(visit))
+    }
+
+    /// Brings the conversation's state up to what any hook can see.
+    fn arrive(&mut self, env: &Env) -> Result<()> {
+        let (hook, is_main) = (self.hook, !self.payload.from_subagent);
+        let is_prompt = hook == Hook::PromptSubmit && is_main;
+        let is_start = hook == Hook::SessionStart && is_main && self.payload.start() != Start::Compact;
+        if is_prompt || is_start {
+            off::note_settings(env)?;
+        }
+        if self.is_paused {
+            self.conversation.turn_started = None;
+            if is_start || (is_prompt && self.payload.request().is_some()) {
+                off::end_pause(env, &self.conversation.id)?;
+                self.is_paused = false;
+            }
+        }
+        let begins =
+            self.conversation.is_new() || is_start || (is_prompt && self.conversation.ended.is_some());
+        let has_moved = self.conversation.folder != self.workspace.root;
+        if has_moved {
+            let left = std::mem::replace(&mut self.conversation.folder, self.workspace.root.clone());
+            let (checkouts, entered) = (&mut self.conversation.checkouts, self.workspace.root.clone());
+            checkouts.retain(|known| ![&left, &entered].contains(&known));
+            checkouts.extend([left, entered]);
+        }
+        if begins {
+            self.begin(env)?;
+        }
+        if (begins || has_moved || hook == Hook::SessionStart) && !self.conversation.scripted {
+            recent::note(&self.workspace, &self.conversation.id, env.now())?;
+        }
+        if is_main {
+            let (payload, conversation) = (&self.payload, &mut *self.conversation);
             payload.transcript.iter().for_each(|path| conversation.transcript.follow(path));
             let meter = &mut conversation.meter;
+            let is_new_model = payload.model.is_some() && payload.model != meter.model;
             (meter.model, meter.window) =
                 (payload.model.clone().or(meter.model.take()), payload.window.or(meter.window));
+            if payload.host == Host::Claude && (begins || is_prompt || is_new_model) {
+                meter.compact_window = meter::claude_compact_window(&self.workspace, meter);
+            }
         }
-        Ok(Some(Self { workspace, payload, conversation, hook, stage, started }))
+        Ok(())
+    }
+
+    /// An agent's process takes the conversation up.
+    fn begin(&mut self, env: &Env) -> Result<()> {
+        let (is_new, start) = (self.conversation.is_new(), self.payload.start());
+        let conversation = &mut *self.conversation;
+        (conversation.client, conversation.ended, conversation.replaced) =
+            (Client::of_hook(env, self.payload.host), None, false);
+        conversation.scripted_run = launch::is_scripted(env, &self.payload);
+        conversation.scripted = conversation.scripted_run && (is_new || conversation.scripted);
+        if is_new && start == Start::Fork {
+            off::inherit(env, &conversation.id, None)?;
+        }
+        let earlier = conversation.client.map(|client| recent::of_client(env, client)).unwrap_or_default();
+        if let Some(previous) = earlier.into_iter().next().filter(|previous| previous.id != conversation.id) {
+            // However many conversations came between, the start hook finds this one among the recent.
+            if previous.folder == conversation.folder && !previous.scripted && start != Start::Fresh {
+                recent::note(&self.workspace, &previous.id, env.now())?;
+            }
+            conversation.jobs.extend(previous.jobs);
+            conversation.scheduled = previous.scheduled;
+        }
+        recent::note_client(env, conversation)
     }
 
     /// Runs a step whose failure is logged and does not stop the others.
@@ -98,7 +168,22 @@ impl<'a> Visit<'a> {
     }
 
     /// Stores what this hook saw, and returns it as stored: redacted, and without what was known.
-    pub fn record(&mut self, whats: Vec<What>) -> Result<Vec<Event>> {
+    pub fn record(&mut self, mut whats: Vec<What>) -> Result<Vec<Event>> {
+        if self.is_paused {
+            return Ok(Vec::new());
+        }
+        for what in &mut whats {
+            let is_scheduled =
+                what.fingerprint().is_some_and(|words| self.conversation.scheduled.contains(&words));
+            match what {
+                What::Request { origin, .. } if is_scheduled => *origin = Origin::Scheduled,
+                What::Request { origin, .. } if self.conversation.scripted_run => *origin = Origin::Scripted,
+                What::Summary { text } if off::has_missed(&self.workspace.env, &self.conversation.id)? => {
+                    text.clear()
+                }
+                _ => {}
+            }
+        }
         let now = self.workspace.env.now();
         let key = self.payload.key().unwrap_or_else(crate::base::ids::random);
         let events = whats.into_iter().map(|what| host::event(&key, now, what)).collect();
@@ -119,4 +204,19 @@ impl<'a> Visit<'a> {
         self.conversation.told.clear();
         self.conversation.requests_in_window = 0;
     }
+}
+
+/// A conversation stays where it began, wherever the agent then changes folder to, unless that is another worktree of
+/// the same repository.
+fn folder_of(env: &Env, payload: &Payload, known: Option<&Conversation>) -> PathBuf {
+    let agent_dir = env.agent.project_dir.clone().filter(|_| payload.host != Host::Codex);
+    let known = known.map(|known| known.folder.clone()).filter(|folder| folder.exists());
+    let home = known.or(agent_dir).or(payload.cwd.clone()).unwrap_or(env.cwd.clone());
+    let entered = || {
+        let cwd = payload.cwd.as_ref().filter(|cwd| **cwd != home && !payload.from_subagent)?;
+        let (there, here) =
+            (Repo::discover(&cwd.canonicalize().ok()?)?, Repo::discover(&home.canonicalize().ok()?)?);
+        (there.common_dir == here.common_dir && there.worktree != here.worktree).then_some(there.worktree)
+    };
+    entered().unwrap_or(home)
 }

@@ -4,6 +4,7 @@ pub mod faults;
 pub mod journal;
 pub mod memory;
 pub mod note;
+pub mod off;
 pub mod outbox;
 pub mod queries;
 pub mod records;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use ctx_core::store::journal;
-use ctx_core::store::thread::Conversation;
+use ctx_core::store::thread::{Conversation, recent};
 use ctx_core::{Env, Workspace};
 
 /// Stands for a session that cannot be named. The core then knows that a model is asking, and goes by the process.
@@ -24,6 +24,8 @@ impl Launch {
         // The server outlives the session that started it, whether by a clear or by resuming another.
         let is_current = |session: &String| known(session).is_some_and(|known| known.ended.is_none());
         let session = session.or_else(|| self.env.agent.session.clone().filter(is_current));
+        let successor = || self.env.agent.session.as_ref().and_then(|_| recent::of_ancestor(&self.env));
+        let session = session.or_else(|| successor().map(|conversation| conversation.session));
 
         // A call is answered where the hooks have the conversation.
         let its_folder =

@@ -100,6 +100,26 @@ impl<'a> Payload<'a> {
         super::request(&self.fields.text("prompt"))
     }
 
+    /// The keys of all jobs in the background, where the agent lists them.
+    pub fn running_jobs(&self) -> Option<Vec<String>> {
+        let tasks = Some(self.fields.get("background_tasks")).filter(|tasks| tasks.0.starts_with('['))?;
+        let is_running = |task: &Json| matches!(&*task.get("status").text(), "running" | "pending" | "");
+        Some(
+            tasks.items().into_iter().filter(is_running).filter_map(|task| task.get("id").string()).collect(),
+        )
+    }
+
+    /// The prompts that the agent will send itself later.
+    pub fn scheduled_requests(&self) -> Vec<What> {
+        let crons = self.fields.get("session_crons").items();
+        crons.into_iter().filter_map(|cron| super::request(&cron.get("prompt").text())).collect()
+    }
+
+    /// Whether the agent's process outlives the conversation that is ending. Codex does not say.
+    pub fn client_stays(&self) -> bool {
+        matches!(&*self.fields.text("reason"), "clear" | "resume")
+    }
+
     pub fn closing_reply(&self) -> Option<What> {
         let text = ["last_assistant_message", "prompt_response"]
             .into_iter()

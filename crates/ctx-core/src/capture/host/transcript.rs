@@ -24,6 +24,32 @@ pub struct TranscriptHead {
     pub forked_from: Option<String>,
     /// If set, `session` names the parent, and only the work counts, not the talk.
     pub is_subagent: bool,
+    /// A program began it, as with `claude -p`.
+    pub scripted: bool,
+}
+
+/// What a row says of the conversation's shape. `row` is the same each time that the row is read.
+#[derive(Clone, Debug)]
+pub enum Mark {
+    /// A turn starts. One that starts at the place of an earlier turn takes back that turn and all since.
+    Turn {
+        row: String,
+        place: String,
+        at: Option<Time>,
+    },
+    /// The turns from this position in the history on are taken back.
+    BackToOrdinal {
+        ordinal: u64,
+        at: Time,
+    },
+    BackByTurns {
+        count: u64,
+        at: Time,
+    },
+    /// The history is a copy of this session's.
+    CopiedFrom(String),
+    /// The agent works in this checkout from here on.
+    Entered(PathBuf),
 }
 
 /// `None` if the file holds no conversation.
@@ -76,21 +102,31 @@ impl TranscriptReader {
         match host {
             Host::Claude => Self::Claude(claude::transcript::ClaudeRows::new(skip_copied)),
             Host::Codex => Self::Codex(codex::transcript::CodexRows::new(cwd)),
-            Host::Gemini => Self::Gemini(gemini::transcript::GeminiRows),
+            Host::Gemini => Self::Gemini(Default::default()),
         }
     }
 
+    /// An event from a row that has no time gets the default one.
     pub fn line(&mut self, line: &[u8], events: &mut Vec<Event>) {
         // The check for valid text is several times faster than the repair.
         let line = str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Into::into);
         for row in Object::records(line.trim_start_matches('\u{feff}')) {
-            let Ok(at) = row.text("timestamp").parse() else { continue };
+            let at = row.text("timestamp").parse().unwrap_or_default();
             match self {
                 Self::Claude(reader) => reader.row(&row, at, events),
                 Self::Codex(reader) => reader.row(&row, at, events),
                 Self::Gemini(reader) => reader.row(&row, at, events),
             }
         }
+    }
+
+    /// The marks in the lines read since the last call.
+    pub fn take_marks(&mut self) -> Vec<Mark> {
+        std::mem::take(match self {
+            Self::Claude(reader) => &mut reader.marks,
+            Self::Codex(reader) => &mut reader.marks,
+            Self::Gemini(reader) => &mut reader.marks,
+        })
     }
 
     /// Whether a new reader could go on from here and miss nothing.

@@ -1,23 +1,24 @@
 //! Fills a conversation's journal: from hook payloads as things happen, and from the transcript for what they miss.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{link, recover};
+use super::pass::{Pass, Wanted};
+use super::{jobs, link, mirror, recover};
 use crate::Workspace;
+use crate::base::files;
 use crate::base::host::Host;
-use crate::base::{files, lines};
-use crate::capture::host::TranscriptReader;
+use crate::capture::host;
 use crate::store::journal::{self, Event, JournalWriter, What};
 use crate::store::thread::{Conversation, Held};
 
 /// How far back a hook looks for an event that is delivered twice.
-const REDELIVERY_REACH: u64 = 32 << 10;
+pub(super) const REDELIVERY_REACH: u64 = 32 << 10;
 /// A hook reads this much of a transcript's start and end, and leaves a gap between them for `import`.
-const HOOK_HEAD: u64 = 1 << 20;
-const HOOK_TAIL: u64 = 11 << 20;
+pub(super) const HOOK_HEAD: u64 = 1 << 20;
+pub(super) const HOOK_TAIL: u64 = 11 << 20;
 const AWAITED_LIMIT: usize = 40;
 
 /// What a pass over a transcript found.
@@ -45,7 +46,9 @@ pub fn record(workspace: &Workspace, conversation: &mut Held, events: Vec<Event>
     )?;
     let mut stored = Vec::new();
     for event in events {
-        stored.extend(writer.add(event)?);
+        if jobs::is_own(workspace, conversation, &event)? {
+            stored.extend(writer.add(event)?);
+        }
     }
     writer.flush()?;
     if changes_state {
@@ -55,28 +58,74 @@ pub fn record(workspace: &Workspace, conversation: &mut Held, events: Vec<Event>
     awaited.extend(stored.iter().filter_map(|event| event.what.fingerprint()));
     awaited.drain(..awaited.len().saturating_sub(AWAITED_LIMIT));
     for event in &stored {
-        link::notice(workspace, conversation, event)?;
+        notice(workspace, conversation, event)?;
     }
     Ok(stored)
+}
+
+/// Keeps the conversation's state in step with an event of its journal.
+pub(super) fn notice(workspace: &Workspace, conversation: &mut Held, event: &Event) -> Result<()> {
+    match &event.what {
+        What::Job { key, running: true, .. } => {
+            let id = conversation.id.clone();
+            conversation.jobs.insert(key.clone(), id);
+        }
+        What::Job { key, .. } => drop(conversation.jobs.remove(key)),
+        // These say nothing of which thread the conversation is in.
+        What::Title { .. } | What::Rewound { .. } => {}
+        what => {
+            if let What::Edit { path } = what {
+                mirror::notice(workspace, conversation, path);
+            }
+            link::notice(workspace, conversation, event)?;
+        }
+    }
+    Ok(())
+}
+
+/// Changes events that are already stored.
+pub(super) fn amend(
+    workspace: &Workspace,
+    conversation: &mut Held,
+    change: impl Fn(usize, &mut Event),
+) -> Result<()> {
+    let path = journal::path(workspace, &conversation.id);
+    journal::rewrite(&path, change)?;
+    conversation.transcript.reset_journal();
+    conversation.transcript.noticed = length(&path);
+    conversation.save()
 }
 
 /// Reads what is new in the transcript, in a time that does not grow with its size.
 pub fn catch_up(workspace: &Workspace, conversation: &mut Held) -> Result<Tally> {
     recover::run(workspace, conversation)?;
     // Gemini's hooks and transcript share no ids, and its hooks miss nothing.
-    if std::mem::replace(&mut conversation.transcript.hooked, true) && conversation.host == Host::Gemini {
-        return Ok(Tally::default());
+    let is_covered =
+        std::mem::replace(&mut conversation.transcript.hooked, true) && conversation.host == Host::Gemini;
+    let mut tally = Tally::default();
+    if let Some((path, unread)) = unread(conversation) {
+        let mut pass =
+            Pass::open(workspace, conversation, if is_covered { Wanted::Shape } else { Wanted::All })?;
+        let mut from = unread.start;
+        if unread.end - from > HOOK_HEAD + HOOK_TAIL {
+            let reached = pass.read_on(&path, from..from + HOOK_HEAD, false)?;
+            from = (unread.end - HOOK_TAIL).max(reached);
+            pass.conversation.transcript.gaps.push(reached..from);
+        }
+        let reached = pass.read_on(&path, from..u64::MAX, false)?;
+        tally = pass.finish(Some(reached))?;
     }
-    let Some((path, unread)) = unread(conversation) else { return Ok(Tally::default()) };
-    let mut pass = Pass::open(workspace, conversation)?;
-    let mut from = unread.start;
-    if unread.end - from > HOOK_HEAD + HOOK_TAIL {
-        let reached = pass.read(&path, from..from + HOOK_HEAD, false)?;
-        from = (unread.end - HOOK_TAIL).max(reached);
-        pass.conversation.transcript.gaps.push(reached..from);
+    // Codex names the rollout that a rewind starts only at the next prompt, which may never come.
+    if let (Host::Codex, Some(path), false) =
+        (conversation.host, conversation.transcript.path.clone(), conversation.forgotten)
+    {
+        for later in host::later_rollouts(&path, &conversation.session, workspace.env.now()) {
+            let mut pass = Pass::open(workspace, conversation, Wanted::Shape)?;
+            pass.read_apart(&later, 0..1, Wanted::Shape)?;
+            pass.finish(None)?;
+        }
     }
-    let reached = pass.read(&path, from..u64::MAX, false)?;
-    pass.finish(reached)
+    Ok(tally)
 }
 
 /// Reads all that is unread of a transcript and of its subagents' transcripts, gaps included.
@@ -100,17 +149,17 @@ pub fn import(workspace: &Workspace, conversation: &mut Held, path: &Path) -> Re
     let from = unread.map_or(conversation.transcript.offset, |unread| unread.start);
     let is_over = !conversation.transcript.hooked || !conversation.is_live(workspace.env.now());
     conversation.transcript.reset_journal();
-    let mut pass = Pass::open(workspace, conversation)?;
+    let mut pass = Pass::open(workspace, conversation, Wanted::All)?;
     for gap in gaps {
-        pass.read(path, gap.clone(), true)?;
+        pass.read_apart(path, gap.clone(), Wanted::All)?;
         pass.read_work_across(path, gap.start)?;
         pass.read_work_across(path, gap.end)?;
     }
-    let reached = pass.read(path, from..u64::MAX, is_over)?;
+    let reached = pass.read_on(path, from..u64::MAX, is_over)?;
     for subagent in files::list(&path.with_extension("").join("subagents"), "jsonl") {
-        pass.read(&subagent, 0..u64::MAX, true)?;
+        pass.read_apart(&subagent, 0..u64::MAX, Wanted::Work)?;
     }
-    pass.finish(reached)
+    pass.finish(Some(reached))
 }
 
 /// Adds the work, and not the talk, of a subagent that has a transcript of its own.
@@ -118,12 +167,11 @@ pub fn import_subagent(workspace: &Workspace, parent: &mut Held, path: &Path) ->
     if parent.forgotten {
         return Ok(Tally::default());
     }
+    recover::run(workspace, parent)?;
     parent.transcript.reset_journal();
-    let mut pass = Pass::open(workspace, parent)?;
-    pass.work_only = true;
-    pass.read(path, 0..u64::MAX, true)?;
-    pass.writer.flush()?;
-    Ok(pass.tally)
+    let mut pass = Pass::open(workspace, parent, Wanted::Work)?;
+    pass.read_apart(path, 0..u64::MAX, Wanted::Work)?;
+    pass.finish(None)
 }
 
 fn unread(conversation: &Conversation) -> Option<(PathBuf, Range<u64>)> {
@@ -134,121 +182,4 @@ fn unread(conversation: &Conversation) -> Option<(PathBuf, Range<u64>)> {
 
 pub fn length(path: &Path) -> u64 {
     path.metadata().map_or(0, |metadata| metadata.len())
-}
-
-struct Pass<'a> {
-    workspace: &'a Workspace,
-    conversation: &'a mut Held,
-    writer: JournalWriter,
-    /// A copy, because after a failed pass the same rows are read again.
-    awaited: Vec<String>,
-    skip_copied: bool,
-    work_only: bool,
-    tally: Tally,
-}
-
-impl<'a> Pass<'a> {
-    fn open(workspace: &'a Workspace, conversation: &'a mut Held) -> Result<Self> {
-        let from = conversation.transcript.journal_offset.saturating_sub(REDELIVERY_REACH);
-        let mut writer =
-            JournalWriter::open(journal::path(workspace, &conversation.id), conversation.header(), from)?;
-        if let Some(parent) =
-            conversation.forked_from.as_ref().filter(|_| conversation.transcript.offset == 0)
-        {
-            writer.know(&journal::path(workspace, parent), 0)?;
-        }
-        let skip_copied = conversation.forked_from.is_some();
-        let awaited = conversation.transcript.awaited.clone();
-        Ok(Self {
-            workspace,
-            conversation,
-            writer,
-            awaited,
-            skip_copied,
-            work_only: false,
-            tally: Tally::default(),
-        })
-    }
-
-    /// Reads the lines that start in `range`, and returns where a later pass must go on.
-    fn read(&mut self, path: &Path, range: Range<u64>, turn_is_over: bool) -> Result<u64> {
-        let mut reader =
-            TranscriptReader::new(self.conversation.host, &self.conversation.folder, self.skip_copied);
-        let (mut events, mut position, mut settled, mut stored) =
-            (Vec::new(), range.start, range.start, Ok(()));
-        let end = lines::forward(path, range.start, |line| {
-            match line {
-                Some(line) => reader.line(line, &mut events),
-                None => self.tally.lines_too_long += 1,
-            }
-            // The true length of a skipped line is unknown here. Too early an offset only means reading again.
-            position += line.map_or(lines::LINE_LIMIT, |line| line.len() as u64);
-            if reader.is_settled() && line.is_some_and(|line| line.ends_with(b"\n")) {
-                settled = position;
-            }
-            stored = self.store(&mut events);
-            if stored.is_ok() && position < range.end {
-                ControlFlow::Continue(())
-            } else {
-                ControlFlow::Break(())
-            }
-        })?;
-        stored?;
-        // A call that never got its result must not hold the bookmark back for ever.
-        let reached = if reader.is_settled() || turn_is_over || end - settled.min(end) > HOOK_TAIL / 2 {
-            end
-        } else {
-            settled
-        };
-        reader.finish(turn_is_over, &mut events);
-        self.store(&mut events)?;
-        Ok(reached)
-    }
-
-    /// Stores the tool calls that lie before an edge of a gap and have their results after it.
-    fn read_work_across(&mut self, path: &Path, edge: u64) -> Result<()> {
-        let counted = self.tally.lines_too_long;
-        self.work_only = true;
-        let read =
-            self.read(path, edge.saturating_sub(lines::LINE_LIMIT + HOOK_HEAD)..edge + HOOK_HEAD, true);
-        (self.work_only, self.tally.lines_too_long) = (false, counted);
-        read.map(drop)
-    }
-
-    fn store(&mut self, events: &mut Vec<Event>) -> Result<()> {
-        for mut event in events
-            .drain(..)
-            .filter(|event| !self.work_only || matches!(event.what, What::Edit { .. } | What::Command { .. }))
-        {
-            if let (What::Edit { path }, Some(former)) = (&mut event.what, &self.conversation.former_folder)
-                && let Ok(relative) = Path::new(path).strip_prefix(former)
-            {
-                *path = relative.to_string_lossy().into_owned();
-            }
-            let is_old = self.conversation.transcript.stored_before.is_some_and(|time| event.at < time);
-            let fingerprint =
-                if self.awaited.is_empty() && !is_old { None } else { self.writer.fingerprint(&event.what) };
-            if let Some(index) = self.awaited.iter().position(|awaited| Some(awaited) == fingerprint.as_ref())
-            {
-                self.awaited.remove(index);
-            } else if !(is_old && fingerprint.is_some())
-                && let Some(event) = self.writer.add(event)?
-            {
-                self.tally.events += 1;
-                link::notice(self.workspace, self.conversation, &event)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn finish(mut self, reached: u64) -> Result<Tally> {
-        self.writer.flush()?;
-        let journal_length = length(&journal::path(self.workspace, &self.conversation.id));
-        let bookmark = &mut self.conversation.transcript;
-        if bookmark.path.as_deref().is_some_and(|path| length(path) == reached) {
-            bookmark.journal_offset = journal_length;
-        }
-        (bookmark.offset, bookmark.noticed, bookmark.awaited) = (reached, journal_length, self.awaited);
-        Ok(self.tally)
-    }
 }

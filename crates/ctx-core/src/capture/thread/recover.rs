@@ -34,5 +34,5 @@ pub fn run(workspace: &Workspace, conversation: &mut Held) -> Result<()> {
         }
     }
     conversation.transcript.awaited.extend(events.iter().filter_map(|event| event.what.fingerprint()));
-    events.iter().try_for_each(|event| link::notice(workspace, conversation, event))
+    events.iter().try_for_each(|event| record::notice(workspace, conversation, event))
 }

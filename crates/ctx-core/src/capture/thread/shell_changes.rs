@@ -1,7 +1,7 @@
 //! Finds the files that a turn changed through the shell, which no agent reports.
 
 use std::os::unix::fs::MetadataExt;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
 
@@ -17,7 +17,8 @@ const MOST_FILES: usize = 200;
 /// File times come from a coarser clock than the hook's.
 const CLOCK_STEP: Duration = Duration::from_millis(10);
 
-pub fn of_turn(workspace: &Workspace, conversation: &Conversation) -> Result<Vec<String>> {
+/// Nothing, if git has not answered by the deadline.
+pub fn of_turn(workspace: &Workspace, conversation: &Conversation, deadline: Instant) -> Result<Vec<String>> {
     let (Some(repo), Some(started)) = (&workspace.repo, conversation.turn_started) else {
         return Ok(Vec::new());
     };
@@ -37,7 +38,11 @@ pub fn of_turn(workspace: &Workspace, conversation: &Conversation) -> Result<Vec
     if !ran {
         return Ok(Vec::new());
     }
-    let mut paths = repo.dirty_paths()?;
+    let repo = repo.until(deadline);
+    let mut paths = match repo.dirty_paths() {
+        Err(_) if Instant::now() >= deadline => return Ok(Vec::new()),
+        paths => paths?,
+    };
     if committed {
         let log = repo
             .log(Log { limit: 20, since: Some(started.into()), without_merges: true, ..Log::default() })

@@ -151,6 +151,14 @@ impl What {
         Some(crate::base::ids::hash(&[kind].into_iter().chain(words).collect::<Vec<_>>()))
     }
 
+    /// Takes back words, a plan or a to-do. What was done stays done.
+    pub fn rewind(&mut self) {
+        if !matches!(self, Self::Edit { .. } | Self::Command { .. } | Self::Job { .. } | Self::Rewound { .. })
+        {
+            *self = Self::Rewound { was: Box::new(self.clone()) };
+        }
+    }
+
     /// Every piece of free text in the event.
     pub fn texts_mut(&mut self) -> Vec<&mut String> {
         match self {

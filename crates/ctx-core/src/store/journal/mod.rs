@@ -1,4 +1,4 @@
-//! A conversation's journal: what the hooks saw, redacted, as versioned JSON Lines that only grow.
+//! A conversation's journal: what the hooks saw, redacted, as versioned JSON Lines.
 
 mod event;
 mod writer;
@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::Workspace;
-use crate::base::{ids, lines};
+use crate::base::{files, ids, lines};
 
 pub use event::{Event, Header, Origin, Todo, TodoStatus, VERSION, What};
 pub use writer::JournalWriter;
@@ -53,6 +53,23 @@ pub fn read_some(path: &Path, offset: u64, mut bytes: usize, mut visit: impl FnM
             visit(event);
         }
         if bytes > 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    })
+}
+
+/// Replaces the journal in one step. `change` gets each event with its index. The caller holds the conversation's lock.
+pub fn rewrite(path: &Path, change: impl Fn(usize, &mut Event)) -> Result<()> {
+    files::replace_with(path, |file| {
+        let (mut written, mut index) = (writeln!(file, "{}", serde_json::to_string(&header(path)?)?), 0);
+        read(path, 0, |mut event| {
+            change(index, &mut event);
+            index += 1;
+            if written.is_ok() {
+                written = serde_json::to_writer(&mut *file, &event)
+                    .map_err(Into::into)
+                    .and_then(|()| file.write_all(b"\n"));
+            }
+        })?;
+        Ok(written?)
     })
 }
 

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use ctx_text::redact::redact;
+use ctx_text::redact::{prints_secret, redact};
 use ctx_text::{command, output, text};
 use rustc_hash::FxHashSet;
 use serde::de::IgnoredAny;
@@ -16,6 +16,7 @@ use crate::base::{files, lines};
 
 const EVENT_START: &[u8] = br#"{"id":""#;
 const ID_LENGTH: usize = 12;
+const WORDS_LIMIT: usize = 20_000;
 
 /// Its caller holds the conversation's lock.
 pub struct JournalWriter {
@@ -111,21 +112,56 @@ fn clean(what: &mut What, folder: &Path) -> bool {
             if command::only_looks(command) {
                 return false;
             }
-            if command::is_test(command) && output::reports_failed_tests(output) {
-                *ok = Some(false);
+            *output = if prints_secret(command) {
+                String::new()
+            } else {
+                redact(&text::printable(output)).into_owned()
+            };
+            let is_test = command::is_test(command);
+            let evidence = output::test_evidence(command, *ok, output).filter(|_| is_test).map(str::to_owned);
+            if is_test {
+                // A line that failed is kept as failed, even if it may not have been its tests that did.
+                *ok = output::test_result(command, *ok, output).or(ok.filter(|ok| !ok));
             }
-            *output = output::telling_part(&redact(&text::printable(output)), *ok == Some(false));
+            *output =
+                text::clip_middle(&output::telling_part(output, *ok == Some(false)), 1_250).into_owned();
+            if let Some(line) =
+                evidence.filter(|line| !output.lines().any(|kept| kept == text::one_line(line)))
+            {
+                *output = format!("{output}\n{line}");
+            }
             1_500
         }
+        What::Request { text, .. } if text.contains("<pasted>") => {
+            *text = with_pastes_clipped(&redact(&text::printable(text)));
+            2 * WORDS_LIMIT
+        }
+        What::Job { .. } | What::Title { .. } => 300,
         What::Remark { text } if text.len() < 40 => return false,
         What::Remark { .. } => 1_500,
         What::Summary { .. } | What::Plan { .. } => 40_000,
-        _ => 20_000,
+        _ => WORDS_LIMIT,
     };
     for piece in what.texts_mut() {
         *piece = text::clip_middle(redact(&text::printable(piece)).trim(), limit).into_owned();
     }
     !matches!(what, What::Request { text, .. } | What::Reply { text } if text.is_empty())
+}
+
+/// Long pastes are cut one by one, so that the typed words between them and their tags stay.
+fn with_pastes_clipped(request: &str) -> String {
+    let share = WORDS_LIMIT / request.matches("<pasted>").count().max(1);
+    let mut pieces = request.split("<pasted>");
+    let mut kept = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece.split_once("</pasted>") {
+            Some((paste, typed)) => {
+                kept.extend(["<pasted>", &text::clip_middle(paste, share), "</pasted>", typed])
+            }
+            None => kept.extend(["<pasted>", piece]),
+        }
+    }
+    kept
 }
 
 /// Makes a path relative to the folder, also when the agent reached it through a link.

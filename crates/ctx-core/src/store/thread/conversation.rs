@@ -31,6 +31,10 @@ pub struct Conversation {
     pub folder: PathBuf,
     /// What `folder` was called when an imported conversation took place, if that is gone.
     pub former_folder: Option<PathBuf>,
+    /// The worktrees that it has left or entered.
+    pub checkouts: Vec<PathBuf>,
+    /// For a conversation in a plain folder, the repositories under it that it has edited.
+    pub edited_repos: Vec<PathBuf>,
     pub branch: Option<String>,
     pub started: Time,
     /// The last start, prompt or stop.
@@ -49,6 +53,12 @@ pub struct Conversation {
     pub forked_from: Option<String>,
     /// A program runs it, as with `claude -p`. It joins no thread of the user's and is offered to nobody.
     pub scripted: bool,
+    /// A program runs it at present, though the user may have begun it.
+    pub scripted_run: bool,
+    /// Fingerprints of the prompts that the agent will send itself.
+    pub scheduled: Vec<String>,
+    /// The keys of its client's background jobs, each with the conversation that started it.
+    pub jobs: BTreeMap<String, String>,
     /// The uncommitted files of other threads, each with its thread. An early edit of one joins that thread.
     pub left_by_others: BTreeMap<String, String>,
     /// How many edits have been compared with those.
@@ -92,6 +102,16 @@ impl Conversation {
     pub fn header(&self) -> Header {
         let Self { host, session, folder, branch, started, .. } = self.clone();
         Header { journal: journal::VERSION, host, session, folder, branch, started }
+    }
+
+    /// Where the turns of its transcript are listed, to tell a rewind by.
+    pub fn turns_path(&self, env: &Env) -> PathBuf {
+        folder(env, &self.id).join("turns.json")
+    }
+
+    /// The session of its copy in a repository that it edited from a plain folder.
+    pub fn mirror_session(&self, repo: &Path) -> String {
+        format!("{} in {}", self.session, repo.display())
     }
 
     /// Drops the words that the state has taken from prompts and notes.
@@ -176,6 +196,8 @@ pub struct Bookmark {
     pub offset: u64,
     /// The journal's length when everything before `offset` had been stored.
     pub journal_offset: u64,
+    /// The latest time before `offset`.
+    pub clock: Time,
     pub gaps: Vec<Range<u64>>,
     /// Fingerprints of words that hooks have stored and the transcript has yet to show. Not every agent gives them an
     /// id that both share.
@@ -190,10 +212,12 @@ pub struct Bookmark {
 
 impl Bookmark {
     pub fn follow(&mut self, path: &Path) {
-        if self.path.as_deref() != Some(path) {
-            (self.path, self.offset, self.journal_offset, self.gaps) =
-                (Some(path.to_owned()), 0, 0, Vec::new());
+        // Claude Code moves the transcript when it enters a worktree.
+        let has_moved = |known: &Path| known.file_name() == path.file_name() && !known.exists();
+        if !self.path.as_deref().is_some_and(|known| known == path || has_moved(known)) {
+            (self.offset, self.journal_offset, self.clock, self.gaps) = Default::default();
         }
+        self.path = Some(path.to_owned());
     }
 
     /// After a rewrite of the journal, its old length means nothing.

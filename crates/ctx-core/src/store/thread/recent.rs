@@ -7,14 +7,16 @@ use anyhow::{Context, Result};
 use chrono::TimeDelta;
 
 use crate::base::client::Client;
+use crate::base::git::Repo;
 use crate::base::{files, ids, lines};
 use crate::store::journal;
 use crate::store::thread::Conversation;
-use crate::{Time, Workspace};
+use crate::{Env, Time, Workspace};
 
 pub const RECENT: TimeDelta = TimeDelta::days(14);
 
 const RECENT_LIMIT: usize = 60;
+const CLIENT_LIMIT: usize = 4;
 
 fn recent_log(workspace: &Workspace) -> PathBuf {
     workspace.store().join("recent").join(ids::hash(&[&workspace.root.to_string_lossy()]))
@@ -51,22 +53,43 @@ pub fn conversations(workspace: &Workspace) -> Vec<Conversation> {
     ids(workspace).iter().filter_map(|id| Conversation::load(&workspace.env, id)).collect()
 }
 
-/// The conversation whose agent runs this command or this MCP server.
+fn client_log(env: &Env, client: Client) -> PathBuf {
+    env.store.join("clients").join(client.pid.to_string())
+}
+
+/// Makes it the latest conversation of its agent's process.
+pub fn note_client(env: &Env, conversation: &Conversation) -> Result<()> {
+    let Some(client) = conversation.client else { return Ok(()) };
+    let earlier =
+        of_client(env, client).into_iter().map(|known| known.id).filter(|id| *id != conversation.id);
+    let ids: Vec<_> = [conversation.id.clone()].into_iter().chain(earlier).take(CLIENT_LIMIT).collect();
+    files::replace_unsynced(&client_log(env, client), ids.join("\n"))
+}
+
+/// The latest conversations of an agent's process, in any folder, the last started first.
+pub fn of_client(env: &Env, client: Client) -> Vec<Conversation> {
+    let ids = files::read_text(&client_log(env, client)).ok().flatten().unwrap_or_default();
+    let known = ids.lines().filter_map(|id| Conversation::load(env, id));
+    known.filter(|known| known.client.is_some_and(|known| known.is(client))).collect()
+}
+
+/// The open conversation of the agent that this process descends from. A long-lived child of the agent keeps the
+/// session id and the folder that it started with.
+pub fn of_ancestor(env: &Env) -> Option<Conversation> {
+    let is_open = |other: &Conversation| other.ended.is_none() && !other.replaced;
+    Client::ancestors().find_map(|client| of_client(env, client).into_iter().find(is_open))
+}
+
+/// The conversation whose agent runs this command or this MCP server, in any worktree of the repository.
 pub fn caller(workspace: &Workspace) -> Option<Conversation> {
     let env = &workspace.env;
-    let named = env.agent.session.as_ref().and_then(|session| Conversation::load(env, &journal::id(session)));
-    if let Some(named) = named.filter(|named| !named.replaced && named.folder == workspace.root) {
-        return Some(named);
-    }
-    // A long-lived child of the agent keeps the session id that it started with, so go by the process.
-    let open: Vec<_> = conversations(workspace)
-        .into_iter()
-        .filter(|other| other.client.is_some() && other.ended.is_none() && !other.replaced)
-        .collect();
-    let of_client = |client: Client| {
-        open.iter()
-            .filter(|other| other.client.is_some_and(|known| known.is(client)))
-            .max_by_key(|other| other.seen)
+    let is_here = |known: &Conversation| {
+        let is_checkout = |repo: &Repo| {
+            Repo::discover(&known.folder).is_some_and(|other| other.common_dir == repo.common_dir)
+        };
+        !known.replaced
+            && (known.folder == workspace.root || workspace.repo.as_ref().is_some_and(is_checkout))
     };
-    (!open.is_empty()).then(|| Client::ancestors().find_map(of_client).cloned()).flatten()
+    let named = env.agent.session.as_ref().and_then(|session| Conversation::load(env, &journal::id(session)));
+    named.filter(is_here).or_else(|| of_ancestor(env).filter(is_here))
 }

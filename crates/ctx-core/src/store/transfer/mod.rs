@@ -23,8 +23,10 @@ impl Workspace {
     /// `None`, with nothing registered or written, where the user has switched ctx off.
     pub fn open_if_on(env: &Env) -> Result<Option<Self>> {
         let config = Config::load(env)?;
-        let is_on = config.is_on_in(&env.cwd.canonicalize().unwrap_or_else(|_| env.cwd.clone()));
-        is_on.then(|| Self::open_with(env, config)).transpose()
+        if Self::is_off(env, &config) {
+            return Ok(None);
+        }
+        Ok(Some(Self::open_with(env, config)?).filter(|workspace| workspace.off_folder().is_none()))
     }
 
     fn open_with(env: &Env, config: Config) -> Result<Self> {

@@ -1,9 +1,10 @@
 //! Claude Code's tools and commands.
 
+mod queue;
 pub mod transcript;
 
 use super::json::Json;
-use super::{Tool, Use, between, todo_status, todos};
+use super::{Tool, Use, between, job_ended, todo_status, todos};
 use crate::store::journal::{Todo, What};
 
 pub fn tool_use(tool: &Tool) -> Use {
@@ -38,12 +39,18 @@ pub fn tool_events(tool: &Tool) -> Vec<What> {
     match tool_use(tool) {
         Use::Run(command) => {
             let result = tool.result.object();
-            let ok = result.get("backgroundTaskId").string().is_none().then_some(true);
-            vec![What::Command {
-                command,
-                ok,
-                output: [result.text("stdout"), result.text("stderr")].join("\n"),
-            }]
+            let job = result.get("backgroundTaskId").string();
+            // The client reports as a success some exit codes that it takes for harmless.
+            let is_unclear = job.is_some()
+                || tool.input.get("run_in_background").is_true()
+                || result.get("interrupted").is_true()
+                || result.get("returnCodeInterpretation").string().is_some();
+            let job = job.map(|key| What::Job { key, text: command.clone(), running: true });
+            let output = [result.text("stdout"), result.text("stderr")].join("\n");
+            [What::Command { command, ok: (!is_unclear).then_some(true), output }]
+                .into_iter()
+                .chain(job)
+                .collect()
         }
         Use::Edit(paths) => paths.into_iter().map(|path| What::Edit { path }).collect(),
         Use::SubmitPlan(text) => vec![What::Plan { text }],
@@ -62,6 +69,12 @@ fn bookkeeping_events(tool: &Tool) -> Vec<What> {
         "TodoWrite" => vec![todos(tool.input.get("todos"), "content")],
         "TaskCreate" => todo(tool.result.get("task").get("id")),
         "TaskUpdate" if tool.input.get("status").string().is_some() => todo(tool.input.get("taskId")),
+        "Agent" | "Task" => launched_subagent(tool.result).into_iter().collect(),
+        "TaskStop" | "KillShell" | "KillBash" => ["task_id", "shell_id"]
+            .iter()
+            .filter_map(|key| tool.input.get(key).string())
+            .map(|key| job_ended(&key))
+            .collect(),
         "AskUserQuestion" => {
             let answers = tool.result.get("answers").object().0.into_iter();
             answers
@@ -73,6 +86,25 @@ fn bookkeeping_events(tool: &Tool) -> Vec<What> {
         }
         _ => Vec::new(),
     }
+}
+
+fn launched_subagent(result: Json) -> Option<What> {
+    if !result.0.contains(r#""async_launched""#) {
+        return None;
+    }
+    let result = result.object();
+    Some(What::Job {
+        key: result.get("agentId").string()?,
+        text: result.get("description").string()?,
+        running: true,
+    })
+}
+
+/// The end of the background job that a notification tells of. One with no status is only news from it.
+fn notified_end(text: &str) -> Option<What> {
+    let notice = text.trim_start().strip_prefix("<task-notification>")?;
+    between(notice, "<status>", "</status>").filter(|status| *status != "running")?;
+    between(notice, "<task-id>", "</task-id>").map(job_ended)
 }
 
 /// A command as the user typed it, if it is one that the model answers. Built-in ones lead with their name.

@@ -4,12 +4,13 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::queue::PromptQueue;
 use crate::Time;
 use crate::base::host::Host;
 use crate::base::lines;
 use crate::capture::host::json::{Json, Object};
-use crate::capture::host::{PendingCall, Tool, TranscriptHead, event, request, summary};
-use crate::store::journal::{Event, What};
+use crate::capture::host::{Mark, PendingCall, Tool, TranscriptHead, event, request, summary};
+use crate::store::journal::{Event, Origin, What};
 
 /// Tools that only look, whose calls need not be remembered until their result.
 const LOOKING: &[&str] = &["Read", "Grep", "Glob", "WebFetch", "WebSearch", "Task", "Agent"];
@@ -32,7 +33,16 @@ pub fn origin(row: &Object, path: &Path) -> Option<TranscriptHead> {
         started: row.text("timestamp").parse().ok()?,
         forked_from: row.get("forkedFrom").get("sessionId").string(),
         is_subagent: row.get("isSidechain").is_true(),
+        scripted: sender(row) == Origin::Scripted,
     })
+}
+
+fn sender(row: &Object) -> Origin {
+    match (&*row.text("turnOrigin"), &*row.text("entrypoint")) {
+        ("scheduled", _) => Origin::Scheduled,
+        (_, "sdk-cli") => Origin::Scripted,
+        _ => Origin::Typed,
+    }
 }
 
 pub fn usage(row: &Object) -> Option<(u64, Option<u64>)> {
@@ -59,26 +69,35 @@ fn kept_input(input: Json) -> String {
     format!("{{{}}}", fields.collect::<Vec<_>>().join(","))
 }
 
+#[derive(Default)]
 pub struct ClaudeRows {
     skip_copied: bool,
     turn: Option<String>,
     calls: Vec<PendingCall>,
     /// The agent's latest text with its row's id. What follows tells whether it closed the turn.
     words: Option<(String, Time, String)>,
+    queue: PromptQueue,
+    is_copy: bool,
+    pub marks: Vec<Mark>,
 }
 
 impl ClaudeRows {
     pub fn new(skip_copied: bool) -> Self {
-        Self { skip_copied, turn: None, calls: Vec::new(), words: None }
+        Self { skip_copied, ..Self::default() }
     }
 
     pub fn is_settled(&self) -> bool {
-        self.calls.is_empty() && self.words.is_none()
+        self.calls.is_empty() && self.words.is_none() && self.queue.is_empty()
     }
 
     pub fn row(&mut self, row: &Object, at: Time, events: &mut Vec<Event>) {
-        if self.skip_copied && row.get("forkedFrom").is_object() {
-            return;
+        if let Some(parent) = row.get("forkedFrom").get("sessionId").string() {
+            if !std::mem::replace(&mut self.is_copy, true) {
+                self.marks.push(Mark::CopiedFrom(parent));
+            }
+            if self.skip_copied {
+                return;
+            }
         }
         let is_main = !row.get("isSidechain").is_true();
         match &*row.text("type") {
@@ -91,10 +110,24 @@ impl ClaudeRows {
                 let attachment = row.get("attachment").object();
                 if attachment.text("type") == "queued_command" {
                     let key = self.turn.clone().unwrap_or_else(|| row.text("uuid").into_owned());
+                    let prompt = attachment.get("prompt").blocks_text();
+                    let what = request(&prompt).inspect(|what| self.queue.shown(what));
                     events.extend(
-                        request(&attachment.get("prompt").blocks_text()).map(|what| event(&key, at, what)),
+                        what.or_else(|| super::notified_end(&prompt)).map(|what| event(&key, at, what)),
                     );
                 }
+            }
+            "queue-operation" => {
+                self.queue.operate(row, at);
+                events.extend(super::notified_end(&row.text("content")).map(|what| event("", at, what)));
+            }
+            "custom-title" | "ai-title" => {
+                let title = ["customTitle", "aiTitle"].into_iter().find_map(|key| row.get(key).string());
+                events.extend(title.map(|text| event("", at, What::Title { text })));
+            }
+            "worktree-state" => {
+                let path = row.get("worktreeSession").get("worktreePath").string();
+                self.marks.extend(path.map(|path| Mark::Entered(path.into())));
             }
             // Older versions carry a subagent's rows inside these.
             "progress" => {
@@ -117,7 +150,17 @@ impl ClaudeRows {
         });
     }
 
+    fn flush_queue(&mut self, events: &mut Vec<Event>) {
+        for (at, what) in self.queue.take() {
+            self.flush_words(false, events);
+            events.push(event(&self.turn.clone().unwrap_or_else(|| at.to_rfc3339()), at, what));
+        }
+    }
+
     fn assistant(&mut self, row: &Object, at: Time, is_main: bool, events: &mut Vec<Event>) {
+        if is_main {
+            self.flush_queue(events);
+        }
         let message = row.get("message").object();
         if message.text("model") == "<synthetic>" {
             return;
@@ -151,6 +194,9 @@ impl ClaudeRows {
 
     fn user(&mut self, row: &Object, at: Time, is_main: bool, events: &mut Vec<Event>) {
         let has_result = !row.get("toolUseResult").0.is_empty();
+        if is_main {
+            events.extend(super::launched_subagent(row.get("toolUseResult")).map(|what| event("", at, what)));
+        }
         if has_result && self.calls.is_empty() && !row.get("message").0.contains(r#""text""#) {
             return;
         }
@@ -177,24 +223,44 @@ impl ClaudeRows {
             };
             events.extend(super::tool_events(&tool).into_iter().map(|what| event(&id, at, what)));
         }
-        if !is_main || row.get("isMeta").is_true() {
+        if !is_main {
             return;
         }
-        let text = content.blocks_text();
-        // Words typed while approving a tool call ride beside its result.
+        let (text, origin) = (content.blocks_text(), sender(row));
+        let is_meta = row.get("isMeta").is_true() && origin != Origin::Scheduled;
         if let Some(result) = results.first() {
-            events.extend(request(&text).map(|what| event(&result.text("tool_use_id"), at, what)));
+            // Words typed while approving a tool call ride beside its result. So does the client's own note on a
+            // result that loads tools.
+            let loads_tools = |result: &Object| {
+                result.get("content").items().iter().any(|block| block.get("type").text() == "tool_reference")
+            };
+            if !is_meta && !text.is_empty() && !results.iter().any(loads_tools) {
+                events.extend(request(&text).map(|what| event(&result.text("tool_use_id"), at, what)));
+            }
             return;
         }
-        let is_summary = row.get("isCompactSummary").is_true();
+        let (is_summary, parent) = (row.get("isCompactSummary").is_true(), row.get("parentUuid").0);
+        if !is_summary && !parent.is_empty() {
+            let place = format!("{} {parent}", row.text("sessionId"));
+            self.marks.push(Mark::Turn { row: row.text("uuid").into_owned(), place, at: Some(at) });
+        }
+        if is_meta {
+            return;
+        }
+        let mut what = match row.get("planContent").string() {
+            Some(text) => Some(What::Plan { text }),
+            None if is_summary => Some(summary(&text)),
+            None => request(&text).or_else(|| super::notified_end(&text)),
+        };
+        what.iter().for_each(|what| self.queue.shown(what));
+        self.flush_queue(events);
         self.flush_words(!is_summary && !text.starts_with("[Request interrupted"), events);
         self.calls.clear();
         self.turn = row.get("promptId").string();
-        let what = match row.get("planContent").string() {
-            Some(text) => Some(What::Plan { text }),
-            None if is_summary => Some(summary(&text)),
-            None => request(&text),
-        };
+        if let Some(What::Request { origin: sent, .. }) = &mut what {
+            *sent = origin;
+            self.queue.turn_starts();
+        }
         let key = self.turn.clone().unwrap_or_else(|| row.text("uuid").into_owned());
         events.extend(what.map(|what| event(&key, at, what)));
     }

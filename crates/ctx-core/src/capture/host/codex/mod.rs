@@ -1,5 +1,6 @@
 //! Codex's tools.
 
+mod shell;
 pub mod transcript;
 
 use std::path::Path;
@@ -37,17 +38,18 @@ pub fn tool_events(tool: &Tool, cwd: &Path) -> Vec<What> {
             .into_iter()
             .map(|path| What::Edit { path: cwd.join(path).to_string_lossy().into_owned() })
             .collect(),
-        // A hook's payload has no exit code, so commands are taken from the transcript, which does.
-        Use::Run(command) if tool.name != "Bash" => {
-            let (head, body) = output.split_once("Output:\n").unwrap_or(("", &output));
-            let code = head.lines().find_map(|line| {
-                line.strip_prefix("Process exited with code ").or(line.strip_prefix("Exit code: "))
-            });
-            code.map(|code| What::Command { command, ok: Some(code == "0"), output: body.to_owned() })
-                .into_iter()
-                .collect()
-        }
         _ if tool.name == "update_plan" => vec![todos(tool.input.get("plan"), "step")],
+        _ if tool.name == "request_user_input" => {
+            let answers = if tool.result.is_object() { tool.result } else { Json(&output) }.get("answers");
+            let answered = |question: Json| {
+                let chosen = answers.get(&question.get("id").text()).get("answers").items();
+                let answer = chosen.into_iter().map(Json::text).collect::<Vec<_>>().join(", ");
+                let question = question.get("question").string()?;
+                (!answer.is_empty()).then_some(What::Answer { question, answer })
+            };
+            tool.input.get("questions").items().into_iter().filter_map(answered).collect()
+        }
+        // A hook's payload has no exit code, so commands are taken from the transcript, which does.
         _ => Vec::new(),
     }
 }

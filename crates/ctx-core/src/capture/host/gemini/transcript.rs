@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::Time;
 use crate::base::host::Host;
 use crate::capture::host::json::{Json, Object};
-use crate::capture::host::{Tool, TranscriptHead, event, request};
+use crate::capture::host::{Mark, Tool, TranscriptHead, event, request};
 use crate::store::journal::{Event, What};
 
 pub fn origin(row: &Object, path: &Path) -> Option<TranscriptHead> {
@@ -30,7 +30,10 @@ pub fn usage(row: &Object) -> Option<(u64, Option<u64>)> {
     Some((row.get("tokens").get("total").number()?, None))
 }
 
-pub struct GeminiRows;
+#[derive(Default)]
+pub struct GeminiRows {
+    pub marks: Vec<Mark>,
+}
 
 impl GeminiRows {
     pub fn row(&mut self, row: &Object, at: Time, events: &mut Vec<Event>) {
@@ -41,7 +44,10 @@ impl GeminiRows {
                     .into_iter()
                     .map(Json::blocks_text)
                     .find(|text| !text.is_empty());
-                events.extend(request(&typed.unwrap_or_default()).map(|what| event(&id, at, what)));
+                if let Some(typed) = typed {
+                    self.marks.push(Mark::Turn { row: id.to_string(), place: id.to_string(), at: None });
+                    events.extend(request(&typed).map(|what| event(&id, at, what)));
+                }
             }
             "gemini" => {
                 // Nothing marks the end of a turn, so each of the model's messages stands as its latest reply.
@@ -67,7 +73,16 @@ impl GeminiRows {
                     );
                 }
             }
-            _ => {}
+            _ => {
+                let undone = row.get("$rewindTo").string();
+                self.marks.extend(undone.map(|place| Mark::Turn {
+                    row: format!("{place} again"),
+                    place,
+                    at: None,
+                }));
+                let title = row.get("$set").get("summary").string();
+                events.extend(title.map(|text| event("", at, What::Title { text })));
+            }
         }
     }
 }

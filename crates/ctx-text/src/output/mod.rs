@@ -1,6 +1,10 @@
 //! Picks the telling lines out of a command's output.
 
+mod verdict;
+
 use crate::text;
+
+pub use verdict::{test_evidence, test_result};
 
 const LINE_CHARS: usize = 240;
 
@@ -56,28 +60,6 @@ pub fn is_failure_line(line: &str) -> bool {
     MARKS.iter().any(|mark| line.contains(mark)) && !line.contains(" 0 failed")
 }
 
-/// How a test run ended, from its line, its exit status and its output. `None` where nothing shows it.
-pub fn test_result(command: &str, ok: Option<bool>, output: &str) -> Option<bool> {
-    let is_hidden = crate::shell::calls(command).iter().any(|call| call.is_piped);
-    if reports_failed_tests(output) { Some(false) } else { ok.filter(|ok| !ok || !is_hidden) }
-}
-
-/// Whether test output reports a failure. A pipe into `tail` hides the exit code.
-pub fn reports_failed_tests(output: &str) -> bool {
-    output.lines().map(str::trim_start).any(|line| {
-        let counted = |word| {
-            line.split_once(word)
-                .and_then(|(before, _)| before.rsplit(' ').next()?.parse::<u32>().ok())
-                .is_some_and(|n| n > 0)
-        };
-        ["FAIL", "--- FAIL", "test result: FAILED", "error: could not compile", "error: test failed"]
-            .iter()
-            .any(|start| line.starts_with(start))
-            || counted(" failed")
-            || counted(" failing")
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -90,9 +72,5 @@ mod tests {
             "ok\n".repeat(50)
         );
         assert_eq!(telling_part(&output, true), "--- FAIL: TestLogin\nwant 200, got 401\nbye\nFAIL");
-        assert!(
-            reports_failed_tests("=== 2 failed, 8 passed ===")
-                && !reports_failed_tests("ok. 8 passed; 0 failed")
-        );
     }
 }
