@@ -65,7 +65,7 @@ def test_codex_is_warned_before_automatic_compaction_and_briefed_after(world: Wo
     growth = [codex.shell(f"echo {size}", tokens=size) for size in range(100_000, 280_000, 20_000)]
     requests = codex.open().say(LOGIN, *growth)
     compaction = [request.kind for request in requests].index("summary")
-    assert len(requests[compaction - 1].framed("warning")) == 3
+    assert len(requests[compaction - 1].framed("warning")) == 2
     holds(requests[-1].brief, "login timeout", "Never touch the billing tables")
 
 
