@@ -60,6 +60,7 @@ def test_the_last_warning_and_then_the_brief_frame_automatic_compaction(world: W
     before, after = requests[compaction - 1], requests[compaction + 1]
     warnings = before.framed("warning")
     assert len(warnings) == 2, f"one warning for each upper tier: {warnings}"
-    holds(warnings[-1], "ctx ledger update")
+    holds(warnings[0], "ctx ledger update")
+    holds(warnings[-1], "Compaction is near")
     holds(after.brief, "login timeout", "Never touch the billing tables", "session.py")
     assert requests[-1].framed("warning") == [], "no stale warning after compaction"
