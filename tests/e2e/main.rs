@@ -20,6 +20,7 @@ mod mcp;
 mod notes;
 mod pack;
 mod recall;
+mod released;
 mod sandbox;
 mod scopes;
 mod search;
