@@ -17,6 +17,7 @@ mod import;
 mod learn;
 mod limits;
 mod mcp;
+mod neighbours;
 mod notes;
 mod pack;
 mod recall;

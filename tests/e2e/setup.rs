@@ -425,7 +425,8 @@ fn work_in_progress() -> (Sandbox, Vec<(&'static str, String)>) {
     sandbox.hook("ctx-prompt-submit", &[], payload);
     let handoff = sandbox.json(&["handoff", "create", "--question", "Is the proxy at fault?"]);
     let id = handoff["id"].as_str().unwrap().to_owned();
-    (sandbox, vec![("<handoff>", id.clone()), ("<note>", id), ("$ARGUMENTS", "login".to_owned())])
+    let line = sandbox.json(&["ledger", "show"])["items"][0]["id"].as_str().unwrap().to_owned();
+(sandbox, vec![("<line>", line), ("<handoff>", id.clone()), ("<note>", id), ("$ARGUMENTS", "login".to_owned())])
 }
 
 #[test]

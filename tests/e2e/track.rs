@@ -11,7 +11,7 @@ fn each(list: &Value, key: &str) -> Vec<String> {
 }
 
 #[test]
-fn topics_emerge_from_streams_tags_branches_paths_and_common_subjects() {
+fn topics_emerge_from_streams_tags_branches_and_paths() {
     let sandbox = project();
     sandbox.write(
         "docs/solutions/pool.md",
@@ -24,9 +24,11 @@ fn topics_emerge_from_streams_tags_branches_paths_and_common_subjects() {
         agent.write("src/export/csv.rs", request);
     }
     let names = each(&sandbox.json(&["topic", "list"]), "name");
-    for name in ["limits", "invoices", "pooling", "dark-mode", "export", "authentication"] {
+    for name in ["limits", "invoices", "pooling", "dark-mode", "export"] {
         assert!(names.iter().any(|known| known == name), "{name} in {names:?}");
     }
+    assert_eq!(names.len(), 5, "only the project's own: {names:?}");
+    check(&sandbox.ctx(&["topic", "list"]), &["!executing"]);
     assert_eq!(sandbox.json(&["topic", "show", "export"])["stage"], "executing");
     assert_eq!(sandbox.json(&["topic", "show", "invocies"])["name"], "invoices");
     assert_eq!(sandbox.json(&["topic", "show", "gateway bursts"])["name"], "limits");
@@ -181,7 +183,7 @@ fn status_tells_what_is_saved_and_whether_capture_works() {
         &later.ctx(&["status"]),
         &["working", "1 conversation", "5 minutes ago", "Draw a mascot", "CONTINUITY-"],
     );
-    check(&later.ctx(&[]), &["Latest threads", "Draw a mascot"]);
+    check(&later.ctx(&[]), &["Open threads", "Draw a mascot"]);
 
     let unseen = std::fs::File::create(agent.transcript().with_file_name("unseen.jsonl")).unwrap();
     unseen.set_modified(std::time::SystemTime::now() + std::time::Duration::from_secs(7200)).unwrap();
@@ -190,4 +192,14 @@ fn status_tells_what_is_saved_and_whether_capture_works() {
     check(&later.ctx(&["status"]), &["failing", "ctx-stop failed"]);
     later.ctx(&["off"]);
     assert_eq!(later.json(&["status"])["capture"]["state"], "off");
+}
+
+#[test]
+fn the_weekly_review_says_what_the_user_shipped() {
+    let sandbox = Sandbox::new();
+    sandbox.git(&["config", "user.email", "me+ctx@example.com"]);
+    for (author, subject) in [("Me <me+ctx@example.com>", "Load a config file"), ("Other <other@example.com>", "Paint the shed")] {
+        sandbox.git(&["commit", "-q", "--allow-empty", "--author", author, "-m", subject]);
+    }
+    check(&sandbox.ctx(&["review", "--weekly"]), &["Shipped", "Load a config file", "!shed"]);
 }

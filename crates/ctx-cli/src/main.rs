@@ -6,7 +6,7 @@ mod out;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::FromArgMatches;
 use ctx_core::setup::{limits, permissions};
 
 fn main() -> ExitCode {
@@ -22,7 +22,7 @@ fn run() -> Result<()> {
     if std::env::args_os().skip(1).eq(["statusline"]) {
         return cmd::statusline(&env);
     }
-    let cli = cmd::Cli::parse();
+    let cli = cmd::Cli::from_arg_matches(&cmd::parser().get_matches()).unwrap_or_else(|error| error.exit());
     let args: Vec<_> = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
     if ["CODEX_SESSION_ID", "CODEX_THREAD_ID"].iter().any(|name| std::env::var_os(name).is_some()) {
         permissions::check_codex_order(&args)?;

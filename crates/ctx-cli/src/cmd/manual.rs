@@ -16,7 +16,7 @@ fn visible_commands() -> Vec<Command> {
         all.push(command.clone());
         command.get_subcommands().filter(|sub| !sub.is_hide_set()).for_each(|sub| collect(sub, all));
     }
-    let (mut root, mut all) = (Cli::command().disable_help_subcommand(true).term_width(116), Vec::new());
+    let (mut root, mut all) = (super::parser().disable_help_subcommand(true).term_width(116), Vec::new());
     root.build();
     collect(&root, &mut all);
     all

@@ -3,6 +3,7 @@
 mod carry_on;
 mod find;
 mod graph;
+mod help;
 mod learn;
 #[cfg(test)]
 mod manual;
@@ -14,7 +15,7 @@ mod track;
 mod ui;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use ctx_core::Env;
 
 pub use carry_on::statusline::run as statusline;
@@ -50,6 +51,8 @@ enum Command {
     #[command(flatten)]
     Ui(ui::Command),
 }
+
+pub fn parser() -> clap::Command { help::grouped(Cli::command()) }
 
 pub fn run(cli: Cli, env: &Env) -> Result<()> {
     let Some(command) = cli.command else { return track::overview(env) };

@@ -2,6 +2,7 @@
 
 mod compact;
 mod learn;
+mod neighbours;
 mod prompt;
 mod recall;
 mod runner;

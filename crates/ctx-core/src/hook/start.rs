@@ -1,4 +1,4 @@
-//! A conversation starts, or starts again after a compaction.
+//! A conversation or a subagent starts, or a conversation starts again after a compaction.
 
 use anyhow::Result;
 use ctx_text::text;
@@ -20,10 +20,13 @@ use crate::view::{brief, topic};
 const HANDOFF_INDEXING: u64 = 100;
 
 pub fn handle(visit: &mut Visit) -> Result<()> {
-    // A subagent's own compaction is no business of the main conversation.
-    if visit.payload.from_subagent {
-        return Ok(());
-    }
+    if visit.payload.event_name.as_deref() == Some("SubagentStart") {
+let standing = if visit.conversation.joined { visit.standing()? } else { None };
+brief::for_subagent(&visit.workspace, standing.as_ref()).into_iter().for_each(|text| visit.tell_model(text));
+return Ok(());
+}
+// A subagent's own compaction is no business of the main conversation.
+if visit.payload.from_subagent { return Ok(()); }
     let start = visit.payload.start();
     let is_new = visit.conversation.is_new();
     visit.conversation.seen = visit.workspace.env.now();

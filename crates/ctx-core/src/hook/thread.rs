@@ -10,8 +10,8 @@ use crate::view::brief::{self, Audience};
 use crate::view::recall;
 use std::time::Instant;
 
-/// Claude Code shows the model no more than 10,000 characters of a hook's output.
-const OUTPUT: usize = 9_300;
+/// The bytes of a hook's output that a brief and the memories may fill.
+const OUTPUT: usize = 9_700;
 /// The milliseconds into a hook after which it goes on without git.
 const GIT_PATIENCE: u64 = 450;
 
@@ -54,8 +54,8 @@ impl Visit<'_> {
         let Some(standing) = self.standing()? else { return Ok(()) };
         let (conversation, deadline) = (Some(self.conversation.id.as_str()), Some(self.git_deadline()));
         // What else this hook says must fit under the agent's cap too.
-        let memories = recall::memories(&self.workspace).iter().map(|text| brief::size(text)).sum::<usize>();
-        let limit = brief::LIMIT.min(OUTPUT.saturating_sub(memories)).max(brief::LIMIT / 2);
+        let memories = recall::memories(&self.workspace).map_or(0, |memories| memories.len());
+let limit = brief::limit_for_bytes(OUTPUT - memories);
         self.tell_model(brief::full(&self.workspace, &standing, Audience { conversation, deadline, limit }));
         self.tell_user(format!("ledger restored: {}", standing.title()));
         self.conversation.briefed = true;

@@ -15,7 +15,8 @@ use crate::state::unfinished;
 use crate::store::note::Kind;
 use crate::store::thread::{self, Conversation, ledger, recent};
 use crate::store::{faults, journal};
-use crate::view::topic::{self, DORMANT_DAYS, OpenThread};
+use crate::view::review::{self, Review};
+use crate::view::topic::OpenThread;
 use crate::{Env, Time, Workspace};
 
 /// A transcript may grow for this long after the last event, as the agent writes its closing rows.
@@ -44,6 +45,8 @@ pub struct Status {
     pub ledger: Option<PathBuf>,
     pub open_threads: usize,
     pub dormant_threads: usize,
+#[serde(skip)]
+pub review: Review,
     /// How search goes: by words alone, or by meaning too.
     pub search: String,
 }
@@ -64,9 +67,8 @@ pub fn status(workspace: &Workspace, is_installed: fn(&Env) -> Result<bool>) -> 
     let open = |thread: &thread::Thread| {
         anyhow::Ok(OpenThread::of(workspace, &Standing::of(workspace, thread)?, thread.active(workspace)))
     };
-    let idle = topic::idle_days(&index, Time::default(), None)?;
-    let dormant_threads = idle.iter().filter(|days| **days >= DORMANT_DAYS).count();
-    Ok(Status {
+    let review = review::review(workspace, false)?;
+Ok(Status {
         project: workspace.name().to_owned(),
         branch: workspace.branch(),
         store: workspace.store(),
@@ -75,8 +77,7 @@ pub fn status(workspace: &Workspace, is_installed: fn(&Env) -> Result<bool>) -> 
         notes,
         thread: current.as_ref().map(open).transpose()?,
         ledger: current.map(|thread| ledger::path(workspace, &thread)).filter(|path| path.exists()),
-        open_threads: idle.len() - dormant_threads,
-        dormant_threads,
+        open_threads: review.open.len(), dormant_threads: review.dormant.len() + review.abandoned, review,
         search: match (model::open(workspace), index.stats()?.unembedded) {
             (Ok(_), 0) => "by words and meaning".to_owned(),
             (Ok(_), left) => format!("by words and meaning; {} to embed", text::count(left, "passage")),

@@ -1,13 +1,15 @@
-//! The daily and the weekly review.
+//! Where things stand: the one view behind a bare `ctx`, `status`, `threads` and the daily and weekly review.
 
 use std::collections::BTreeMap;
 
+use ctx_text::redact::redact;
 use anyhow::Result;
 use chrono::{NaiveDate, TimeDelta};
 use ctx_text::terms::Terms;
 use ctx_text::text;
 use serde::Serialize;
 
+use crate::base::git::{Commit, Log};
 use crate::base::files;
 use crate::index::cache::{Filter, Index};
 use crate::store::note::{Kind, Outcome};
@@ -17,6 +19,7 @@ use crate::{Time, Workspace};
 
 /// A thread idle for longer has been given up, and the daily review only counts it.
 pub const ABANDONED_DAYS: i64 = 30;
+const MOST_COMMITS: usize = 500;
 const WEEK: TimeDelta = TimeDelta::days(7);
 
 #[derive(Debug, Serialize)]
@@ -41,6 +44,8 @@ pub struct Due {
 
 #[derive(Debug, Serialize)]
 pub struct Weekly {
+/// The user's own commits of this week on this branch, the latest first.
+pub shipped: Vec<Shipped>,
     /// Idle for fourteen days or more.
     pub dying: Vec<OpenThread>,
     pub topics: Vec<Trend>,
@@ -48,6 +53,9 @@ pub struct Weekly {
     pub outcomes: BTreeMap<Outcome, usize>,
     pub repeated_queries: Vec<Repeated>,
 }
+
+#[derive(Debug, Serialize)]
+pub struct Shipped { pub hash: String, pub date: Time, pub subject: String }
 
 /// The notes on a topic.
 #[derive(Debug, Serialize)]
@@ -102,7 +110,7 @@ pub fn everywhere(workspace: &Workspace, weekly: bool) -> Result<Vec<Review>> {
 
 impl Review {
     pub fn is_empty(&self) -> bool {
-        let has_patterns = |weekly: &Weekly| !weekly.topics.is_empty() || !weekly.repeated_queries.is_empty();
+        let has_patterns = |weekly: &Weekly| weekly.shipped.len() + weekly.topics.len() + weekly.repeated_queries.len() > 0;
         self.open.len() + self.due.len() + self.dormant.len() + self.abandoned == 0
             && !self.weekly.as_ref().is_some_and(has_patterns)
     }
@@ -117,7 +125,7 @@ pub(crate) fn daily_summary(index: &Index, deadline: std::time::Instant) -> Resu
     }
     files::replace_unsynced(&marker, today)?;
     let since = workspace.env.now() - chrono::TimeDelta::days(2 * ABANDONED_DAYS);
-    let (idle, due) = (topic::idle_days(index, since, Some(deadline))?, work::due(workspace));
+    let (idle, due) = (topic::idle_days(index, since, deadline)?, work::due(workspace));
     let open = idle.iter().filter(|days| **days < DORMANT_DAYS).count();
     let dormant = idle.iter().filter(|days| (DORMANT_DAYS..=ABANDONED_DAYS).contains(days)).count();
     let first_due = due.first().map(|note| text::summary(&note.title, 50));
@@ -149,7 +157,16 @@ fn patterns(workspace: &Workspace, dying: Vec<OpenThread>) -> Result<Weekly> {
     for note in Index::open(workspace)?.notes(&handoffs, usize::MAX)? {
         *outcomes.entry(note.outcome).or_default() += 1;
     }
-    Ok(Weekly { dying, topics, outcomes, repeated_queries: repeated_queries(workspace, week_start)? })
+    Ok(Weekly { shipped: shipped(workspace, week_start), dying, topics, outcomes, repeated_queries: repeated_queries(workspace, week_start)? })
+}
+
+/// Nothing outside git, and before the first commit.
+fn shipped(workspace: &Workspace, since: Time) -> Vec<Shipped> {
+let Some(repo) = &workspace.repo else { return Vec::new() };
+let author = repo.line(["config", "user.email"]);
+let log = Log { limit: MOST_COMMITS, since: Some(since), author: author.as_deref(), without_merges: true, without_paths: true, ..Log::default() };
+let shipped = |commit: Commit| Shipped { subject: text::summary(&redact(&commit.subject), 100), hash: commit.hash, date: commit.committed };
+repo.log(log).unwrap_or_default().into_iter().map(shipped).collect()
 }
 
 /// What was looked up more than once, in nearly the same words, is worth writing down.

@@ -1,6 +1,6 @@
 use anyhow::{Result, ensure};
 use ctx_core::base::scope;
-use ctx_core::view::review::{self, ABANDONED_DAYS, Review, Trend, Weekly};
+use ctx_core::view::review::{self, ABANDONED_DAYS, Review, Shipped, Trend, Weekly};
 use ctx_core::view::topic::{DYING_DAYS, OpenThread};
 use ctx_core::{Time, Workspace};
 use ctx_text::text;
@@ -14,7 +14,7 @@ const SHOWN: usize = 10;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx review\n  ctx review --weekly --all-projects")]
 pub struct Args {
-    /// Also threads idle for two weeks, and patterns in topics, outcomes and queries
+    /// Also what shipped, threads idle for two weeks, and patterns in topics, outcomes and queries
     #[arg(long)]
     weekly: bool,
     /// Review every project and the ambient scope, as from cron
@@ -44,12 +44,13 @@ pub fn run(args: Args, workspace: &Workspace) -> Result<()> {
     for (place, review) in reviews.iter().enumerate() {
         let gap = if place > 0 { "\n" } else { "" };
         out::line(format_args!("{gap}{BOLD}Review of {}{BOLD:#}", text::summary(&review.project, 80)))?;
-        print(review, workspace.env.now())?;
+        print(review, workspace.env.now(), SHOWN)?;
     }
     Ok(())
 }
 
-fn print(review: &Review, now: Time) -> Result<()> {
+/// `most` lines of each list.
+pub fn print(review: &Review, now: Time, most: usize) -> Result<()> {
     let due = review.due.iter().map(|work| {
         let day = work.due.map(|day| day.to_string()).unwrap_or_default();
         format!(
@@ -60,9 +61,9 @@ fn print(review: &Review, now: Time) -> Result<()> {
     });
     let line = |thread: &OpenThread| thread_lines(thread, now);
     section("Due", usize::MAX, due)?;
-    section("Open threads", SHOWN, review.open.iter().map(line))?;
+    section("Open threads", most, review.open.iter().map(line))?;
     let is_listed_later = |thread: &&OpenThread| review.weekly.is_some() && thread.idle_days >= DYING_DAYS;
-    section("Dormant", SHOWN, review.dormant.iter().filter(|thread| !is_listed_later(thread)).map(line))?;
+    section("Dormant", most, review.dormant.iter().filter(|thread| !is_listed_later(thread)).map(line))?;
     match &review.weekly {
         Some(weekly) => {
             section(
@@ -81,6 +82,8 @@ fn print(review: &Review, now: Time) -> Result<()> {
 }
 
 fn patterns(weekly: &Weekly) -> Result<()> {
+let shipped = |commit: &Shipped| format!("{ID}{}{ID:#}  {DIM}{}{DIM:#}  {}", commit.hash, commit.date.format("%a"), commit.subject);
+section("Shipped", 2 * SHOWN, weekly.shipped.iter().map(shipped))?;
     let trend = |trend: &Trend| {
         let setbacks = (trend.setbacks > 0).then(|| format!(", {}", text::count(trend.setbacks, "setback")));
         let (name, notes) = (text::summary(&trend.name, 60), text::count(trend.this_week, "note"));

@@ -1,14 +1,13 @@
 use anyhow::Result;
-use ctx_core::index::cache::Index;
 use ctx_core::ops::status::{Health, Status, status};
 use ctx_core::store::note::Kind;
-use ctx_core::store::work;
-use ctx_core::view::topic;
 use ctx_core::{Env, Workspace};
 use ctx_text::text;
 
-use super::{section, thread_lines};
-use crate::out::{self, BAD, BOLD, DIM, GOOD, ID, WARN};
+use super::review;
+use crate::out::{self, BAD, BOLD, DIM, GOOD, WARN};
+
+const SHOWN: usize = 5;
 
 /// Show that the safety net holds: what is saved, how recently, and whether capture works
 #[derive(clap::Args)]
@@ -39,9 +38,10 @@ pub fn run(args: Args, workspace: &Workspace) -> Result<()> {
     status.last_saved.iter().try_for_each(|at| row("Last save", &text::ago(*at, now)))?;
     status.thread.iter().try_for_each(|thread| row("Thread", &thread.line(now)))?;
     status.ledger.iter().try_for_each(|path| row("Ledger", &path.to_string_lossy()))?;
-    row("Threads", &format!("{} open, {} dormant", status.open_threads, status.dormant_threads))?;
+    
     row("Search", &status.search)?;
-    row("Store", &status.store.to_string_lossy())
+    row("Store", &status.store.to_string_lossy())?;
+review::print(&status.review, now, SHOWN)
 }
 
 /// What a bare `ctx` shows: where things stand.
@@ -49,17 +49,8 @@ pub fn overview(env: &Env) -> Result<()> {
     let workspace = &Workspace::open(env)?;
     let status = status(workspace, ctx_core::setup::is_installed)?;
     heading(&status)?;
-    let threads = topic::latest_threads(&Index::open(workspace)?, 5, |_| true)?;
-    section("Latest threads", 5, threads.iter().map(|thread| thread_lines(thread, env.now())))?;
-    let due = work::due(workspace).into_iter().take(5);
-    section(
-        "Due",
-        5,
-        due.map(|work| {
-            format!("{ID}{}{ID:#}  {}", text::printable(&work.id), text::summary(&work.title, 100))
-        }),
-    )?;
-    let next = match status.notes.is_empty() {
+    review::print(&status.review, env.now(), SHOWN)?;
+let next = match status.notes.is_empty() {
         true => "`ctx init` sets up your agents, and `ctx import` reads past conversations.",
         false => "`ctx resume ID` carries a thread on, and `ctx query TEXT` searches.",
     };

@@ -31,7 +31,7 @@ pub fn run(args: Args, workspace: &Workspace) -> Result<()> {
         (0, Some(days)) => {
             out::note(format_args!("No thread has been idle for {}.", text::count(days as usize, "day")))
         }
-        (0, None) => out::note("No thread is open. One starts with your next request to an agent here."),
+        (0, None) => out::note("No thread is unfinished. `ctx ledger list` shows those that have ended."),
         (all, _) if all > shown.len() => {
             out::note(format_args!("{} of {all}; raise --limit for more.", shown.len()))
         }

@@ -8,11 +8,11 @@ use ctx_text::text;
 use super::Audience;
 use super::files::some_of;
 use crate::base::git::{Commit, Repo};
-use crate::state::digest::{self, Edited};
+use crate::state::digest::Edited;
+use crate::state::neighbours::{self, Neighbour};
 use crate::state::standing::Standing;
 use crate::state::worktree::{MOST_PATHS, UNSEEN, commits, status};
 use crate::store::note::Note;
-use crate::store::thread::recent;
 use crate::{Time, Workspace};
 
 /// Formatters and the agent's last tool may touch a file just after the last event.
@@ -158,36 +158,12 @@ fn reverts(commit: &Commit) -> bool {
 
 /// The other live agents in this worktree that have edited the same files.
 fn overlaps(workspace: &Workspace, standing: &Standing, reader: Option<&str>) -> Vec<String> {
-    if standing.digest.files.is_empty() {
-        return Vec::new();
-    }
-    let is_own =
-        |id: &str| Some(id) == reader || standing.thread.spans.iter().any(|span| span.conversation == id);
-    let others = recent::conversations(workspace)
-        .into_iter()
-        .filter(|other| !is_own(&other.id) && other.is_live(workspace.env.now()));
-    let overlap = |other: crate::store::thread::Conversation| {
-        let thread = other
-            .thread
-            .as_ref()
-            .and_then(|id| crate::store::thread::Thread::load(workspace, id).ok()?)
-            .filter(|thread| thread.id != standing.thread.id);
-        let theirs = thread
-            .map_or_else(
-                || digest::of_conversation(workspace, &other.id),
-                |thread| digest::of_thread(workspace, &thread),
-            )
-            .ok()?;
-        let shared: Vec<_> = theirs
-            .files
-            .keys()
-            .filter(|path| standing.digest.files.contains_key(*path))
-            .map(String::as_str)
-            .collect();
-        (!shared.is_empty())
-            .then(|| format!("Another live agent ({}) is also editing: {}", other.host, some_of(&shared, 6)))
-    };
-    others.filter_map(overlap).collect()
+let overlap = |other: Neighbour| {
+let shared: Vec<_> = other.files.iter().filter(|path| standing.digest.files.contains_key(*path)).map(String::as_str).collect();
+(!shared.is_empty() && other.thread.as_ref() != Some(&standing.thread.id))
+.then(|| format!("Another live agent ({}) is also editing: {}", other.host, some_of(&shared, 6)))
+};
+neighbours::of(workspace, reader).into_iter().filter_map(overlap).collect()
 }
 
 /// What has happened to a note's files since it was written.

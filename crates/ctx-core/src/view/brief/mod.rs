@@ -4,6 +4,7 @@ mod files;
 mod git_check;
 mod note;
 mod observed;
+mod subagent;
 mod timeline;
 mod written;
 
@@ -21,6 +22,7 @@ use crate::{Time, Workspace};
 
 pub use note::of_note;
 pub use observed::last_test;
+pub use subagent::for_subagent;
 
 /// The most characters, wrapper included.
 pub const LIMIT: usize = 8_000;
@@ -48,9 +50,12 @@ impl Default for Audience<'_> {
 }
 
 /// Counts as the agents' caps do: an emoji is two characters, and text of three bytes a character weighs more.
-pub fn size(text: &str) -> usize {
+fn size(text: &str) -> usize {
     if text.is_ascii() { text.len() } else { text.encode_utf16().count().max(text.len() * 5 / 6) }
 }
+
+/// The limit under which a brief in any script has at most so many bytes.
+pub fn limit_for_bytes(bytes: usize) -> usize { LIMIT.min(bytes * 5 / 6) }
 
 /// The whole brief, checked against git.
 pub fn full(workspace: &Workspace, standing: &Standing, audience: Audience) -> String {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use ctx_text::words::is_among;
 use anyhow::Result;
 use ctx_text::terms::Terms;
 use ctx_text::text;
@@ -12,46 +13,9 @@ use crate::index::cache::Filter;
 use crate::index::related::Sources;
 use crate::store::note::{Kind, Note, Role, branch_topic};
 
-/// Subjects that most projects have, so that there are topics before anyone names one.
-const STARTERS: &[(&str, &str)] = &[
-    ("authentication", "auth,login,oauth,sso,jwt,password,signup"),
-    ("database", "sql,postgres,sqlite,mysql,schema migration"),
-    ("testing", "flaky,e2e,unit test,integration test,test coverage"),
-    ("performance", "latency,slow,benchmark,profiling"),
-    ("deployment", "deploy,docker,kubernetes,ci,release"),
-    ("security", "vulnerability,xss,csrf,encryption"),
-    ("api", "endpoint,graphql,webhook,grpc"),
-    ("interface", "ui,ux,css,frontend,accessibility"),
-    ("documentation", "docs,readme,changelog"),
-    ("observability", "logging,metrics,tracing,telemetry"),
-    ("caching", "cache"),
-    ("billing", "payment,invoice,subscription,refund"),
-];
 /// Folders, streams and tags that say where a thing is kept and not what it is about.
-const PLACES: &[&str] = &[
-    "src",
-    "lib",
-    "app",
-    "pkg",
-    "cmd",
-    "internal",
-    "crates",
-    "packages",
-    "test",
-    "tests",
-    "docs",
-    "doc",
-    "main",
-    "java",
-    "general",
-    "default",
-    "misc",
-    "handoff",
-    "handoffs",
-    "plan",
-    "plans",
-    "implementation",
-];
+const PLACES: &str = "src lib app pkg cmd internal crates packages test tests docs doc main java general default misc \
+    handoff handoffs plan plans implementation";
 
 pub struct Catalog {
     /// Newest first.
@@ -85,35 +49,20 @@ impl Catalog {
 
         let headings: Vec<_> = notes.iter().map(|note| Terms::all_of(&heading(note))).collect();
         let mut entries = Vec::new();
-        let mut gather = |declared: Declared, is_kept_empty: bool| {
+        for declared in declared::all(sources.workspace) {
             let phrases: Vec<_> = declared.words().map(Terms::all_of).collect();
             let is_about = |place: &usize| phrases.iter().any(|phrase| phrase.is_within(&headings[*place]));
             let mut notes: Vec<_> = (0..headings.len()).filter(is_about).collect();
             for word in declared.words().map(label) {
                 notes.extend(labelled.get(&word).into_iter().flatten());
             }
-            let is_named = |name: &str| labelled.contains_key(&label(name));
-            if is_kept_empty || (!notes.is_empty() && !declared.words().any(is_named)) {
-                declared.names().for_each(|name| drop(labelled.remove(&label(name))));
-                entries.push(CatalogTopic { declared, notes });
-            }
-        };
-        let declared = declared::all(sources.workspace);
-        let is_taken = |starter: &Declared| {
-            declared.iter().flat_map(Declared::words).any(|word| starter.words().any(|own| own == word))
-        };
-        let starters: Vec<_> = starters().filter(|starter| !is_taken(starter)).collect();
-        declared.into_iter().for_each(|topic| gather(topic, true));
-        starters.into_iter().for_each(|topic| gather(topic, false));
-        for (name, mut notes) in labelled {
+            declared.names().for_each(|name| drop(labelled.remove(&label(name))));
+entries.push(CatalogTopic { declared, notes });
+}
+for (name, mut notes) in labelled {
             let phrase = Terms::all_of(&name);
             notes.extend((0..headings.len()).filter(|place| phrase.is_within(&headings[*place])));
-            // A topic with a starter's name, such as `auth`, is also found by that starter's words.
-            let starter = self::starters().find(|starter| starter.words().take(2).any(|word| word == name));
-            let keywords = starter.iter().flat_map(Declared::words).filter(|word| *word != name);
-            let keywords = keywords.map(str::to_owned).collect();
-            entries
-                .push(CatalogTopic { declared: Declared { name, keywords, ..Declared::default() }, notes });
+            entries.push(CatalogTopic { declared: Declared { name, ..Declared::default() }, notes });
         }
         for entry in &mut entries {
             entry.notes = with_their_threads(&notes, &entry.notes);
@@ -145,13 +94,6 @@ impl Catalog {
     }
 }
 
-fn starters() -> impl Iterator<Item = Declared> {
-    STARTERS.iter().map(|(name, keywords)| Declared {
-        name: (*name).to_owned(),
-        keywords: keywords.split(',').map(str::to_owned).collect(),
-        ..Declared::default()
-    })
-}
 
 /// A thread's conversations, ledger and handoffs are about the same thing.
 fn with_their_threads(notes: &[Note], places: &[usize]) -> Vec<usize> {
@@ -178,7 +120,7 @@ pub fn labels(note: &Note) -> impl Iterator<Item = String> {
     let named = note.stream.iter().map(|stream| label(stream));
     let named = named.chain(note.branch.as_deref().and_then(branch_topic));
     let named = named.chain(note.tags.iter().map(|tag| label(tag)));
-    named.filter(|name| !name.is_empty() && !PLACES.contains(&name.as_str()))
+    named.filter(|name| !name.is_empty() && !is_among(name, PLACES))
 }
 
 fn label(name: &str) -> String {
@@ -189,7 +131,7 @@ fn label(name: &str) -> String {
 fn main_folder(note: &Note) -> Option<String> {
     let mut counts = HashMap::<&str, usize>::new();
     for path in &note.files {
-        let is_telling = |folder: &&str| !folder.starts_with(['.', '_']) && !PLACES.contains(folder);
+        let is_telling = |folder: &&str| !folder.starts_with(['.', '_']) && !is_among(folder, PLACES);
         path.rsplit('/')
             .skip(1)
             .find(is_telling)

@@ -97,16 +97,14 @@ impl Topic {
         }
     }
 
-    /// "auth: executing, last visited 3 days ago, 2 open questions, 1 decision"
+    /// "auth: last visited 3 days ago, 2 open questions, 1 decision". A stage is told only if someone set it.
     pub fn headline(&self, now: Time) -> String {
         let origin = self.origin.as_ref().map(|origin| format!(" (from {origin})")).unwrap_or_default();
         let visited = self
             .visited
             .map_or("not yet visited".to_owned(), |at| format!("last visited {}", text::ago(at, now)));
         format!(
-            "{}{origin}: {}, {visited}, {}, {}",
-            text::summary(&self.name, 60),
-            self.stage,
+            "{}{origin}: {}{visited}, {}, {}", text::summary(&self.name, 60), if self.stage_set { format!("{}, ", self.stage) } else { String::new() },
             text::count(self.open_questions.len(), "open question"),
             text::count(self.decisions.len(), "decision")
         )

@@ -72,8 +72,8 @@ pub fn latest_handoff(index: &Index) -> Result<Option<OpenThread>> {
 }
 
 /// The days for which each has been idle. Only threads begun since `since`, and read by the deadline, count.
-pub fn idle_days(index: &Index, since: Time, deadline: Option<Instant>) -> Result<Vec<i64>> {
-    let (stored, handoffs) = unfinished(index, |thread| thread.created >= since, deadline)?;
+pub fn idle_days(index: &Index, since: Time, deadline: Instant) -> Result<Vec<i64>> {
+    let (stored, handoffs) = unfinished(index, |thread| thread.created >= since, Some(deadline))?;
     let times = stored.iter().map(|(_, active)| *active).chain(handoffs.iter().filter_map(|note| note.date));
     Ok(times.map(|active| days_since(index.workspace(), active)).collect())
 }

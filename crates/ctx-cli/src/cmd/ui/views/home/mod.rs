@@ -2,10 +2,11 @@
 
 mod charts;
 mod health;
+mod lines;
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use crossterm::event::{Event, KeyCode};
 use ctx_core::index::search;
 use ctx_core::ops::threads;
@@ -25,6 +26,7 @@ use crate::cmd::ui::task::{Context, Task};
 use crate::cmd::ui::view::{Action, Keys, View, plain};
 use crate::cmd::ui::widgets::{List, Page};
 use charts::Charts;
+use lines::Lines;
 
 /// The doctor runs every hook, which is too much for each glance at the tab.
 const CHECKS_LAST: Duration = Duration::from_secs(30);
@@ -47,7 +49,8 @@ pub struct Home {
     checking: Task<Vec<Check>>,
     checked: Option<Instant>,
     checks: List<Check>,
-}
+/// Shown in place of the panels.
+lines: Option<Lines>, }
 
 impl Home {
     pub fn new(context: &Context) -> Self {
@@ -61,7 +64,7 @@ impl Home {
             dormant: List::default(),
             checking: Task::new(context),
             checked: None,
-            checks: List::default(),
+            checks: List::default(), lines: None,
         }
     }
 
@@ -73,7 +76,8 @@ impl Home {
         let thread = self.threads().selected()?.clone();
         match key {
             KeyCode::Enter => Some(Action::read(move |workspace| brief_of(workspace, &thread))),
-            KeyCode::Char('d') => {
+            KeyCode::Char('w') => { self.lines = Some(Lines::of(&self.context, thread)); None }
+KeyCode::Char('d') => {
                 let question = format!("Finish this thread? {}", thread.title);
                 Some(Action::Confirm(
                     question,
@@ -90,11 +94,13 @@ impl Home {
 
 impl View for Home {
     fn refresh(&mut self) {
-        self.counting.start(Charts::count);
+        self.lines.iter_mut().for_each(Lines::refresh);
+self.counting.start(Charts::count);
         self.listing.start(|workspace| topic::threads(workspace, 0));
     }
 
     fn update(&mut self) {
+self.lines.iter_mut().for_each(Lines::update);
         // If the index cannot be read, the other panels say so.
         if let Some(charts) = self.counting.finished() {
             self.charts = charts.unwrap_or_default();
@@ -116,11 +122,17 @@ impl View for Home {
     }
 
     fn is_busy(&self) -> bool {
-        self.counting.is_busy() || self.listing.is_busy() || self.checking.is_busy()
+        self.counting.is_busy() || self.listing.is_busy() || self.checking.is_busy() || self.lines.as_ref().is_some_and(Lines::is_busy)
     }
 
     fn handle(&mut self, event: &Event) -> Option<Action> {
-        let mut panels = [Panel::Active, Panel::Dormant, Panel::Health];
+        if let Some(lines) = &mut self.lines {
+let key = plain(event)?;
+if key != KeyCode::Esc { return lines.handle(key); }
+self.lines = None;
+return None;
+}
+let mut panels = [Panel::Active, Panel::Dormant, Panel::Health];
         panels.rotate_left(self.focus as usize);
         match (plain(event)?, self.focus) {
             (KeyCode::Right | KeyCode::Char('l'), _) => self.focus = panels[1],
@@ -136,23 +148,25 @@ impl View for Home {
     }
 
     fn keys(&self) -> Keys {
-        let own = if self.focus == Panel::Health {
+        if self.lines.is_some() { return Lines::keys(); }
+let own = if self.focus == Panel::Health {
             vec![("enter", "details")]
         } else {
-            vec![("enter", "brief"), ("d", "done")]
+            vec![("enter", "brief"), ("w", "lines"), ("d", "done")]
         };
         [vec![("↑↓", "choose"), ("←→", "panel")], own, vec![("/", "search")]].concat()
     }
 
     fn draw(&mut self, frame: &mut Frame, area: Rect) {
-        let chart_height = if area.height < 20 { 0 } else { 7 };
+        if let Some(lines) = &mut self.lines { return lines.draw(frame, area); }
+let chart_height = if area.height < 20 { 0 } else { 7 };
         let heights = [Constraint::Length(chart_height), Constraint::Fill(4), Constraint::Fill(3)];
         let [charts, active, below] = area.layout(&Layout::vertical(heights));
         let ([dormant, health], now) = (below.layout(&columns()), self.context.now());
         if chart_height > 0 {
             self.charts.draw(frame, charts);
         }
-        let empty = "No thread was worked on this week. One starts with your next request to an agent here.";
+        let empty = "No thread of this week is unfinished.";
         self.active.draw(frame, active, ("Threads", self.focus == Panel::Active), empty, |thread, width| {
             let next = thread
                 .next_step
@@ -200,9 +214,7 @@ fn brief_of(workspace: &Workspace, open: &OpenThread) -> Result<Page> {
 }
 
 fn finish(workspace: &Workspace, open: &OpenThread) -> Result<String> {
-    let thread = Thread::load(workspace, &open.id)?;
-    let thread = thread
-        .context("this is a handoff, not a thread of this machine; close its steps with `ctx resolve`")?;
+    let thread = lines::load(workspace, &open.id)?;
     threads::act(workspace, Some(&thread), thread::Action::Done)?;
     Ok(format!("Finished: {}", text::summary(&open.title, 60)))
 }
