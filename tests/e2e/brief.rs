@@ -206,7 +206,7 @@ fn words_typed_beside_a_tool_result_are_a_request() {
     let mut agent = signup(&Sandbox::new());
     let blocks = json!([{ "type": "tool_result", "tool_use_id": "t" }, { "type": "text", "text": "and keep the old form working" }]);
     agent.row(json!({ "type": "user", "toolUseResult": {}, "message": { "content": blocks } }));
-    check(&agent.clear().model, &["Last request (no reply was seen): and keep the old form working"]);
+    check(&agent.clear().model, &["Last request (in progress): and keep the old form working"]);
 }
 
 #[test]

@@ -10,7 +10,9 @@ use crate::sandbox::Sandbox;
 fn with_store(version: &str) -> Sandbox {
     let sandbox = Sandbox::new().at("2027-01-02T09:00:00Z");
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/e2e/stores").join(version);
-    for file in walkdir::WalkDir::new(&source).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
+    for file in
+        walkdir::WalkDir::new(&source).into_iter().flatten().filter(|entry| entry.file_type().is_file())
+    {
         let mut path = sandbox.store.join(file.path().strip_prefix(&source).unwrap());
         // A worktree's log is named after its folder.
         if path.parent().unwrap().ends_with("recent") {

@@ -273,7 +273,7 @@ fn registered_commands_run_from_a_folder_with_a_space_and_follow_a_move() {
 
     new.ctx(INIT_ALL);
     assert_eq!(sandbox.files_holding("old bin"), Vec::<PathBuf>::new());
-    assert_eq!(failures(&new), "8 hooks not trusted\n");
+    assert_eq!(failures(&new), "9 hooks not trusted\n");
     let command =
         &read_json(&sandbox, "../.gemini/settings.json")["hooks"]["AfterAgent"][0]["hooks"][0]["command"];
     sandbox::run(new.command("sh").args(["-c", command.as_str().unwrap()]), b"").success();
@@ -426,7 +426,10 @@ fn work_in_progress() -> (Sandbox, Vec<(&'static str, String)>) {
     let handoff = sandbox.json(&["handoff", "create", "--question", "Is the proxy at fault?"]);
     let id = handoff["id"].as_str().unwrap().to_owned();
     let line = sandbox.json(&["ledger", "show"])["items"][0]["id"].as_str().unwrap().to_owned();
-(sandbox, vec![("<line>", line), ("<handoff>", id.clone()), ("<note>", id), ("$ARGUMENTS", "login".to_owned())])
+    (
+        sandbox,
+        vec![("<line>", line), ("<handoff>", id.clone()), ("<note>", id), ("$ARGUMENTS", "login".to_owned())],
+    )
 }
 
 #[test]

@@ -195,3 +195,49 @@ fn turns_keep_their_order_when_the_clock_steps_back_between_conversations() {
     agent.turn("ok, reject the spaces too", "Spaces are rejected.");
     in_order(&agent.clear().model, &["User: Add email", "User: ok, reject", "Agent: Spaces are rejected."]);
 }
+
+#[test]
+fn a_plan_that_was_only_proposed_and_a_stopped_turn_are_told_as_such() {
+    let (mut agent, _) = Agent::start(&Sandbox::new());
+    agent.prompt("plan the rounding of prices");
+    let call = json!([{ "type": "tool_use", "id": "p", "name": "ExitPlanMode", "input": { "plan": "# Round half up" } }]);
+    agent.row(json!({ "type": "assistant", "message": { "content": call } }));
+    check(
+        &agent.compact("auto", "").model,
+        &["(a plan awaits approval)", "proposed a plan, not accepted: Round half up"],
+    );
+    agent.row(
+        json!({ "type": "user", "message": { "content": "[Request interrupted by user for tool use]" } }),
+    );
+    check(
+        &agent.clear().model,
+        &["Last request (the user stopped the turn)", "(the user stopped this turn)", "!accepted the plan"],
+    );
+}
+
+#[test]
+fn an_answer_outlasts_a_later_notice_and_an_old_to_do_list_comes_before_the_turns_since() {
+    let (mut agent, _) = Agent::start(&Sandbox::new());
+    agent.prompt("get the workers going");
+    agent.tool(
+        "TodoWrite",
+        json!({ "todos": [{ "content": "Start the lead", "status": "in_progress" }] }),
+        Ok(json!({})),
+    );
+    agent.reply("All are running.");
+    agent.turn(
+        "any roadblocks?",
+        "Stuck tasks have no recovery, and nothing tells the lead that a worker has gone away.",
+    );
+    agent.reply("The background task completed.");
+    in_order(
+        &agent.clear().model,
+        &[
+            "the 1 request since may have",
+            "Start the lead",
+            "All are running.",
+            "no recovery",
+            "background task",
+        ],
+    );
+}

@@ -198,7 +198,9 @@ fn status_tells_what_is_saved_and_whether_capture_works() {
 fn the_weekly_review_says_what_the_user_shipped() {
     let sandbox = Sandbox::new();
     sandbox.git(&["config", "user.email", "me+ctx@example.com"]);
-    for (author, subject) in [("Me <me+ctx@example.com>", "Load a config file"), ("Other <other@example.com>", "Paint the shed")] {
+    for (author, subject) in
+        [("Me <me+ctx@example.com>", "Load a config file"), ("Other <other@example.com>", "Paint the shed")]
+    {
         sandbox.git(&["commit", "-q", "--allow-empty", "--author", author, "-m", subject]);
     }
     check(&sandbox.ctx(&["review", "--weekly"]), &["Shipped", "Load a config file", "!shed"]);

@@ -70,7 +70,7 @@ fn a_thread_is_finished_from_the_dashboard() {
     sandbox.ctx(&["ledger", "new", "Move billing", "--next", "Backfill the invoices"]);
     let mut ui = open(&sandbox, &["ui"]);
     ui.shows(&["Move billing", "next: Backfill the invoices"]);
-    ui.press("dy").shows(&["Finished: Move billing", "No thread was worked on"]);
+    ui.press("dy").shows(&["Finished: Move billing", "No thread of this week"]);
     assert_eq!(sandbox.json(&["threads"]), serde_json::json!([]));
 }
 
@@ -78,7 +78,7 @@ fn a_thread_is_finished_from_the_dashboard() {
 fn every_tab_says_what_to_do_when_it_is_empty() {
     let sandbox = Sandbox::new().folder("empty");
     let mut ui = open(&sandbox, &["ui"]);
-    ui.shows(&["One starts with your next request"]);
+    ui.shows(&["No thread of this week"]);
     for hint in ["`ctx import`", "Press a", "--question", "No proposal", "Press t"] {
         ui.press("\t").shows(&[hint]);
     }
@@ -265,4 +265,18 @@ fn an_agent_with_a_terminal_cannot_reach_the_users_decisions() {
     let mut ui = open(&sandbox, &["pack", "--edit"]);
     ui.shows(&["for the user"]);
     assert_eq!(ui.ended().code(), Some(1));
+}
+
+#[test]
+fn a_threads_written_lines_are_corrected_from_the_dashboard() {
+    let sandbox = Sandbox::new();
+    sandbox.ctx(&["ledger", "new", "Load a config file", "--decision", "Use INI"]);
+    let mut ui = open(&sandbox, &["ui"]);
+    ui.shows(&["Load a config file"]);
+    ui.press("w").shows(&["Written lines", "Use INI"]);
+    ui.press("Ge\x15decision: Use TOML\r").shows(&["Wrote", "!Use INI"]);
+    ui.press("aWrite the docs\r").shows(&["next       Write the docs"]);
+    check(&sandbox.ctx(&["resume"]), &["Decisions:\n- Use TOML", "Next:\n- Write the docs", "!INI"]);
+    ui.press("Gx").shows(&["Dropped"]);
+    check(&sandbox.ctx(&["resume"]), &["!Write the docs"]);
 }

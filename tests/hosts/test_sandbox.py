@@ -36,9 +36,9 @@ def check_skills(agent: Agent) -> None:
 
     handoff = json.loads(run(session, "ctx handoff create --json"))
     written = (world.app / handoff["path"]).read_text()
-    holds(written, "login timeout", "session.py")
+    holds(written, "session.py")
     # The sandbox mounts stand-ins for these in the repository.
-    lacks(written, ".bashrc", ".mcp.json", ".aws")
+    lacks(written, "login timeout", ".bashrc", ".mcp.json", ".aws")
     run(session, 'ctx handoff create --private --next "Ask the zebrafish team"')
     holds(run(session, "ctx query zebrafish"), "zebrafish team")
 

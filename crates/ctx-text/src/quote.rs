@@ -30,6 +30,8 @@ struct Piece {
     /// A label is worth as much as the best point under it.
     worth: i16,
     is_pasted: bool,
+    /// The place of the label that it stands under.
+    under: Option<u32>,
     text: String,
 }
 
@@ -41,24 +43,33 @@ impl Quote {
 
     /// A request. The typed sentences that `lasts` picks are the last to be cut.
     pub fn of_request(request: &str, mut lasts: impl FnMut(&str) -> bool) -> Self {
-        let parts = crate::request::parts(request).into_iter();
-        Self::from(parts.flat_map(|(text, is_pasted)| pieces::of(text, is_pasted, &mut lasts)).collect())
+        let mut quote = Self::default();
+        for (text, is_pasted) in crate::request::parts(request) {
+            quote.join(&Self::from(pieces::of(text, is_pasted, &mut lasts)), |piece| Some(piece.worth));
+        }
+        quote
     }
 
-    fn from(mut pieces: Vec<Piece>) -> Self {
-        (0..).zip(&mut pieces).for_each(|(place, piece)| piece.place = place);
+    fn from(pieces: Vec<Piece>) -> Self {
         Self { whole: pieces.len() as u32, pieces }
     }
 
     /// Adds what a later message says, without its announcements. `favour` is added to the worth of its pieces.
     pub fn append(&mut self, later: &Self, favour: i16) {
-        let moved = |piece: &Piece| Piece {
-            place: self.whole + piece.place,
-            worth: piece.worth + favour,
-            ..piece.clone()
+        self.join(later, |piece| (piece.worth > SLIGHTEST).then_some(piece.worth + favour));
+    }
+
+    fn join(&mut self, later: &Self, worth: impl Fn(&Piece) -> Option<i16>) {
+        let start = self.whole;
+        let moved = |piece: &Piece| {
+            Some(Piece {
+                place: start + piece.place,
+                under: piece.under.map(|under| start + under),
+                worth: worth(piece)?,
+                ..piece.clone()
+            })
         };
-        let pieces: Vec<_> = later.pieces.iter().filter(|piece| piece.worth > SLIGHTEST).map(moved).collect();
-        self.pieces.extend(pieces);
+        self.pieces.extend(later.pieces.iter().filter_map(moved));
         self.whole += later.whole;
     }
 
@@ -86,6 +97,16 @@ impl Quote {
         first.map_or("", |piece| piece.text.trim_end_matches(':'))
     }
 
+    /// Its last sentence, where an agent asks or offers.
+    pub fn ending(&self, limit: usize) -> String {
+        let last = self.pieces.last().filter(|last| last.place + 1 == self.whole);
+        let gap = if self.whole > 1 { GAP } else { "" };
+        last.map_or_else(
+            || GAP.to_owned(),
+            |last| format!("{gap} {}", text::clip_middle(&last.text, limit)).trim_start().to_owned(),
+        )
+    }
+
     /// Drops for good what no cut to `limit` would show.
     pub fn shrink(&mut self, limit: usize) {
         if self.len() > limit {
@@ -97,17 +118,37 @@ impl Quote {
     /// One line of about `limit` bytes.
     pub fn cut(&self, limit: usize) -> String {
         let (mut line, mut next, mut in_paste) = (String::new(), 0, false);
-        for (piece, text) in self.within(limit) {
+        let mut kept = self.within(limit);
+        // A label with nothing left under it only raises a question.
+        for place in (0..kept.len()).rev() {
+            let label = kept[place].0;
+            let is_followed = |(piece, _): &(&Piece, String)| {
+                piece.under == Some(label.place)
+                    || (piece.place == label.place + 1
+                        && piece.under >= label.under
+                        && !piece.text.ends_with(':'))
+            };
+            if kept.len() > 1
+                && label.text.ends_with(':')
+                && label.place + 1 < self.whole
+                && label.worth < LASTING
+                && place > 0
+                && !kept[place + 1..].iter().any(is_followed)
+            {
+                kept.remove(place);
+            }
+        }
+        for (piece, text) in kept {
             if in_paste && !piece.is_pasted {
                 line.push('»');
             }
-            if piece.place > next && !line.ends_with('…') {
+            if piece.place > next && !line.ends_with(GAP) {
                 line.extend([" ", GAP]);
             }
             line.extend([if piece.is_pasted && !in_paste { " «pasted: " } else { " " }, &text]);
             (next, in_paste) = (piece.place + 1, piece.is_pasted);
         }
-        if next < self.whole && !line.ends_with('…') {
+        if next < self.whole && !line.ends_with(GAP) {
             line.extend([" ", GAP]);
         }
         line.extend(in_paste.then_some('»'));
@@ -121,10 +162,19 @@ impl Quote {
         let (mut kept, mut left) = (Vec::new(), limit);
         for piece in ranked {
             if piece.len() > left {
-                if left >= LEAST_CLIP || kept.is_empty() {
+                // A sentence that nearly fits is worth more whole.
+                if piece.len() < 2 * left && piece.len() - left < LEAST_CLIP {
+                    kept.push((piece, piece.text.clone()));
+                } else if left >= LEAST_CLIP || kept.is_empty() {
                     let characters =
                         piece.text[..piece.text.floor_char_boundary(left.max(LEAST_CLIP))].chars().count();
-                    kept.push((piece, text::clip(&piece.text, characters).into_owned()));
+                    let clipped = text::clip(&piece.text, characters);
+                    kept.push((
+                        piece,
+                        clipped
+                            .strip_suffix('…')
+                            .map_or(piece.text.clone(), |words| format!("{words} {GAP}")),
+                    ));
                 }
                 break;
             }
@@ -183,7 +233,7 @@ mod tests {
     #[test]
     fn a_paste_is_marked_and_gives_way_to_typed_words() {
         let request = format!("why? <pasted>{}</pasted> be brief", "Never do this.\n".repeat(50));
-        let shown = Quote::of_request(&request, |sentence| sentence.contains("Never")).cut(50);
+        let shown = Quote::of_request(&request, |sentence| sentence.contains("Never")).cut(45);
         assert_eq!(shown, "why? «pasted: Never do this. […] Never do this.» be brief");
     }
 

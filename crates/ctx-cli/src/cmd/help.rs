@@ -23,7 +23,12 @@ pub fn grouped(root: Command) -> Command {
     for (heading, names) in GROUPS {
         let _ = writeln!(list, "{HEADING}{heading}:{HEADING:#}");
         for command in names.split(' ').filter_map(|name| root.find_subcommand(name)) {
-            let _ = writeln!(list, "  {BOLD}{:12}{BOLD:#} {}", command.get_name(), command.get_about().unwrap_or_default());
+            let _ = writeln!(
+                list,
+                "  {BOLD}{:12}{BOLD:#} {}",
+                command.get_name(),
+                command.get_about().unwrap_or_default()
+            );
         }
         list.push('\n');
     }

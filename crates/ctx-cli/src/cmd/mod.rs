@@ -52,7 +52,9 @@ enum Command {
     Ui(ui::Command),
 }
 
-pub fn parser() -> clap::Command { help::grouped(Cli::command()) }
+pub fn parser() -> clap::Command {
+    help::grouped(Cli::command())
+}
 
 pub fn run(cli: Cli, env: &Env) -> Result<()> {
     let Some(command) = cli.command else { return track::overview(env) };

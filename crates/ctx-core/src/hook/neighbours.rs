@@ -16,7 +16,9 @@ pub fn before_tool(visit: &mut Visit, intent: &Use) -> Result<()> {
     let workspace = &visit.workspace;
     let folder = visit.payload.cwd.as_ref().unwrap_or(&workspace.root);
     let edited: Option<Vec<_>> = match intent {
-        Use::Edit(paths) => Some(paths.iter().map(|path| workspace.relative(&files::resolve(&folder.join(path)))).collect()),
+        Use::Edit(paths) => {
+            Some(paths.iter().map(|path| workspace.relative(&files::resolve(&folder.join(path)))).collect())
+        }
         Use::Run(line) if line.contains("git") && takes_every_change(line) => None,
         _ => return Ok(()),
     };
@@ -25,7 +27,8 @@ pub fn before_tool(visit: &mut Visit, intent: &Use) -> Result<()> {
     for other in neighbours::of(workspace, Some(&visit.conversation.id)) {
         let mut is_news = |path: &&String| {
             let key = ids::hash(&[&other.conversation, if edited.is_some() { path } else { "" }]);
-            let is_news = edited.as_ref().is_none_or(|edited| edited.contains(path)) && !told[..before].contains(&key);
+            let is_news =
+                edited.as_ref().is_none_or(|edited| edited.contains(path)) && !told[..before].contains(&key);
             told.extend(is_news.then_some(key));
             is_news
         };
@@ -35,7 +38,11 @@ pub fn before_tool(visit: &mut Visit, intent: &Use) -> Result<()> {
                 Some(_) => "Read it again before you edit, and keep its changes.",
                 None => "This command takes in its changes too; name your own files instead.",
             };
-            let fact = format!("Another live agent ({}) in this worktree has edited {}.", other.host, paths.join(", "));
+            let fact = format!(
+                "Another live agent ({}) in this worktree has edited {}.",
+                other.host,
+                paths.join(", ")
+            );
             visit.tell_model(text::framed("agents", &format!("{fact} {advice}")));
             visit.tell_user(fact);
         }
@@ -51,7 +58,13 @@ pub fn after_tool(visit: &mut Visit, stored: &[Event]) -> Result<()> {
 /// `git commit -a`, `git add -A` and `git stash` do not ask whose a change is.
 fn takes_every_change(line: &str) -> bool {
     let has_flag = |flags: &[&str], short: char| {
-        flags.iter().any(|flag| *flag == "--all" || (flag.starts_with('-') && !flag.starts_with("--") && flag.contains(short) && !flag.contains(' ')))
+        flags.iter().any(|flag| {
+            *flag == "--all"
+                || (flag.starts_with('-')
+                    && !flag.starts_with("--")
+                    && flag.contains(short)
+                    && !flag.contains(' '))
+        })
     };
     command::steps(&shell::calls(line)).any(|words| match &words[..] {
         ["git", "commit", flags @ ..] => has_flag(flags, 'a'),

@@ -21,12 +21,16 @@ const HANDOFF_INDEXING: u64 = 100;
 
 pub fn handle(visit: &mut Visit) -> Result<()> {
     if visit.payload.event_name.as_deref() == Some("SubagentStart") {
-let standing = if visit.conversation.joined { visit.standing()? } else { None };
-brief::for_subagent(&visit.workspace, standing.as_ref()).into_iter().for_each(|text| visit.tell_model(text));
-return Ok(());
-}
-// A subagent's own compaction is no business of the main conversation.
-if visit.payload.from_subagent { return Ok(()); }
+        let standing = if visit.conversation.joined { visit.standing()? } else { None };
+        brief::for_subagent(&visit.workspace, standing.as_ref())
+            .into_iter()
+            .for_each(|text| visit.tell_model(text));
+        return Ok(());
+    }
+    // A subagent's own compaction is no business of the main conversation.
+    if visit.payload.from_subagent {
+        return Ok(());
+    }
     let start = visit.payload.start();
     let is_new = visit.conversation.is_new();
     visit.conversation.seen = visit.workspace.env.now();

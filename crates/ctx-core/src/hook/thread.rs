@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::visit::Visit;
 use crate::ops::threads;
+use crate::state::neighbours;
 use crate::state::standing::Standing;
 use crate::store::thread::{Thread, ledger};
 use crate::view::brief::{self, Audience};
@@ -55,10 +56,14 @@ impl Visit<'_> {
         let (conversation, deadline) = (Some(self.conversation.id.as_str()), Some(self.git_deadline()));
         // What else this hook says must fit under the agent's cap too.
         let memories = recall::memories(&self.workspace).map_or(0, |memories| memories.len());
-let limit = brief::limit_for_bytes(OUTPUT - memories);
+        let limit = brief::limit_for_bytes(OUTPUT - memories);
         self.tell_model(brief::full(&self.workspace, &standing, Audience { conversation, deadline, limit }));
         self.tell_user(format!("ledger restored: {}", standing.title()));
         self.conversation.briefed = true;
+        // The thread's edits are now this conversation's.
+        if !standing.digest.files.is_empty() {
+            neighbours::note_edit(&self.workspace, &self.conversation.id)?;
+        }
         if !ledger::path(&self.workspace, &standing.thread).exists() {
             threads::regenerate(&self.workspace, &standing)?;
         }

@@ -8,7 +8,7 @@ use super::{learn, neighbours, warning};
 pub fn before(visit: &mut Visit) -> Result<()> {
     let intent = visit.payload.tool_use();
     visit.step(|visit| neighbours::before_tool(visit, &intent));
-learn::before_tool(visit, &intent)
+    learn::before_tool(visit, &intent)
 }
 
 pub fn after(visit: &mut Visit) -> Result<()> {
@@ -22,7 +22,7 @@ pub fn after(visit: &mut Visit) -> Result<()> {
     let stored = visit.step(|visit| visit.record(visit.payload.tool_events())).unwrap_or_default();
     visit.step(|visit| warning::check(visit, visit.payload.result_tokens()));
     warning::after_tool(visit, &stored);
-visit.step(|visit| neighbours::after_tool(visit, &stored));
+    visit.step(|visit| neighbours::after_tool(visit, &stored));
     // An edit has shown which thread this is.
     if visit.conversation.brief_due && visit.conversation.edits_compared > 0 && !visit.payload.from_subagent {
         visit.step(Visit::restore);

@@ -45,8 +45,8 @@ pub struct Status {
     pub ledger: Option<PathBuf>,
     pub open_threads: usize,
     pub dormant_threads: usize,
-#[serde(skip)]
-pub review: Review,
+    #[serde(skip)]
+    pub review: Review,
     /// How search goes: by words alone, or by meaning too.
     pub search: String,
 }
@@ -68,7 +68,7 @@ pub fn status(workspace: &Workspace, is_installed: fn(&Env) -> Result<bool>) -> 
         anyhow::Ok(OpenThread::of(workspace, &Standing::of(workspace, thread)?, thread.active(workspace)))
     };
     let review = review::review(workspace, false)?;
-Ok(Status {
+    Ok(Status {
         project: workspace.name().to_owned(),
         branch: workspace.branch(),
         store: workspace.store(),
@@ -77,7 +77,9 @@ Ok(Status {
         notes,
         thread: current.as_ref().map(open).transpose()?,
         ledger: current.map(|thread| ledger::path(workspace, &thread)).filter(|path| path.exists()),
-        open_threads: review.open.len(), dormant_threads: review.dormant.len() + review.abandoned, review,
+        open_threads: review.open.len(),
+        dormant_threads: review.dormant.len() + review.abandoned,
+        review,
         search: match (model::open(workspace), index.stats()?.unembedded) {
             (Ok(_), 0) => "by words and meaning".to_owned(),
             (Ok(_), left) => format!("by words and meaning; {} to embed", text::count(left, "passage")),
@@ -90,7 +92,7 @@ Ok(Status {
 fn capture(workspace: &Workspace, is_installed: fn(&Env) -> Result<bool>) -> Result<Capture> {
     let (env, now) = (&workspace.env, workspace.env.now());
     let say = |state, detail: String| Ok(Capture { state, detail });
-    if env.off || !workspace.config.is_on_in(&env.cwd) {
+    if env.off || !workspace.config.enabled || workspace.off_folder().is_some() {
         return say(
             Health::Off,
             "ctx is switched off here; `ctx doctor` tells how to switch it on".to_owned(),

@@ -95,7 +95,7 @@ fn settings(workspace: &Result<Workspace>) -> Check {
         }
         Ok(workspace) if workspace.env.off => Check::warn(name, "CTX_OFF turns ctx off", "Unset CTX_OFF."),
         Ok(workspace) if !workspace.config.enabled => Check::warn(name, "ctx is off", "Run `ctx on`."),
-        Ok(workspace) if !workspace.config.is_on_in(&workspace.env.cwd) => {
+        Ok(workspace) if !workspace.config.enabled || workspace.off_folder().is_some() => {
             Check::warn(name, "ctx is off in this folder", "Run `ctx on --here`.")
         }
         Ok(workspace) => Check::ok(name, format!("on in {}", workspace.name())),

@@ -31,7 +31,8 @@ pub fn note_edit(workspace: &Workspace, conversation: &str) -> Result<()> {
 
 pub fn of(workspace: &Workspace, own: Option<&str>) -> Vec<Neighbour> {
     let neighbour = |mark: fs::DirEntry| {
-        let id = mark.file_name().into_string().ok().filter(|id| ids::is_own(id) && Some(id.as_str()) != own)?;
+        let id =
+            mark.file_name().into_string().ok().filter(|id| ids::is_own(id) && Some(id.as_str()) != own)?;
         let live = Conversation::load(&workspace.env, &id).filter(|other| other.is_live(workspace.env.now()));
         let Some(other) = live else {
             let _ = fs::remove_file(mark.path());
@@ -43,7 +44,10 @@ pub fn of(workspace: &Workspace, own: Option<&str>) -> Vec<Neighbour> {
         };
         let digest = digest.ok()?;
         let committed = digest.commits.last().map(|commit| commit.at);
-        let files = digest.own_files().filter(|(_, edited)| Some(edited.last) > committed).map(|(path, _)| path.clone());
+        let files = digest
+            .own_files()
+            .filter(|(_, edited)| Some(edited.last) > committed)
+            .map(|(path, _)| path.clone());
         Some(Neighbour { conversation: id, thread: other.thread, host: other.host, files: files.collect() })
     };
     fs::read_dir(folder(workspace)).into_iter().flatten().flatten().filter_map(neighbour).collect()

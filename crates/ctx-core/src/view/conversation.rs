@@ -49,6 +49,8 @@ fn entry(Event { at, what, .. }: Event) -> Option<(crate::Time, String)> {
         What::Reply { text } => ("Agent", text),
         What::Remark { text } => ("Agent, midway", text),
         What::Plan { text } => ("User accepted the plan", text),
+        What::Proposal { text } => ("Agent proposed a plan", text),
+        What::Interrupted => return Some((at, "(the user stopped the turn)\n".to_owned())),
         What::Summary { text } => ("Compacted", text),
         What::Edit { path } => return Some((at, format!("(edited {})\n", text::one_line(&path)))),
         What::Command { command, ok, output } => {

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use ctx_text::redact::redact;
 use anyhow::Result;
 use chrono::{NaiveDate, TimeDelta};
+use ctx_text::redact::redact;
 use ctx_text::terms::Terms;
 use ctx_text::text;
 use serde::Serialize;
 
-use crate::base::git::{Commit, Log};
 use crate::base::files;
+use crate::base::git::{Commit, Log};
 use crate::index::cache::{Filter, Index};
 use crate::store::note::{Kind, Outcome};
 use crate::store::{queries, work};
@@ -44,8 +44,8 @@ pub struct Due {
 
 #[derive(Debug, Serialize)]
 pub struct Weekly {
-/// The user's own commits of this week on this branch, the latest first.
-pub shipped: Vec<Shipped>,
+    /// The user's own commits of this week on this branch, the latest first.
+    pub shipped: Vec<Shipped>,
     /// Idle for fourteen days or more.
     pub dying: Vec<OpenThread>,
     pub topics: Vec<Trend>,
@@ -55,7 +55,11 @@ pub shipped: Vec<Shipped>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Shipped { pub hash: String, pub date: Time, pub subject: String }
+pub struct Shipped {
+    pub hash: String,
+    pub date: Time,
+    pub subject: String,
+}
 
 /// The notes on a topic.
 #[derive(Debug, Serialize)]
@@ -110,7 +114,8 @@ pub fn everywhere(workspace: &Workspace, weekly: bool) -> Result<Vec<Review>> {
 
 impl Review {
     pub fn is_empty(&self) -> bool {
-        let has_patterns = |weekly: &Weekly| weekly.shipped.len() + weekly.topics.len() + weekly.repeated_queries.len() > 0;
+        let has_patterns =
+            |weekly: &Weekly| weekly.shipped.len() + weekly.topics.len() + weekly.repeated_queries.len() > 0;
         self.open.len() + self.due.len() + self.dormant.len() + self.abandoned == 0
             && !self.weekly.as_ref().is_some_and(has_patterns)
     }
@@ -157,16 +162,33 @@ fn patterns(workspace: &Workspace, dying: Vec<OpenThread>) -> Result<Weekly> {
     for note in Index::open(workspace)?.notes(&handoffs, usize::MAX)? {
         *outcomes.entry(note.outcome).or_default() += 1;
     }
-    Ok(Weekly { shipped: shipped(workspace, week_start), dying, topics, outcomes, repeated_queries: repeated_queries(workspace, week_start)? })
+    Ok(Weekly {
+        shipped: shipped(workspace, week_start),
+        dying,
+        topics,
+        outcomes,
+        repeated_queries: repeated_queries(workspace, week_start)?,
+    })
 }
 
 /// Nothing outside git, and before the first commit.
 fn shipped(workspace: &Workspace, since: Time) -> Vec<Shipped> {
-let Some(repo) = &workspace.repo else { return Vec::new() };
-let author = repo.line(["config", "user.email"]);
-let log = Log { limit: MOST_COMMITS, since: Some(since), author: author.as_deref(), without_merges: true, without_paths: true, ..Log::default() };
-let shipped = |commit: Commit| Shipped { subject: text::summary(&redact(&commit.subject), 100), hash: commit.hash, date: commit.committed };
-repo.log(log).unwrap_or_default().into_iter().map(shipped).collect()
+    let Some(repo) = &workspace.repo else { return Vec::new() };
+    let author = repo.line(["config", "user.email"]);
+    let log = Log {
+        limit: MOST_COMMITS,
+        since: Some(since),
+        author: author.as_deref(),
+        without_merges: true,
+        without_paths: true,
+        ..Log::default()
+    };
+    let shipped = |commit: Commit| Shipped {
+        subject: text::summary(&redact(&commit.subject), 100),
+        hash: commit.hash,
+        date: commit.committed,
+    };
+    repo.log(log).unwrap_or_default().into_iter().map(shipped).collect()
 }
 
 /// What was looked up more than once, in nearly the same words, is worth writing down.

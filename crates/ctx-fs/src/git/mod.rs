@@ -28,8 +28,8 @@ pub struct Log<'a> {
     /// Only those that touch these, if any are given.
     pub paths: &'a [&'a str],
     /// Only those by an author whose name or address holds this.
-pub author: Option<&'a str>,
-pub without_merges: bool,
+    pub author: Option<&'a str>,
+    pub without_merges: bool,
     /// Listing each commit's files is most of the cost.
     pub without_paths: bool,
 }
@@ -109,8 +109,10 @@ impl Repo {
         let mut args = ["log", "-z", "--no-renames", "--format=%x01%at %ct %h %s"].map(String::from).to_vec();
         args.push(format!("--max-count={}", log.limit));
         args.extend(log.since.map(|since| format!("--since=@{}", since.timestamp())));
-        args.extend(log.author.iter().flat_map(|author| ["--fixed-strings".to_owned(), format!("--author={author}")]));
-args.extend(log.without_merges.then(|| "--no-merges".to_owned()));
+        args.extend(
+            log.author.iter().flat_map(|author| ["--fixed-strings".to_owned(), format!("--author={author}")]),
+        );
+        args.extend(log.without_merges.then(|| "--no-merges".to_owned()));
         args.extend((!log.without_paths).then(|| "--name-only".to_owned()));
         args.extend(["HEAD", "--"].iter().chain(log.paths).map(|arg| (*arg).to_owned()));
         Ok(self.run(args)?.split('\x01').filter_map(Commit::parse).collect())

@@ -40,8 +40,7 @@ struct Label {
 #[derive(Default)]
 struct Splitter {
     pieces: Vec<Piece>,
-    /// For each piece, the one that it stands under.
-    labels: Vec<Option<usize>>,
+
     heading: Option<Label>,
     /// A sentence that ends in a colon, or a table's header.
     lead_in: Option<Label>,
@@ -59,7 +58,8 @@ pub fn of(message: &str, is_pasted: bool, lasts: &mut dyn FnMut(&str) -> bool) -
         last_line = splitter.pieces.len();
         splitter.read(line, &mut |sentence| !is_pasted && lasts(sentence));
     }
-    let Splitter { mut pieces, labels, .. } = splitter;
+    let mut pieces = splitter.pieces;
+    let labels: Vec<_> = pieces.iter().map(|piece| piece.under.map(|under| under as usize)).collect();
     // A message ends with what is open: a question, or a list of what is left.
     let is_list = lines.iter().rfind(says).is_some_and(|line| line.block == Block::Item);
     let last_list = labels
@@ -86,7 +86,7 @@ pub fn of(message: &str, is_pasted: bool, lasts: &mut dyn FnMut(&str) -> bool) -
         pieces.iter_mut().for_each(|piece| (piece.worth, piece.is_pasted) = (piece.worth + PASTED, true));
     }
     if pieces.is_empty() && !message.trim().is_empty() {
-        pieces.push(Piece { place: 0, worth: 0, is_pasted, text: text::summary(message, LONG) });
+        pieces.push(Piece { place: 0, worth: 0, is_pasted, under: None, text: text::summary(message, LONG) });
     }
     pieces
 }
@@ -103,7 +103,8 @@ impl Splitter {
             );
             return;
         }
-        let words = text::one_line(&text::printable(&markdown::plain(line.text)));
+        // Some agents draw a rule into a title.
+        let words = text::one_line(&text::printable(&markdown::plain(line.text)).replace('─', ""));
         let is_bold = line.block == Block::Text
             && !words.starts_with('`')
             && line
@@ -182,8 +183,14 @@ impl Splitter {
 
     fn push(&mut self, text: String, worth: i16, label: Option<Label>) -> Label {
         let is_owed = text.len() < LONGEST_TITLE && text.ends_with(':') && Wording::of(&text).has(Cue::Owed);
-        self.labels.push(label.map(|label| label.piece));
-        self.pieces.push(Piece { place: 0, worth, is_pasted: false, text });
+
+        self.pieces.push(Piece {
+            place: self.pieces.len() as u32,
+            worth,
+            is_pasted: false,
+            under: label.map(|label| label.piece as u32),
+            text,
+        });
         Label { piece: self.pieces.len() - 1, is_owed }
     }
 }

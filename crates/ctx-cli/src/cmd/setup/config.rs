@@ -2,6 +2,7 @@ use anyhow::Result;
 use ctx_core::Env;
 use ctx_core::base::config::Config;
 use ctx_core::setup::settings;
+use ctx_core::store::off;
 
 use crate::out;
 
@@ -64,14 +65,16 @@ pub fn run(args: ConfigArgs, env: &Env) -> Result<()> {
             serde_json::Value::Null if !format.json => Ok(()),
             value => out::line(value),
         },
-        FileAction::Set { name, value } => {
-            settings::set(env, &name, &value).and_then(|()| confirm(env, &name))
-        }
-        FileAction::Unset { name } => settings::unset(env, &name).and_then(|()| confirm(env, &name)),
+        FileAction::Set { name, value } => change(env, &name, || settings::set(env, &name, &value)),
+        FileAction::Unset { name } => change(env, &name, || settings::unset(env, &name)),
     }
 }
 
-fn confirm(env: &Env, name: &str) -> Result<()> {
+/// A setting may switch ctx off or on, and that is dated. Settings that cannot be read may still be mended.
+fn change(env: &Env, name: &str, write: impl FnOnce() -> Result<()>) -> Result<()> {
+    let _ = off::note_settings(env);
+    write()?;
+    let _ = off::note_settings(env);
     match settings::get(env, name) {
         Ok(value) if !value.is_null() => out::line(format!("{name} = {value}")),
         _ => out::line(format!("Updated {}", Config::path(env).display())),

@@ -82,8 +82,10 @@ pub fn print(review: &Review, now: Time, most: usize) -> Result<()> {
 }
 
 fn patterns(weekly: &Weekly) -> Result<()> {
-let shipped = |commit: &Shipped| format!("{ID}{}{ID:#}  {DIM}{}{DIM:#}  {}", commit.hash, commit.date.format("%a"), commit.subject);
-section("Shipped", 2 * SHOWN, weekly.shipped.iter().map(shipped))?;
+    let shipped = |commit: &Shipped| {
+        format!("{ID}{}{ID:#}  {DIM}{}{DIM:#}  {}", commit.hash, commit.date.format("%a"), commit.subject)
+    };
+    section("Shipped", 2 * SHOWN, weekly.shipped.iter().map(shipped))?;
     let trend = |trend: &Trend| {
         let setbacks = (trend.setbacks > 0).then(|| format!(", {}", text::count(trend.setbacks, "setback")));
         let (name, notes) = (text::summary(&trend.name, 60), text::count(trend.this_week, "note"));

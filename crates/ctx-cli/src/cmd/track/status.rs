@@ -38,10 +38,10 @@ pub fn run(args: Args, workspace: &Workspace) -> Result<()> {
     status.last_saved.iter().try_for_each(|at| row("Last save", &text::ago(*at, now)))?;
     status.thread.iter().try_for_each(|thread| row("Thread", &thread.line(now)))?;
     status.ledger.iter().try_for_each(|path| row("Ledger", &path.to_string_lossy()))?;
-    
+
     row("Search", &status.search)?;
     row("Store", &status.store.to_string_lossy())?;
-review::print(&status.review, now, SHOWN)
+    review::print(&status.review, now, SHOWN)
 }
 
 /// What a bare `ctx` shows: where things stand.
@@ -50,7 +50,7 @@ pub fn overview(env: &Env) -> Result<()> {
     let status = status(workspace, ctx_core::setup::is_installed)?;
     heading(&status)?;
     review::print(&status.review, env.now(), SHOWN)?;
-let next = match status.notes.is_empty() {
+    let next = match status.notes.is_empty() {
         true => "`ctx init` sets up your agents, and `ctx import` reads past conversations.",
         false => "`ctx resume ID` carries a thread on, and `ctx query TEXT` searches.",
     };

@@ -99,7 +99,7 @@ fn list(workspace: &Workspace, limit: Option<usize>, json: bool) -> Result<()> {
         out::line(format_args!(
             "{BOLD}{:width$}{BOLD:#}  {:13}  {DIM}{visited:14}{DIM:#}  {}, {}, {}",
             text::summary(&topic.name, 36),
-            if topic.stage_set { topic.stage.as_str() } else { "" }, 
+            if topic.stage_set { topic.stage.as_str() } else { "" },
             text::count(topic.notes.len(), "note"),
             text::count(topic.open_questions.len(), "open question"),
             text::count(topic.decisions.len(), "decision"),

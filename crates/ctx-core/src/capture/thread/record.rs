@@ -72,7 +72,7 @@ pub(super) fn notice(workspace: &Workspace, conversation: &mut Held, event: &Eve
         }
         What::Job { key, .. } => drop(conversation.jobs.remove(key)),
         // These say nothing of which thread the conversation is in.
-        What::Title { .. } | What::Rewound { .. } => {}
+        What::Title { .. } | What::Rewound { .. } | What::Interrupted => {}
         what => {
             if let What::Edit { path } = what {
                 mirror::notice(workspace, conversation, path);

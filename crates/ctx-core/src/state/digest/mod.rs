@@ -15,7 +15,7 @@ use crate::store::journal::{Event, Origin, Todo, TodoStatus, What};
 use commands::{Committed, Failure, Run};
 
 pub use cache::{FORMAT, folder as cache_folder, of_conversation, of_thread};
-pub use turns::{Opener, Talk, Turn};
+pub use turns::{Opener, Speech, Spoken, Talk, Turn};
 
 const KEPT: usize = 40;
 const KEPT_FILES: usize = 2_000;
@@ -62,8 +62,12 @@ impl Digest {
         match what {
             What::Request { text, origin } => self.talk.request(at, &text, origin),
             What::Answer { question, answer } => self.talk.choice(at, &question, &answer),
-            What::Reply { text } => self.talk.say(at, &text, true),
-            What::Remark { text } => self.talk.say(at, &text, false),
+            What::Reply { text } => self.talk.say(at, &text, Speech::Reply),
+            What::Remark { text } => self.talk.say(at, &text, Speech::Remark),
+            What::Proposal { text } => self.talk.say(at, &text, Speech::Proposal),
+            What::Interrupted => {
+                self.talk.turn_at(at).into_iter().for_each(|turn| turn.is_interrupted = true)
+            }
             What::Edit { path } => self.edit(at, path),
             What::Command { command, ok, output } => self.command(Run { at, command, ok, output }),
             What::Plan { text } => {

@@ -38,6 +38,7 @@ pub struct Turn {
     pub leans: bool,
     /// What the agent said, in order.
     pub said: Vec<Spoken>,
+    pub is_interrupted: bool,
     pub edits: u32,
     /// The turns just before it that were dropped.
     pub dropped: u32,
@@ -58,8 +59,18 @@ pub enum Opener {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Spoken {
     pub at: Time,
-    pub is_closing: bool,
+    pub speech: Speech,
     pub words: Quote,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Speech {
+    /// Said between two tool calls.
+    Remark,
+    /// A plan that was put to the user.
+    Proposal,
+    /// It closed the turn, though a background job may wake the agent to say more.
+    Reply,
 }
 
 impl Turn {
@@ -69,7 +80,7 @@ impl Turn {
 
     /// The agent's last words, if they closed the turn.
     pub fn reply(&self) -> Option<&Quote> {
-        self.said.last().filter(|said| said.is_closing).map(|said| &said.words)
+        self.said.last().filter(|said| said.speech == Speech::Reply).map(|said| &said.words)
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -79,14 +90,15 @@ impl Turn {
     fn shrink(&mut self, bytes: usize, messages: usize) {
         self.words.shrink(bytes);
         while self.said.len() > messages {
-            let earlier = self.said[..self.said.len() - 1].iter().enumerate();
-            let slightest = earlier
-                .min_by_key(|(_, said)| (said.is_closing, said.words.len().min(600), said.words.worth()));
+            // Where one message is left, it is the fullest reply.
+            let is_last_kept = messages > 1;
+            let earlier = self.said[..self.said.len() - usize::from(is_last_kept)].iter().enumerate();
+            let slightest =
+                earlier.min_by_key(|(_, said)| (said.speech, said.words.len().min(600), said.words.worth()));
             self.said.remove(slightest.map_or(0, |(place, _)| place));
         }
-        let last = self.said.len().saturating_sub(1);
-        for (place, said) in self.said.iter_mut().enumerate() {
-            said.words.shrink(if place == last { bytes } else { bytes / 3 });
+        for said in &mut self.said {
+            said.words.shrink(if said.speech == Speech::Remark { bytes / 2 } else { bytes });
         }
     }
 }
@@ -128,8 +140,17 @@ impl Talk {
 
     pub(super) fn open(&mut self, at: Time, opener: Opener, words: Quote, is_short: bool) {
         let place = self.turns.partition_point(|turn| turn.at <= at);
-        let mut turn =
-            Turn { at, opener, words, is_short, leans: false, said: Vec::new(), edits: 0, dropped: 0 };
+        let mut turn = Turn {
+            at,
+            opener,
+            words,
+            is_short,
+            leans: false,
+            said: Vec::new(),
+            is_interrupted: false,
+            edits: 0,
+            dropped: 0,
+        };
         if let Some(before) = place.checked_sub(1).map(|before| &mut self.turns[before]) {
             turn.said = before.said.split_off(before.said.partition_point(|said| said.at <= at));
         }
@@ -153,13 +174,13 @@ impl Talk {
         }
     }
 
-    pub(super) fn say(&mut self, at: Time, words: &str, is_closing: bool) {
+    pub(super) fn say(&mut self, at: Time, words: &str, speech: Speech) {
         if self.turn_at(at).is_none() {
             self.open(at, Opener::Unseen, Quote::default(), true);
         }
         let Some(turn) = self.turn_at(at) else { return };
-        let place = turn.said.partition_point(|said| (said.at, said.is_closing) <= (at, is_closing));
-        turn.said.insert(place, Spoken { at, is_closing, words: Quote::of(words) });
+        let place = turn.said.partition_point(|said| (said.at, said.speech) <= (at, speech));
+        turn.said.insert(place, Spoken { at, speech, words: Quote::of(words) });
         turn.shrink(AGES[0].1, AGES[0].2);
     }
 

@@ -66,6 +66,12 @@ pub enum What {
     Plan {
         text: String,
     },
+    /// A plan that the agent has put to the user.
+    Proposal {
+        text: String,
+    },
+    /// The user stopped the turn.
+    Interrupted,
     /// The whole to-do list.
     Todos {
         todos: Vec<Todo>,
@@ -144,6 +150,7 @@ impl What {
             Self::Reply { text } => ("reply", text),
             Self::Remark { text } => ("remark", text),
             Self::Plan { text } => ("plan", text),
+            Self::Proposal { text } => ("proposal", text),
             Self::Summary { text } => ("summary", text),
             _ => return None,
         };
@@ -167,10 +174,12 @@ impl What {
             | Self::Remark { text }
             | Self::Plan { text }
             | Self::Summary { text }
+            | Self::Proposal { text }
             | Self::Job { text, .. }
             | Self::Title { text } => vec![text],
             Self::Rewound { was } => was.texts_mut(),
             Self::Answer { question, answer } => vec![question, answer],
+            Self::Interrupted => Vec::new(),
             Self::Edit { path } => vec![path],
             Self::Command { command, output, .. } => vec![command, output],
             Self::Todos { todos } => todos.iter_mut().map(|todo| &mut todo.text).collect(),

@@ -138,7 +138,7 @@ fn clean(what: &mut What, folder: &Path) -> bool {
         }
         What::Job { .. } | What::Title { .. } => 300,
         What::Remark { text } if text.len() < 40 => return false,
-        What::Remark { .. } => 1_500,
+        What::Remark { .. } | What::Proposal { .. } => 4_000,
         What::Summary { .. } | What::Plan { .. } => 40_000,
         _ => WORDS_LIMIT,
     };

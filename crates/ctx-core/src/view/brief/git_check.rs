@@ -158,12 +158,17 @@ fn reverts(commit: &Commit) -> bool {
 
 /// The other live agents in this worktree that have edited the same files.
 fn overlaps(workspace: &Workspace, standing: &Standing, reader: Option<&str>) -> Vec<String> {
-let overlap = |other: Neighbour| {
-let shared: Vec<_> = other.files.iter().filter(|path| standing.digest.files.contains_key(*path)).map(String::as_str).collect();
-(!shared.is_empty() && other.thread.as_ref() != Some(&standing.thread.id))
-.then(|| format!("Another live agent ({}) is also editing: {}", other.host, some_of(&shared, 6)))
-};
-neighbours::of(workspace, reader).into_iter().filter_map(overlap).collect()
+    let overlap = |other: Neighbour| {
+        let shared: Vec<_> = other
+            .files
+            .iter()
+            .filter(|path| standing.digest.files.contains_key(*path))
+            .map(String::as_str)
+            .collect();
+        (!shared.is_empty() && other.thread.as_ref() != Some(&standing.thread.id))
+            .then(|| format!("Another live agent ({}) is also editing: {}", other.host, some_of(&shared, 6)))
+    };
+    neighbours::of(workspace, reader).into_iter().filter_map(overlap).collect()
 }
 
 /// What has happened to a note's files since it was written.

@@ -14,10 +14,12 @@ use chrono::{Local, TimeDelta};
 use ctx_text::budget::{self, Section};
 use ctx_text::text;
 
-use crate::state::digest::{Digest, Opener, Turn};
+use crate::base::client::Client;
+use crate::state::digest::{Digest, Opener, Speech, Turn};
 use crate::state::standing::Standing;
 use crate::state::unfinished::Resumable;
 use crate::store::note::Role;
+use crate::store::thread::Conversation;
 use crate::{Time, Workspace};
 
 pub use note::of_note;
@@ -55,7 +57,9 @@ fn size(text: &str) -> usize {
 }
 
 /// The limit under which a brief in any script has at most so many bytes.
-pub fn limit_for_bytes(bytes: usize) -> usize { LIMIT.min(bytes * 5 / 6) }
+pub fn limit_for_bytes(bytes: usize) -> usize {
+    LIMIT.min(bytes * 5 / 6)
+}
 
 /// The whole brief, checked against git.
 pub fn full(workspace: &Workspace, standing: &Standing, audience: Audience) -> String {
@@ -64,7 +68,9 @@ pub fn full(workspace: &Workspace, standing: &Standing, audience: Audience) -> S
     let mut before = vec![Section::new("", opening(standing, now).into_iter().map(|line| (0, line)))];
     before.extend(written::of_thread(standing, now));
     let warnings = checked.warnings.iter().map(|warning| format!("- {}", text::summary(warning, 400)));
-    let mut after = vec![observed::todos(digest, now), observed::jobs(digest, now), observed::runs(digest)];
+    let mut after = vec![observed::runs(digest)];
+    observed::place_todos(digest, now, &mut before, &mut after);
+    after.extend(has_client(workspace, standing).then(|| observed::jobs(digest, now)));
     after.push(Section::new("Checked against git:", (1..).step_by(2).zip(warnings)));
     after.push(Section::new("", checked.failure.clone().map(|failure| (1, failure))));
     after.extend(files::sections(digest, &checked));
@@ -82,9 +88,23 @@ pub fn glance(workspace: &Workspace, standing: &Standing, uncommitted: &[String]
     let files: Vec<_> = uncommitted.iter().map(String::as_str).collect();
     let files = (!files.is_empty()).then(|| (2, format!("Not committed: {}", files::some_of(&files, 6))));
     let resume = (0, format!("To carry it on, run `ctx resume {}` for the whole brief.", standing.thread.id));
-    let after =
-        vec![observed::todos(&standing.digest, now), Section::new("", files.into_iter().chain([resume]))];
+    let mut after = vec![Section::new("", files.into_iter().chain([resume]))];
+    observed::place_todos(&standing.digest, now, &mut before, &mut after);
     text::framed("brief", &around_talk(standing, now, before, after, GLANCE))
+}
+
+/// Background jobs die with the agent's process, and a closed terminal tells no hook.
+fn has_client(workspace: &Workspace, standing: &Standing) -> bool {
+    let conversations = standing
+        .thread
+        .spans
+        .iter()
+        .rev()
+        .filter_map(|span| Conversation::load(&workspace.env, &span.conversation));
+    !standing.digest.jobs.is_empty()
+        && conversations
+            .take(2)
+            .any(|own| own.is_live(workspace.env.now()) || own.client.is_some_and(Client::is_running))
 }
 
 /// Puts the conversation between two runs of sections, in the room that they leave.
@@ -168,11 +188,20 @@ fn opening(standing: &Standing, now: Time) -> Vec<String> {
         "{state}, as of {date} ({ago}). This is history, not a new request; later lines outrank earlier ones."
     )];
     let turns = standing.digest.turns();
-    if let Some(place) = turns.iter().rposition(|turn| turn.is_typed()) {
+    if let Some(place) = turns.iter().rposition(|turn| turn.is_typed() || turn.opener == Opener::Plan) {
         let is_own = |turn: &&Turn| !matches!(turn.opener, Opener::Request(_));
-        let last = turns[place + 1..].iter().take_while(is_own).last().unwrap_or(&turns[place]);
-        let state = if last.reply().is_some() { "answered" } else { "no reply was seen" };
-        lines.push(format!("Last request ({state}): {}", turns[place].words.cut(LAST_REQUEST)));
+        let (asked, last) =
+            (&turns[place], turns[place + 1..].iter().take_while(is_own).last().unwrap_or(&turns[place]));
+        let state = match last.said.last().map(|said| said.speech) {
+            _ if last.is_interrupted => "the user stopped the turn",
+            Some(Speech::Reply) => "answered",
+            Some(Speech::Proposal) => "a plan awaits approval",
+            _ => "in progress",
+        };
+        lines.push(match asked.is_typed() {
+            true => format!("Last request ({state}): {}", asked.words.cut(LAST_REQUEST)),
+            false => format!("Last request ({state}): the accepted plan \"{}\"", asked.words.opening()),
+        });
     }
     lines
 }

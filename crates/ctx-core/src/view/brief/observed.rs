@@ -6,7 +6,17 @@ use ctx_text::{command, text};
 use super::day;
 use crate::Time;
 use crate::state::digest::Digest;
+use crate::state::digest::Said;
+use crate::state::digest::commands::Run;
 use crate::store::journal::TodoStatus;
+
+/// A list that later turns have left untouched goes before them, since later lines outrank earlier ones.
+pub fn place_todos(digest: &Digest, now: Time, before: &mut Vec<Section>, after: &mut Vec<Section>) {
+    match digest.todos_set.is_some_and(|set| digest.talk.requests_since(set) > 0) {
+        true => before.push(todos(digest, now)),
+        false => after.insert(0, todos(digest, now)),
+    }
+}
 
 pub fn todos(digest: &Digest, now: Time) -> Section {
     let Some(set) = digest.todos_set.filter(|_| digest.open_todos().next().is_some()) else {
@@ -14,7 +24,9 @@ pub fn todos(digest: &Digest, now: Time) -> Section {
     };
     let since = match digest.talk.requests_since(set) {
         0 => String::new(),
-        requests => format!(", {} ago", text::count(requests, "request")),
+        requests => {
+            format!("; the {} since may have done or dropped these", text::count(requests, "request"))
+        }
     };
     let done = digest.todos.iter().filter(|todo| todo.status == TodoStatus::Completed).count();
     let open = digest.open_todos().map(|todo| {
@@ -26,7 +38,7 @@ pub fn todos(digest: &Digest, now: Time) -> Section {
 }
 
 pub fn jobs(digest: &Digest, now: Time) -> Section {
-    let line = |(_, job): &(String, crate::state::digest::Said)| {
+    let line = |(_, job): &(String, Said)| {
         format!("- {} (since {})", text::summary(&job.text, 160), day(job.at, now))
     };
     Section::new(
@@ -35,21 +47,15 @@ pub fn jobs(digest: &Digest, now: Time) -> Section {
     )
 }
 
-/// The last test run, and the other commands that failed in the last turn and did not pass since.
+/// The last test run, and a command whose failure is the last thing that was seen.
 pub fn runs(digest: &Digest) -> Section {
     let mut lines: Vec<_> =
         last_test(digest).map(|line| (2, format!("Last test: {line}"))).into_iter().collect();
-    let began = digest.turns().last().filter(|turn| turn.reply().is_none()).map(|turn| turn.at);
-    let failures = digest.failures.iter().rev().filter(|failure| {
-        let run = &failure.run;
-        failure.fixed_by.is_none()
-            && began.is_some_and(|began| run.at >= began)
-            && !command::is_test(&run.command)
-    });
-    for (rank, failure) in (20..).step_by(10).zip(failures.take(2)) {
-        let (command, error) = (failure.run.shown(100), text::summary(failure.run.verdict(), 140));
-        lines.push((rank, format!("Failed in the last turn: `{command}` ({error})")));
-    }
+    let is_last = |run: &&Run| Some(run.at) == digest.active && !command::is_test(&run.command);
+    let failed = digest.failures.iter().map(|failure| &failure.run).rfind(is_last);
+    lines.extend(failed.map(|run| {
+        (20, format!("Last command: `{}` failed ({})", run.shown(100), text::summary(run.verdict(), 140)))
+    }));
     Section::new("", lines)
 }
 
@@ -59,7 +65,7 @@ pub fn last_test(digest: &Digest) -> Option<String> {
     let verdict = Some(test.verdict())
         .filter(|verdict| !verdict.is_empty() && (test.ok != Some(true) || verdict.contains("pass")));
     let verdict = verdict.map(|verdict| format!(" ({})", text::summary(verdict, 140))).unwrap_or_default();
-    let since = match digest.files.values().filter(|edited| edited.last > test.at).count() {
+    let since = match digest.own_files().filter(|(_, edited)| edited.last > test.at).count() {
         0 => String::new(),
         edits => format!("; {} edited since", text::count(edits, "file")),
     };

@@ -23,7 +23,12 @@ pub fn for_subagent(workspace: &Workspace, standing: Option<&Standing>) -> Optio
     let line = |words: &str| format!("- {}", text::summary(words, LINE));
     let memories = memory::memories(workspace).iter().map(|note| line(&note.text)).collect();
     let written = standing.iter().flat_map(|standing| standing.written(Role::Constraint)).rev().map(|item| {
-        line(&item.text) + &item.source.as_ref().map(|source| format!(" [from {}]", text::summary(source, 80))).unwrap_or_default()
+        line(&item.text)
+            + &item
+                .source
+                .as_ref()
+                .map(|source| format!(" [from {}]", text::summary(source, 80)))
+                .unwrap_or_default()
     });
     let turns = standing.iter().flat_map(|standing| standing.digest.turns()).rev();
     let lasting = turns.filter(|turn| turn.is_typed() && turn.words.lasting_len() > 0);
@@ -31,7 +36,10 @@ pub fn for_subagent(workspace: &Workspace, standing: Option<&Standing>) -> Optio
     let sections = [
         Section::new("The user asked every agent to keep these in mind:", ranked(1, memories)),
         Section::new("Standing instructions:", ranked(0, written.collect())),
-        Section::new("From what the user told the main agent, in order; later lines outrank earlier ones:", ranked(2, said.collect())),
+        Section::new(
+            "From what the user told the main agent, in order; later lines outrank earlier ones:",
+            ranked(2, said.collect()),
+        ),
     ];
     let body = budget::fit(&sections, LIMIT - WRAPPER, size);
     (!body.is_empty()).then(|| text::framed("keep", &body))

@@ -5,7 +5,7 @@ use ctx_text::text;
 
 use super::{day, size};
 use crate::Time;
-use crate::state::digest::{Digest, Opener, Turn};
+use crate::state::digest::{Digest, Opener, Speech, Spoken, Turn};
 use crate::store::journal::Origin;
 
 /// A turn this many turns old has half the room of the last.
@@ -16,15 +16,20 @@ const PLAN: f32 = 2.0;
 const UNTYPED: f32 = 0.5;
 /// For the last reply, and one that a few words then answered.
 const LEANED_ON: f32 = 1.6;
-/// For what the agent said on the way to its reply, and in a turn that has not ended.
-const MIDWAY: f32 = 0.3;
+/// For all that the agent said between tool calls, in a turn that has not ended.
 const UNDER_WAY: f32 = 1.6;
+/// In a turn that has ended, that is shown whole or not at all, lest a fault be told without its mending.
+const ON_THE_WAY: f32 = 0.5;
+/// A longer remark is an answer in its own right.
+const LONG_REMARK: usize = 700;
+/// The most replies of one turn that are shown.
+const REPLIES: usize = 3;
 /// With less room a reply is left out, then all of the request but its lasting sentences, and then those too.
 const LEAST_REPLY: f32 = 90.0;
 const LEAST_TURN: f32 = 35.0;
 const LEAST_LASTING: f32 = 10.0;
 /// The fewest bytes that are worth quoting of a request, and of the talk midway.
-const LEAST_REQUEST: usize = 160;
+const LEAST_REQUEST: usize = 200;
 const LEAST_MIDWAY: usize = 150;
 const MOST_LASTING: usize = 600;
 /// The most room for the last reply.
@@ -32,13 +37,20 @@ const MOST: usize = 8_000;
 /// Commits in so many last turns are named with their subjects.
 const RECENT_TURNS: usize = 4;
 
+const REPLY_LEFT_OUT: &str = "  [reply cut]";
+
 struct Shown<'a> {
     turn: &'a Turn,
     weight: f32,
     is_leaned_on: bool,
     is_finished_plan: bool,
-    /// All that the agent said but the last.
+    /// Whether the user spoke while the turn before was under way.
+    cuts_in: bool,
+    has_ended: bool,
+    /// The remarks that get no line of their own.
     midway: Quote,
+    /// The messages that get a line each, with their shares of the room.
+    messages: Vec<(&'a Spoken, f32)>,
     observed: String,
 }
 
@@ -62,13 +74,14 @@ pub fn lines(digest: &Digest, now: Time, limit: usize) -> Vec<String> {
 }
 
 fn weigh(digest: &Digest, most: usize) -> Vec<Shown<'_>> {
-    let (mut shown, mut age, mut next) = (Vec::new(), 0.0, None::<&Turn>);
+    let (mut shown, mut age, mut next) = (Vec::<Shown>::new(), 0.0, None::<&Turn>);
     for (count, turn) in digest.turns().iter().rev().take(most).enumerate() {
-        let mut midway = Quote::default();
-        for (later, said) in (0..turn.said.len() as i16 - 1).rev().zip(&turn.said) {
-            // The longer the agent stopped to write, the more it had found.
-            let length = (said.words.len() / 60).min(12) as i16;
-            midway.append(&said.words, length - later.min(12) + 8 * i16::from(said.is_closing));
+        let is_accepted = next.is_some_and(|next| next.opener == Opener::Plan);
+        let has_ended = is_accepted || turn.said.last().is_some_and(|last| last.speech != Speech::Remark);
+        let (midway, messages) = sort_out(turn, is_accepted, has_ended);
+        if let Some(later) = shown.last_mut() {
+            later.cuts_in =
+                turn.said.last().is_some_and(|last| last.speech == Speech::Remark) && !turn.is_interrupted;
         }
         let commits = digest
             .commits
@@ -87,7 +100,10 @@ fn weigh(digest: &Digest, most: usize) -> Vec<Shown<'_>> {
             weight: 1.0 / (1.0 + age / HALF_AGE),
             is_leaned_on: next.is_none_or(|next| next.leans),
             is_finished_plan: turn.opener == Opener::Plan && digest.has_finished(turn.at),
+            cuts_in: false,
+            has_ended,
             midway,
+            messages,
             observed,
         });
         age += if turn.is_short || !turn.is_typed() { 0.5 } else { 1.0 };
@@ -95,6 +111,31 @@ fn weigh(digest: &Digest, most: usize) -> Vec<Shown<'_>> {
     }
     shown.reverse();
     shown
+}
+
+fn sort_out(turn: &Turn, is_accepted: bool, has_ended: bool) -> (Quote, Vec<(&Spoken, f32)>) {
+    let said: Vec<_> =
+        turn.said.iter().filter(|said| !(is_accepted && said.speech == Speech::Proposal)).collect();
+    let Some((last, earlier)) = said.split_last() else { return Default::default() };
+
+    let (mut midway, mut messages) = (Quote::default(), Vec::new());
+    for (later, said) in (0..earlier.len() as i16).rev().zip(earlier) {
+        if said.speech != Speech::Remark || (has_ended && said.words.len() >= LONG_REMARK) {
+            messages.push(*said);
+        } else {
+            // The longer the agent stopped to write, the more it had found.
+            midway.append(&said.words, (said.words.len() / 60).min(12) as i16 - later.min(12));
+        }
+    }
+    messages.sort_by_key(|said| std::cmp::Reverse(said.words.len()));
+    messages.truncate(REPLIES - 1);
+    messages.sort_by_key(|said| said.at);
+    messages.push(last);
+    let claim = |said: &Spoken| {
+        said.words.len() as f32 * if said.speech == Speech::Remark && has_ended { 0.5 } else { 1.0 }
+    };
+    let most = messages.iter().map(|said| claim(said)).fold(1.0, f32::max);
+    (midway, messages.into_iter().map(|said| (said, claim(said) / most)).collect())
 }
 
 /// `scale` is the room for a reply in the last turn.
@@ -122,14 +163,14 @@ fn at_scale(turns: &[Shown], now: Time, scale: usize) -> Vec<String> {
             last_day = today;
         }
         lines.extend(shown.opening(room, is_whole, place == 0));
-        let is_last = place + 1 == turns.len();
-        match is_last
-            || room >= LEAST_REPLY
-            || (is_whole && shown.is_leaned_on && room >= LEAST_REPLY / LEANED_ON)
+        if room >= LEAST_REPLY || place + 1 == turns.len() {
+            lines.extend(shown.answer(room));
+        } else if let Some(reply) = turn.reply().filter(|_| shown.is_leaned_on && is_whole) {
+            lines.push(format!("  Agent: {}{}", reply.ending(LEAST_REQUEST), shown.observed));
+        } else if !turn.said.is_empty()
+            && let Some(request) = lines.last_mut()
         {
-            true => lines.extend(shown.answer(room, is_last)),
-            false if !turn.said.is_empty() => lines.push(format!("  Agent: {GAP}{}", shown.observed)),
-            false => {}
+            request.extend([REPLY_LEFT_OUT, &shown.observed]);
         }
     }
     lines
@@ -144,6 +185,7 @@ impl Shown<'_> {
             words.cut(((room * share) as usize).max(least + lasting / 2).max(lasting))
         };
         Some(match &self.turn.opener {
+            Opener::Request(Origin::Typed) if self.cuts_in => format!("  User, mid-turn: {}", cut(TYPED)),
             Opener::Request(Origin::Typed) => format!("  User: {}", cut(TYPED)),
             Opener::Request(Origin::Scheduled) => format!("  Scheduled prompt: {}", cut(UNTYPED)),
             Opener::Request(Origin::Scripted) => format!("  Script: {}", cut(TYPED)),
@@ -157,24 +199,37 @@ impl Shown<'_> {
         })
     }
 
-    fn answer(&self, room: f32, is_last: bool) -> Vec<String> {
-        let Some(last) = self.turn.said.last() else {
-            return Vec::from_iter(
-                (!self.observed.is_empty()).then(|| format!("  {}", self.observed.trim_start())),
-            );
-        };
-        let midway = (room * if last.is_closing { MIDWAY } else { UNDER_WAY }) as usize;
+    fn answer(&self, room: f32) -> Vec<String> {
         let mut lines = Vec::new();
-        if midway >= LEAST_MIDWAY && !self.midway.is_empty() {
-            lines.push(format!("  Agent, midway: {}", self.midway.cut(midway)));
+        let midway = (room * if self.has_ended { ON_THE_WAY } else { UNDER_WAY }) as usize;
+        if !self.midway.is_empty() && midway >= if self.has_ended { self.midway.len() } else { LEAST_MIDWAY }
+        {
+            let speaker = if self.has_ended { "Agent, on the way to its reply" } else { "Agent, midway" };
+            lines.push(format!("  {speaker}: {}", self.midway.cut(midway)));
         }
-        let speaker = match last.is_closing {
-            true => "Agent",
-            false if is_last => "Agent, last seen midway",
-            false => "Agent, midway",
-        };
-        let room = if self.is_leaned_on { room * LEANED_ON } else { room };
-        lines.push(format!("  {speaker}: {}{}", last.words.cut(room as usize), self.observed));
+        for (place, (said, share)) in self.messages.iter().enumerate() {
+            let is_last = place + 1 == self.messages.len();
+            let speaker = match said.speech {
+                Speech::Remark => "Agent, midway",
+                Speech::Proposal => "Agent proposed a plan, not accepted",
+                Speech::Reply => "Agent",
+            };
+            let room = room
+                * if is_last { share.max(0.5) } else { *share }
+                * if self.is_leaned_on { LEANED_ON } else { 1.0 };
+            if is_last || room >= LEAST_REPLY {
+                lines.push(format!("  {speaker}: {}", said.words.cut(room as usize)));
+            }
+        }
+        let observed = format!(
+            "{}{}",
+            self.observed,
+            if self.turn.is_interrupted { "  (the user stopped this turn)" } else { "" }
+        );
+        match lines.last_mut() {
+            Some(last) => last.push_str(&observed),
+            None => lines.extend((!observed.is_empty()).then_some(observed)),
+        }
         lines
     }
 }

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use ctx_text::words::is_among;
 use anyhow::Result;
 use ctx_text::terms::Terms;
 use ctx_text::text;
+use ctx_text::words::is_among;
 
 use super::{Declared, Topic, declared};
 use crate::Workspace;
@@ -57,9 +57,9 @@ impl Catalog {
                 notes.extend(labelled.get(&word).into_iter().flatten());
             }
             declared.names().for_each(|name| drop(labelled.remove(&label(name))));
-entries.push(CatalogTopic { declared, notes });
-}
-for (name, mut notes) in labelled {
+            entries.push(CatalogTopic { declared, notes });
+        }
+        for (name, mut notes) in labelled {
             let phrase = Terms::all_of(&name);
             notes.extend((0..headings.len()).filter(|place| phrase.is_within(&headings[*place])));
             entries.push(CatalogTopic { declared: Declared { name, ..Declared::default() }, notes });
@@ -93,7 +93,6 @@ for (name, mut notes) in labelled {
         Topic::new(workspace, entry.declared.clone(), entry.notes.iter().map(|place| &self.notes[*place]))
     }
 }
-
 
 /// A thread's conversations, ledger and handoffs are about the same thing.
 fn with_their_threads(notes: &[Note], places: &[usize]) -> Vec<usize> {

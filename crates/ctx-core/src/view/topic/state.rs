@@ -104,7 +104,9 @@ impl Topic {
             .visited
             .map_or("not yet visited".to_owned(), |at| format!("last visited {}", text::ago(at, now)));
         format!(
-            "{}{origin}: {}{visited}, {}, {}", text::summary(&self.name, 60), if self.stage_set { format!("{}, ", self.stage) } else { String::new() },
+            "{}{origin}: {}{visited}, {}, {}",
+            text::summary(&self.name, 60),
+            if self.stage_set { format!("{}, ", self.stage) } else { String::new() },
             text::count(self.open_questions.len(), "open question"),
             text::count(self.decisions.len(), "decision")
         )

@@ -24,6 +24,8 @@ pub fn tool_use(tool: &Tool) -> Use {
 pub fn tool_events(tool: &Tool) -> Vec<What> {
     if let Some(error) = tool.error {
         return match (error.split_once("the user said:"), tool_use(tool)) {
+            // The client writes these words itself when the user would rather talk than choose.
+            (Some((_, words)), _) if words.contains("Questions asked:") => Vec::new(),
             (Some((_, words)), _) => {
                 super::request(words.split("\n\nNote: ").next().unwrap_or(words)).into_iter().collect()
             }

@@ -176,6 +176,10 @@ impl ClaudeRows {
                         self.flush_words(false, events);
                     }
                     let name = block.text("name").into_owned();
+                    if name == "ExitPlanMode" && is_main {
+                        let plan = block.get("input").get("plan").string();
+                        events.extend(plan.map(|text| event(&block.text("id"), at, What::Proposal { text })));
+                    }
                     if !LOOKING.contains(&name.as_str()) {
                         self.calls.push(PendingCall {
                             id: block.text("id").into_owned(),
@@ -254,7 +258,9 @@ impl ClaudeRows {
         };
         what.iter().for_each(|what| self.queue.shown(what));
         self.flush_queue(events);
-        self.flush_words(!is_summary && !text.starts_with("[Request interrupted"), events);
+        let is_interrupted = text.starts_with("[Request interrupted");
+        self.flush_words(!is_summary && !is_interrupted, events);
+        events.extend(is_interrupted.then(|| event(&row.text("uuid"), at, What::Interrupted)));
         self.calls.clear();
         self.turn = row.get("promptId").string();
         if let Some(What::Request { origin: sent, .. }) = &mut what {

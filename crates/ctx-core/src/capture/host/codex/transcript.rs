@@ -107,7 +107,11 @@ impl CodexRows {
                 keyed(&turn, vec![What::Remark { text: payload.text("message").into_owned() }])
             }
             (_, "Plan") => return self.proposal = item.get("text").string().map(|plan| (turn, plan)),
-            (_, "task_complete" | "turn_aborted") => {
+            (_, "turn_aborted") => {
+                self.calls.clear();
+                keyed(&turn, self.shell.jobs().into_iter().chain([What::Interrupted]).collect())
+            }
+            (_, "task_complete") => {
                 self.calls.clear();
                 let proposed = self.proposal.iter().find(|(proposed_in, _)| *proposed_in == turn);
                 let reply =

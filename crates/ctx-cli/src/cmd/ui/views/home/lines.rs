@@ -26,7 +26,8 @@ pub struct Lines {
 
 impl Lines {
     pub fn of(context: &Context, thread: OpenThread) -> Self {
-        let mut lines = Self { context: context.clone(), thread, loading: Task::new(context), items: List::default() };
+        let mut lines =
+            Self { context: context.clone(), thread, loading: Task::new(context), items: List::default() };
         lines.refresh();
         lines
     }
@@ -50,7 +51,9 @@ impl Lines {
         let thread = self.thread.id.clone();
         let (draft, replaced) = match (key, self.items.selected()) {
             (KeyCode::Char('a'), _) => ("next: ".to_owned(), None),
-            (KeyCode::Char('e'), Some(item)) => (format!("{}: {}", item.role, item.text), Some(item.id.clone())),
+            (KeyCode::Char('e'), Some(item)) => {
+                (format!("{}: {}", item.role, item.text), Some(item.id.clone()))
+            }
             (KeyCode::Char('x'), Some(item)) => return Some(write(thread, None, Some(item.id.clone()))),
             _ => {
                 self.items.navigate(key);
@@ -65,23 +68,39 @@ impl Lines {
     }
 
     pub fn draw(&mut self, frame: &mut Frame, area: Rect) {
-        let (title, now) = (format!("Written lines: {}", look::fit(&self.thread.title, 50)), self.context.now());
-        self.items.draw(frame, area, (&title, true), "Nothing is written down in this thread.", |item, width| {
-            let age = Span::styled(format!("{:>4}", look::age(item.date, now)), DIM);
-            [look::row(Span::styled(format!("{:10}", item.role.as_str()), ACCENT), &item.text, age, width)]
-        });
+        let (title, now) =
+            (format!("Written lines: {}", look::fit(&self.thread.title, 50)), self.context.now());
+        self.items.draw(
+            frame,
+            area,
+            (&title, true),
+            "Nothing is written down in this thread.",
+            |item, width| {
+                let age = Span::styled(format!("{:>4}", look::age(item.date, now)), DIM);
+                [look::row(
+                    Span::styled(format!("{:10}", item.role.as_str()), ACCENT),
+                    &item.text,
+                    age,
+                    width,
+                )]
+            },
+        );
     }
 }
 
 pub fn load(workspace: &Workspace, id: &str) -> Result<Thread> {
-    Thread::load(workspace, id)?.context("this is a handoff, not a thread of this machine; close its steps with `ctx resolve`")
+    Thread::load(workspace, id)?
+        .context("this is a handoff, not a thread of this machine; close its steps with `ctx resolve`")
 }
 
 /// `line` is typed as `role: text`.
 fn write(thread: String, line: Option<String>, replaced: Option<String>) -> Action {
     Action::write(move |workspace| {
         let read = |line: &String| {
-            let (role, words) = line.split_once(':').filter(|(_, words)| !words.trim().is_empty()).context("write it as `role: text`, such as `decision: Use TOML`")?;
+            let (role, words) = line
+                .split_once(':')
+                .filter(|(_, words)| !words.trim().is_empty())
+                .context("write it as `role: text`, such as `decision: Use TOML`")?;
             anyhow::Ok((role.trim().parse::<Role>()?, words.trim().to_owned()))
         };
         let lines = line.iter().map(read).collect::<Result<_>>()?;

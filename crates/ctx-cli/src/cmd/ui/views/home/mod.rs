@@ -49,8 +49,9 @@ pub struct Home {
     checking: Task<Vec<Check>>,
     checked: Option<Instant>,
     checks: List<Check>,
-/// Shown in place of the panels.
-lines: Option<Lines>, }
+    /// Shown in place of the panels.
+    lines: Option<Lines>,
+}
 
 impl Home {
     pub fn new(context: &Context) -> Self {
@@ -64,7 +65,8 @@ impl Home {
             dormant: List::default(),
             checking: Task::new(context),
             checked: None,
-            checks: List::default(), lines: None,
+            checks: List::default(),
+            lines: None,
         }
     }
 
@@ -76,8 +78,11 @@ impl Home {
         let thread = self.threads().selected()?.clone();
         match key {
             KeyCode::Enter => Some(Action::read(move |workspace| brief_of(workspace, &thread))),
-            KeyCode::Char('w') => { self.lines = Some(Lines::of(&self.context, thread)); None }
-KeyCode::Char('d') => {
+            KeyCode::Char('w') => {
+                self.lines = Some(Lines::of(&self.context, thread));
+                None
+            }
+            KeyCode::Char('d') => {
                 let question = format!("Finish this thread? {}", thread.title);
                 Some(Action::Confirm(
                     question,
@@ -95,12 +100,12 @@ KeyCode::Char('d') => {
 impl View for Home {
     fn refresh(&mut self) {
         self.lines.iter_mut().for_each(Lines::refresh);
-self.counting.start(Charts::count);
+        self.counting.start(Charts::count);
         self.listing.start(|workspace| topic::threads(workspace, 0));
     }
 
     fn update(&mut self) {
-self.lines.iter_mut().for_each(Lines::update);
+        self.lines.iter_mut().for_each(Lines::update);
         // If the index cannot be read, the other panels say so.
         if let Some(charts) = self.counting.finished() {
             self.charts = charts.unwrap_or_default();
@@ -122,17 +127,22 @@ self.lines.iter_mut().for_each(Lines::update);
     }
 
     fn is_busy(&self) -> bool {
-        self.counting.is_busy() || self.listing.is_busy() || self.checking.is_busy() || self.lines.as_ref().is_some_and(Lines::is_busy)
+        self.counting.is_busy()
+            || self.listing.is_busy()
+            || self.checking.is_busy()
+            || self.lines.as_ref().is_some_and(Lines::is_busy)
     }
 
     fn handle(&mut self, event: &Event) -> Option<Action> {
         if let Some(lines) = &mut self.lines {
-let key = plain(event)?;
-if key != KeyCode::Esc { return lines.handle(key); }
-self.lines = None;
-return None;
-}
-let mut panels = [Panel::Active, Panel::Dormant, Panel::Health];
+            let key = plain(event)?;
+            if key != KeyCode::Esc {
+                return lines.handle(key);
+            }
+            self.lines = None;
+            return None;
+        }
+        let mut panels = [Panel::Active, Panel::Dormant, Panel::Health];
         panels.rotate_left(self.focus as usize);
         match (plain(event)?, self.focus) {
             (KeyCode::Right | KeyCode::Char('l'), _) => self.focus = panels[1],
@@ -148,8 +158,10 @@ let mut panels = [Panel::Active, Panel::Dormant, Panel::Health];
     }
 
     fn keys(&self) -> Keys {
-        if self.lines.is_some() { return Lines::keys(); }
-let own = if self.focus == Panel::Health {
+        if self.lines.is_some() {
+            return Lines::keys();
+        }
+        let own = if self.focus == Panel::Health {
             vec![("enter", "details")]
         } else {
             vec![("enter", "brief"), ("w", "lines"), ("d", "done")]
@@ -158,8 +170,10 @@ let own = if self.focus == Panel::Health {
     }
 
     fn draw(&mut self, frame: &mut Frame, area: Rect) {
-        if let Some(lines) = &mut self.lines { return lines.draw(frame, area); }
-let chart_height = if area.height < 20 { 0 } else { 7 };
+        if let Some(lines) = &mut self.lines {
+            return lines.draw(frame, area);
+        }
+        let chart_height = if area.height < 20 { 0 } else { 7 };
         let heights = [Constraint::Length(chart_height), Constraint::Fill(4), Constraint::Fill(3)];
         let [charts, active, below] = area.layout(&Layout::vertical(heights));
         let ([dormant, health], now) = (below.layout(&columns()), self.context.now());
