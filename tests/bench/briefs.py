@@ -131,17 +131,30 @@ def brief(bin_dir: Path, host: str, rows: list[Row], files: set[str]) -> str:
         lines = (json.dumps(row, ensure_ascii=False, separators=(",", ":")) + "\n" for row in rows)
         transcript.write_text("".join(lines).replace(cwd, str(root)), errors="replace")
         Path(home, "config.toml").write_text("catch_up = false\n")
-        payload = {"session_id": "s", "source": "compact", "cwd": str(root), "transcript_path": str(transcript)}
+        payload = {
+            "session_id": "s",
+            "source": "compact",
+            "cwd": str(root),
+            "transcript_path": str(transcript),
+        }
         env = {"HOME": home, "CTX_HOME": home, "CTX_NOW": now, "CTX_OFFLINE": "1", "TZ": "UTC"}
-        # Earlier calls read the transcript, as earlier hooks would have.
-        for _ in range(3):
-            hook = [str(bin_dir / "ctx-session-start"), "--host", host]
-            ran = subprocess.run(hook, input=json.dumps(payload), env=env, capture_output=True, text=True, check=True)
-        return str(json.loads(ran.stdout or "{}").get("hookSpecificOutput", {}).get("additionalContext", ""))
+        # Each call reads on in the transcript until its deadline, as earlier hooks would have.
+        hook = [str(bin_dir / "ctx-session-start"), "--host", host]
+        briefs = [""]
+        while len(briefs) < 10 and not (briefs[-1] and briefs[-1] == briefs[-2]):
+            ran = subprocess.run(
+                hook, input=json.dumps(payload), env=env, capture_output=True, text=True, check=True
+            )
+            briefs.append(
+                json.loads(ran.stdout or "{}").get("hookSpecificOutput", {}).get("additionalContext", "")
+            )
+        return briefs[-1]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("bin_dir", type=Path)
     parser.add_argument("transcripts", type=Path)
     parser.add_argument("--half", choices=["tune", "held"], default="held")

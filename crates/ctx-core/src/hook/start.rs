@@ -17,7 +17,7 @@ use crate::store::{faults, journal, ungraded};
 use crate::view::{brief, topic};
 
 /// The milliseconds into the hook for which a new clone may be indexed to find its handoffs.
-const HANDOFF_INDEXING: u64 = 100;
+const HANDOFF_INDEXING: u64 = 300;
 
 pub fn handle(visit: &mut Visit) -> Result<()> {
     if visit.payload.event_name.as_deref() == Some("SubagentStart") {
