@@ -39,21 +39,32 @@ fn a_clear_restores_the_work_although_nobody_wrote_a_note() {
 }
 
 #[test]
-fn a_turn_under_way_shows_its_findings_and_only_its_last_announcement() {
+fn a_long_turn_under_way_shows_its_findings_and_its_last_steps_unbroken() {
     let (mut agent, _) = Agent::start(&Sandbox::new());
     agent.prompt("Find the leak in the upload worker");
-    for words in [
-        "Let me read the worker and the queue that feeds it first.",
+    let steps = (0..60).map(|n| {
+        format!("Worker {n} has a stale handle on its queue, and that is the next thing to put right here.")
+    });
+    let first = [
+        "Let me read the worker first.",
         "The problem is that a failed upload never returns its buffer to the pool.",
-        "Let me look at how the other workers hand their buffers back.",
-        "Now let me release the buffer in the error branch as well.",
-    ] {
+    ];
+    for words in
+        first.map(String::from).into_iter().chain(steps).chain(["Now let me release the buffer.".to_owned()])
+    {
         let content = json!([{ "type": "text", "text": words }, { "type": "tool_use", "id": words, "name": "Read", "input": {} }]);
         agent.row(json!({ "type": "assistant", "message": { "role": "assistant", "content": content } }));
     }
     check(
         &agent.clear().model,
-        &["never returns its buffer", "release the buffer", "!Let me read", "!Let me look"],
+        &[
+            "are cut): The problem is that",
+            "here. Worker 58 has",
+            "here. Worker 59 has",
+            "release the buffer",
+            "!Let me read",
+            "!Worker 20 ",
+        ],
     );
 }
 

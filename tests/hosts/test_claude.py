@@ -64,3 +64,30 @@ def test_the_last_warning_and_then_the_brief_frame_automatic_compaction(world: W
     holds(warnings[-1], "Compaction is near")
     holds(after.brief, "login timeout", "Never touch the billing tables", "session.py")
     assert requests[-1].framed("warning") == [], "no stale warning after compaction"
+
+
+def test_the_lines_of_a_handoff_asked_for_after_a_commit_are_in_the_brief(world: World) -> None:
+    claude = Claude(world, "Bash(git:*)")
+    world.ctx("init")
+    session = claude.open()
+    commit = claude.shell("git add -A && git -c user.name=t -c user.email=t@example.com commit -m Raise")
+    lines = '--next "Add backoff" --decision "Retry only on 5xx" --failed "A fixed delay"'
+    requests = session.say(
+        LOGIN, claude.create("session.py", "TIMEOUT = 30"), commit, claude.shell(f"ctx handoff create {lines}")
+    )
+    holds(requests[-1].framed("ledger")[0], "ctx ledger update")
+    session.clear()
+    brief = session.say("go on")[0].brief
+    holds(brief, "Next:\n- Add backoff", "Decisions:\n- Retry only on 5xx", "Dead ends:\n- A fixed delay")
+
+
+def test_a_subagent_gets_the_users_memories_and_lasting_words(world: World) -> None:
+    claude = Claude(world)
+    world.ctx("init")
+    world.ctx("remember", "I use pnpm")
+    task = {"description": "Look", "prompt": "Count the zebras", "subagent_type": "general-purpose"}
+    delegate = Reply(tool="Agent", arguments=task | {"run_in_background": False})
+    claude.open().say(LOGIN, delegate, Reply("Three."), Reply("There are three."))
+    told = next(request for request in world.model.requests if request.framed("keep"))
+    holds(told.text, "Count the zebras", "I use pnpm", "Never touch the billing tables.")
+    lacks(told.text, "login timeout")

@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 
+use crate::lexicon::{Cue, Wording};
 use crate::text;
 
 pub const GAP: &str = "[…]";
@@ -22,6 +23,7 @@ pub struct Quote {
     pieces: Vec<Piece>,
     /// The number of pieces before any was dropped.
     whole: u32,
+    gives_reason: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,38 +40,36 @@ struct Piece {
 impl Quote {
     /// What an agent wrote, or a plan.
     pub fn of(text: &str) -> Self {
-        Self::from(pieces::of(text, false, &mut |_| false))
+        let gives_reason = Wording::of(&text[..text.floor_char_boundary(300)]).has(Cue::Reasoned);
+        Self { gives_reason, ..Self::from(pieces::of(text, false, &mut |_| false)) }
     }
 
     /// A request. The typed sentences that `lasts` picks are the last to be cut.
     pub fn of_request(request: &str, mut lasts: impl FnMut(&str) -> bool) -> Self {
         let mut quote = Self::default();
         for (text, is_pasted) in crate::request::parts(request) {
-            quote.join(&Self::from(pieces::of(text, is_pasted, &mut lasts)), |piece| Some(piece.worth));
+            quote.join(&Self::from(pieces::of(text, is_pasted, &mut lasts)), i16::MIN);
         }
         quote
     }
 
     fn from(pieces: Vec<Piece>) -> Self {
-        Self { whole: pieces.len() as u32, pieces }
+        Self { whole: pieces.len() as u32, pieces, gives_reason: false }
     }
 
-    /// Adds what a later message says, without its announcements. `favour` is added to the worth of its pieces.
-    pub fn append(&mut self, later: &Self, favour: i16) {
-        self.join(later, |piece| (piece.worth > SLIGHTEST).then_some(piece.worth + favour));
+    /// Adds what a later message says, without its announcements.
+    pub fn append(&mut self, later: &Self) {
+        self.join(later, SLIGHTEST);
     }
 
-    fn join(&mut self, later: &Self, worth: impl Fn(&Piece) -> Option<i16>) {
+    fn join(&mut self, later: &Self, above: i16) {
         let start = self.whole;
-        let moved = |piece: &Piece| {
-            Some(Piece {
-                place: start + piece.place,
-                under: piece.under.map(|under| start + under),
-                worth: worth(piece)?,
-                ..piece.clone()
-            })
+        let moved = |piece: &Piece| Piece {
+            place: start + piece.place,
+            under: piece.under.map(|under| start + under),
+            ..piece.clone()
         };
-        self.pieces.extend(later.pieces.iter().filter_map(moved));
+        self.pieces.extend(later.pieces.iter().filter(|piece| piece.worth > above).map(moved));
         self.whole += later.whole;
     }
 
@@ -86,9 +86,9 @@ impl Quote {
         self.pieces.iter().filter(|piece| piece.worth >= LASTING).map(Piece::len).sum()
     }
 
-    /// The worth of its best piece.
-    pub fn worth(&self) -> i16 {
-        self.pieces.iter().map(|piece| piece.worth).max().unwrap_or(i16::MIN)
+    /// Whether it sounds as if it names a cause or a choice.
+    pub fn gives_reason(&self) -> bool {
+        self.gives_reason
     }
 
     /// Its first sentence or heading, of the typed words if there are any.
@@ -163,7 +163,7 @@ impl Quote {
         for piece in ranked {
             if piece.len() > left {
                 // A sentence that nearly fits is worth more whole.
-                if piece.len() < 2 * left && piece.len() - left < LEAST_CLIP {
+                if piece.len() / 2 < left && piece.len() - left < LEAST_CLIP {
                     kept.push((piece, piece.text.clone()));
                 } else if left >= LEAST_CLIP || kept.is_empty() {
                     let characters =

@@ -60,6 +60,8 @@ pub enum Opener {
 pub struct Spoken {
     pub at: Time,
     pub speech: Speech,
+    /// Whether the message before it was dropped.
+    pub follows_gap: bool,
     pub words: Quote,
 }
 
@@ -90,12 +92,13 @@ impl Turn {
     fn shrink(&mut self, bytes: usize, messages: usize) {
         self.words.shrink(bytes);
         while self.said.len() > messages {
-            // Where one message is left, it is the fullest reply.
-            let is_last_kept = messages > 1;
-            let earlier = self.said[..self.said.len() - usize::from(is_last_kept)].iter().enumerate();
+            // The last few stay as a run. Where one message is left, it is the fullest reply.
+            let earlier = self.said[..self.said.len() - messages / 2].iter().enumerate();
             let slightest =
-                earlier.min_by_key(|(_, said)| (said.speech, said.words.len().min(600), said.words.worth()));
-            self.said.remove(slightest.map_or(0, |(place, _)| place));
+                earlier.min_by_key(|(_, said)| (said.speech, said.words.gives_reason(), said.words.len()));
+            let place = slightest.map_or(0, |(place, _)| place);
+            self.said.remove(place);
+            self.said.get_mut(place).into_iter().for_each(|next| next.follows_gap = true);
         }
         for said in &mut self.said {
             said.words.shrink(if said.speech == Speech::Remark { bytes / 2 } else { bytes });
@@ -132,7 +135,7 @@ impl Talk {
     pub(super) fn choice(&mut self, at: Time, question: &str, answer: &str) {
         self.open(
             at,
-            Opener::Choice(text::clip_middle(&text::one_line(question), 300).into_owned()),
+            Opener::Choice(text::clip_middle(question, 1_000).into_owned()),
             Quote::of_request(answer, |_| true),
             true,
         );
@@ -180,7 +183,7 @@ impl Talk {
         }
         let Some(turn) = self.turn_at(at) else { return };
         let place = turn.said.partition_point(|said| (said.at, said.speech) <= (at, speech));
-        turn.said.insert(place, Spoken { at, speech, words: Quote::of(words) });
+        turn.said.insert(place, Spoken { at, speech, follows_gap: false, words: Quote::of(words) });
         turn.shrink(AGES[0].1, AGES[0].2);
     }
 

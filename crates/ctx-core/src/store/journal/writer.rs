@@ -137,7 +137,7 @@ fn clean(what: &mut What, folder: &Path) -> bool {
             2 * WORDS_LIMIT
         }
         What::Job { .. } | What::Title { .. } => 300,
-        What::Remark { text } if text.len() < 40 => return false,
+        What::Remark { text } if text.len() < 12 => return false,
         What::Remark { .. } | What::Proposal { .. } => 4_000,
         What::Summary { .. } | What::Plan { .. } => 40_000,
         _ => WORDS_LIMIT,

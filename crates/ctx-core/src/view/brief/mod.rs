@@ -1,5 +1,6 @@
 //! The brief: written lines, then the conversation in order, then observed facts.
 
+mod answer;
 mod files;
 mod git_check;
 mod note;

@@ -62,9 +62,13 @@ pub fn runs(digest: &Digest) -> Section {
 pub fn last_test(digest: &Digest) -> Option<String> {
     let test = digest.last_test.as_ref()?;
     let ending = test.ok.map_or(", result unknown", |ok| if ok { " passed" } else { " FAILED" });
+    // A runner also reports success when it skipped the test that mattered.
+    let skipped =
+        test.output.lines().rfind(|line| test.ok == Some(true) && line.to_lowercase().contains("skip"));
     let verdict = Some(test.verdict())
         .filter(|verdict| !verdict.is_empty() && (test.ok != Some(true) || verdict.contains("pass")));
-    let verdict = verdict.map(|verdict| format!(" ({})", text::summary(verdict, 140))).unwrap_or_default();
+    let verdict =
+        skipped.or(verdict).map(|verdict| format!(" ({})", text::summary(verdict, 140))).unwrap_or_default();
     let since = match digest.own_files().filter(|(_, edited)| edited.last > test.at).count() {
         0 => String::new(),
         edits => format!("; {} edited since", text::count(edits, "file")),

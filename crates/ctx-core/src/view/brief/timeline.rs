@@ -3,9 +3,10 @@
 use ctx_text::quote::{GAP, Quote};
 use ctx_text::text;
 
+use super::answer::{Answer, LEAST_REPLY};
 use super::{day, size};
 use crate::Time;
-use crate::state::digest::{Digest, Opener, Speech, Spoken, Turn};
+use crate::state::digest::{Digest, Opener, Speech, Turn};
 use crate::store::journal::Origin;
 
 /// A turn this many turns old has half the room of the last.
@@ -16,21 +17,13 @@ const PLAN: f32 = 2.0;
 const UNTYPED: f32 = 0.5;
 /// For the last reply, and one that a few words then answered.
 const LEANED_ON: f32 = 1.6;
-/// For all that the agent said between tool calls, in a turn that has not ended.
-const UNDER_WAY: f32 = 1.6;
-/// In a turn that has ended, that is shown whole or not at all, lest a fault be told without its mending.
-const ON_THE_WAY: f32 = 0.5;
-/// A longer remark is an answer in its own right.
-const LONG_REMARK: usize = 700;
-/// The most replies of one turn that are shown.
-const REPLIES: usize = 3;
-/// With less room a reply is left out, then all of the request but its lasting sentences, and then those too.
-const LEAST_REPLY: f32 = 90.0;
+
+/// With less room all of a request but its lasting sentences is left out, and then those too.
 const LEAST_TURN: f32 = 35.0;
 const LEAST_LASTING: f32 = 10.0;
-/// The fewest bytes that are worth quoting of a request, and of the talk midway.
+/// The fewest bytes that are worth quoting of a request.
 const LEAST_REQUEST: usize = 200;
-const LEAST_MIDWAY: usize = 150;
+const QUESTION: usize = 320;
 const MOST_LASTING: usize = 600;
 /// The most room for the last reply.
 const MOST: usize = 8_000;
@@ -46,11 +39,7 @@ struct Shown<'a> {
     is_finished_plan: bool,
     /// Whether the user spoke while the turn before was under way.
     cuts_in: bool,
-    has_ended: bool,
-    /// The remarks that get no line of their own.
-    midway: Quote,
-    /// The messages that get a line each, with their shares of the room.
-    messages: Vec<(&'a Spoken, f32)>,
+    answer: Answer<'a>,
     observed: String,
 }
 
@@ -77,8 +66,7 @@ fn weigh(digest: &Digest, most: usize) -> Vec<Shown<'_>> {
     let (mut shown, mut age, mut next) = (Vec::<Shown>::new(), 0.0, None::<&Turn>);
     for (count, turn) in digest.turns().iter().rev().take(most).enumerate() {
         let is_accepted = next.is_some_and(|next| next.opener == Opener::Plan);
-        let has_ended = is_accepted || turn.said.last().is_some_and(|last| last.speech != Speech::Remark);
-        let (midway, messages) = sort_out(turn, is_accepted, has_ended);
+
         if let Some(later) = shown.last_mut() {
             later.cuts_in =
                 turn.said.last().is_some_and(|last| last.speech == Speech::Remark) && !turn.is_interrupted;
@@ -101,9 +89,7 @@ fn weigh(digest: &Digest, most: usize) -> Vec<Shown<'_>> {
             is_leaned_on: next.is_none_or(|next| next.leans),
             is_finished_plan: turn.opener == Opener::Plan && digest.has_finished(turn.at),
             cuts_in: false,
-            has_ended,
-            midway,
-            messages,
+            answer: Answer::of(turn, is_accepted),
             observed,
         });
         age += if turn.is_short || !turn.is_typed() { 0.5 } else { 1.0 };
@@ -111,31 +97,6 @@ fn weigh(digest: &Digest, most: usize) -> Vec<Shown<'_>> {
     }
     shown.reverse();
     shown
-}
-
-fn sort_out(turn: &Turn, is_accepted: bool, has_ended: bool) -> (Quote, Vec<(&Spoken, f32)>) {
-    let said: Vec<_> =
-        turn.said.iter().filter(|said| !(is_accepted && said.speech == Speech::Proposal)).collect();
-    let Some((last, earlier)) = said.split_last() else { return Default::default() };
-
-    let (mut midway, mut messages) = (Quote::default(), Vec::new());
-    for (later, said) in (0..earlier.len() as i16).rev().zip(earlier) {
-        if said.speech != Speech::Remark || (has_ended && said.words.len() >= LONG_REMARK) {
-            messages.push(*said);
-        } else {
-            // The longer the agent stopped to write, the more it had found.
-            midway.append(&said.words, (said.words.len() / 60).min(12) as i16 - later.min(12));
-        }
-    }
-    messages.sort_by_key(|said| std::cmp::Reverse(said.words.len()));
-    messages.truncate(REPLIES - 1);
-    messages.sort_by_key(|said| said.at);
-    messages.push(last);
-    let claim = |said: &Spoken| {
-        said.words.len() as f32 * if said.speech == Speech::Remark && has_ended { 0.5 } else { 1.0 }
-    };
-    let most = messages.iter().map(|said| claim(said)).fold(1.0, f32::max);
-    (midway, messages.into_iter().map(|said| (said, claim(said) / most)).collect())
 }
 
 /// `scale` is the room for a reply in the last turn.
@@ -189,7 +150,11 @@ impl Shown<'_> {
             Opener::Request(Origin::Typed) => format!("  User: {}", cut(TYPED)),
             Opener::Request(Origin::Scheduled) => format!("  Scheduled prompt: {}", cut(UNTYPED)),
             Opener::Request(Origin::Scripted) => format!("  Script: {}", cut(TYPED)),
-            Opener::Choice(question) => format!("  User, asked \"{question}\", chose: {}", cut(TYPED)),
+            Opener::Choice(question) => format!(
+                "  User, asked \"{}\", chose: {}",
+                Quote::of(question).cut(QUESTION.max(room as usize)),
+                cut(TYPED)
+            ),
             Opener::Plan if self.is_finished_plan => {
                 format!("  User accepted the plan: {} {GAP}", words.opening())
             }
@@ -200,27 +165,13 @@ impl Shown<'_> {
     }
 
     fn answer(&self, room: f32) -> Vec<String> {
-        let mut lines = Vec::new();
-        let midway = (room * if self.has_ended { ON_THE_WAY } else { UNDER_WAY }) as usize;
-        if !self.midway.is_empty() && midway >= if self.has_ended { self.midway.len() } else { LEAST_MIDWAY }
-        {
-            let speaker = if self.has_ended { "Agent, on the way to its reply" } else { "Agent, midway" };
-            lines.push(format!("  {speaker}: {}", self.midway.cut(midway)));
-        }
-        for (place, (said, share)) in self.messages.iter().enumerate() {
-            let is_last = place + 1 == self.messages.len();
-            let speaker = match said.speech {
-                Speech::Remark => "Agent, midway",
-                Speech::Proposal => "Agent proposed a plan, not accepted",
-                Speech::Reply => "Agent",
-            };
-            let room = room
-                * if is_last { share.max(0.5) } else { *share }
-                * if self.is_leaned_on { LEANED_ON } else { 1.0 };
-            if is_last || room >= LEAST_REPLY {
-                lines.push(format!("  {speaker}: {}", said.words.cut(room as usize)));
-            }
-        }
+        let room = if self.is_leaned_on { room * LEANED_ON } else { room };
+        let mut lines: Vec<_> = self
+            .answer
+            .lines(room)
+            .into_iter()
+            .map(|(speaker, words)| format!("  {speaker}: {words}"))
+            .collect();
         let observed = format!(
             "{}{}",
             self.observed,
