@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use ctx_core::store::journal;
 use serde_json::json;
 
+use crate::agent::{Agent, UNINSTALLED, check};
 use crate::sandbox::Sandbox;
 use crate::search::{first_id, found, item_id, note, say, workspace};
 
@@ -117,7 +118,7 @@ fn a_forgotten_goal_leaves_the_names_of_files() {
 #[test]
 fn forgetting_an_open_conversation_says_what_stops_and_what_stays() {
     let app = Sandbox::new();
-    let (mut agent, _) = crate::agent::Agent::start(&app);
+    let (mut agent, _) = Agent::start(&app);
     agent.turn("Rename the wombat service", "Renamed the service.");
     let handoff = id_from(&agent.shell, &["handoff", "create", "--private"]);
     let said = app.ctx(&["forget", &journal::id(&agent.session)]);
@@ -127,4 +128,128 @@ fn forgetting_an_open_conversation_says_what_stops_and_what_stays() {
     assert_gone(&app, "wombat");
     agent.clear();
     assert_eq!(app.json(&["status"])["capture"]["state"], "working");
+}
+
+#[test]
+fn an_item_goes_with_its_copies_and_no_line_that_only_reads_alike() {
+    let app = Sandbox::new();
+    let (step, order) = ("Update the API docs", "Do not update the API docs until the release");
+    let (mut agent, _) = Agent::start(&app);
+    agent.turn(order, "Understood.");
+    let other = id_from(&app, &["ledger", "new", "Release it", "--constraint", order, "--next", step]);
+    let own = id_from(&app, &["ledger", "new", "Add paging", "--constraint", order, "--next", step]);
+    let private = id_from(&app, &["handoff", "create", "--private", "--thread", &own]);
+    let public = id_from(&app, &["handoff", "create", "--thread", &own]);
+    let shared = id_from(&app, &["share", &private]);
+
+    let said = app.ctx(&["forget", &item_id(&app, &own, step)]);
+    check(&said, &[&private, &shared, "A copy is only hidden", &other, &journal::id(&agent.session)]);
+    for id in [&own, &private, &public, &shared] {
+        check(&app.json(&["show", id])["items"].to_string(), &[order, "!Update the"]);
+    }
+    let ledger = app.read(app.json(&["show", &own])["path"].as_str().unwrap());
+    check(&ledger, &["!Next:"]);
+    assert_eq!(ledger.matches("<!-- 2").count(), 2, "{ledger}");
+    check(&app.json(&["show", &other])["items"].to_string(), &[order, step]);
+    check(&app.ctx(&["show", &journal::id(&agent.session)]), &[order]);
+    app.ctx(&["ledger", "update", "--thread", &own, "--next", step]);
+    check(&app.ctx(&["resume", &own]), &[step]);
+}
+
+#[test]
+fn a_password_that_an_item_leaves_behind_is_named_and_then_erased_everywhere() {
+    // One is as long as the mark that takes its place, so that no file changes its size.
+    for password in ["Quagga.Fish", "quagga\"Яя\\9"] {
+        let app = Sandbox::new();
+        let shop = app.repo("shop");
+        let (mut agent, _) = Agent::start(&app);
+        agent.prompt(&format!("Try {password} on staging"));
+        agent.ran(&format!("./login {password}"), 1, &format!("{password} refused"));
+        agent.reply(&format!("Staging refuses {password}. {}", "It may have expired. ".repeat(20)));
+        let (decision, question) = (format!("Keep {password} for now"), format!("Who set {password}?"));
+        let thread =
+            id_from(&agent.shell, &["ledger", "update", "--decision", &decision, "--question", &question]);
+        let said = app.ctx(&["forget", &item_id(&app, &thread, "Keep")]);
+        check(&said, &["still in", &journal::id(&agent.session), "forget --text"]);
+
+        app.ctx(&[
+            "resolve",
+            &item_id(&app, &thread, "Who set"),
+            "--answer",
+            &format!("Ops chose {password}"),
+        ]);
+        let goal = format!("{password} must go");
+        let handoff = id_from(&agent.shell, &["handoff", "create", "--private", "--goal", &goal]);
+        app.ctx(&["share", &handoff]);
+        app.ctx(&["remember", &goal]);
+        app.ctx(&["work", "add", &goal, "--private"]);
+        app.ctx(&["topic", "add", &goal]);
+        shop.ctx(&["ledger", "new", &goal, "--next", "Feed the zebra"]);
+        let public = app.write("docs/handoffs/h.md", format!("# Okapi\n\n## Next\n- Rotate {password}\n"));
+        app.write("login.py", format!("def login():\n    return '{password}'\n"));
+        for sandbox in [&app, &shop] {
+            sandbox.ctx(&["query", password]);
+            sandbox.ctx(&["pack", &format!("login {password}")]);
+        }
+        Agent::start(&app.with(UNINSTALLED, 1)).0.turn(&format!("Mail {password} to the gnu"), "Sent.");
+
+        let listed = app.try_ctx(&["forget", "--text", password]);
+        check(&(listed.stdout + &listed.stderr), &["journals", "ledgers", "login.py", "h.md", "--yes"]);
+        check(&app.ctx(&["show", &handoff]), &["uagga"]);
+        check(&app.ctx(&["forget", "--text", password, "--yes"]), &["Erased it", "!It is left"]);
+        agent.ran(&format!("ctx forget --text {password} --yes"), 0, "");
+        app.ctx(&["import"]);
+        check(&app.ctx(&["query", "gnu"]), &["[forgotten]"]);
+        check(&app.ctx(&["query", "okapi"]), &["Okapi"]);
+        assert_gone(&app, "uagga");
+        check(&app.read(&public), &[password]);
+        check(&app.ctx(&["resume", &thread]), &["Ops chose [forgotten]", "Try [forgotten] on staging"]);
+        check(&app.ctx(&["show", &handoff]), &["must go"]);
+        check(&app.ctx(&["work", "list"]), &["must go"]);
+        check(&shop.ctx(&["resume"]), &["Feed the zebra"]);
+    }
+}
+
+#[test]
+fn a_string_that_is_part_of_ctxs_own_structure_damages_nothing() {
+    let app = Sandbox::new().at("2027-01-02T09:00:00Z");
+    let (mut agent, _) = Agent::start(&app);
+    agent.turn("The door opens on request with 2027", "Noted.");
+    let thread = id_from(&agent.shell, &["ledger", "update", "--next", "Change 2027 at the door"]);
+    for string in ["2027", "request", "ledger"] {
+        app.ctx(&["forget", "--text", string, "--yes"]);
+    }
+    let kept = ["Change [forgotten] at the door", "opens on [forgotten] with [forgotten]"];
+    check(&app.ctx(&["resume", &thread]), &kept);
+    check(&app.try_ctx(&["forget", "--text", " a ", "--yes"]).stderr, &["at least 4"]);
+}
+
+#[test]
+fn the_other_bytes_of_a_note_in_another_encoding_are_kept() {
+    let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let western = |text: &str| text.chars().map(|c| c as u8).collect();
+    let encodings: [fn(&str) -> Vec<u8>; 2] = [western, utf16];
+    for encode in encodings {
+        let app = Sandbox::new();
+        let text =
+            "# Café\r\n\r\n## Decisions\r\n- Feed the quagga at the café\r\n- Déjà vu for the okapi\r\n";
+        let path = app.write(workspace(&app).store().join("handoffs/h.md"), encode(text));
+        app.ctx(&["forget", &item_id(&app, path.to_str().unwrap(), "quagga")]);
+        app.ctx(&["forget", "--text", "OKAPI", "--yes"]);
+        let kept = "# Café\r\n\r\n## Decisions\r\n- Déjà vu for the [forgotten]\r\n";
+        assert_eq!(std::fs::read(path).unwrap(), encode(kept));
+    }
+}
+
+#[test]
+fn a_conversation_goes_with_its_copy_in_the_repository_that_it_edited_from_above() {
+    let app = Sandbox::new();
+    let (above, inner) = (app.folder("code"), app.repo("code/inner"));
+    let (mut agent, _) = Agent::start(&above);
+    agent.prompt("Rename the quagga service everywhere");
+    agent.write("inner/a.rs", "");
+    agent.reply("Renamed.");
+    check(&inner.ctx(&["query", "quagga"]), &["quagga"]);
+    above.ctx(&["forget", &journal::id(&agent.session)]);
+    assert_gone(&app, "quagga");
 }

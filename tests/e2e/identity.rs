@@ -107,8 +107,8 @@ fn two_clones_of_a_starter_part_with_their_own_history() {
     let (a, b) = (clone(&starter, "a", &[]), clone(&starter, "b", &[]));
     work(&a, "walrus");
     work(&b, "narwhal");
-    let memory = b.json(&["remember", "The client is in Oslo", "--scope", "project"]);
-    workspace(&b).sign(memory["path"].as_str().unwrap().as_ref()).unwrap();
+    b.ctx(&["remember", "The client is in Oslo", "--scope", "project"]);
+    b.ctx(&["work", "add", "Visit Bergen", "--private"]);
     assert_eq!(id(&a), id(&b));
     set_remote(&a, "a");
     set_remote(&b, "b");
@@ -119,6 +119,8 @@ fn two_clones_of_a_starter_part_with_their_own_history() {
         [&a, &b].map(|side| (knows(side, "walrus"), knows(side, "narwhal"))),
         [(true, false), (false, true)]
     );
+    check(&a.ctx(&["work", "list"]), &["!Bergen"]);
+    check(&b.ctx(&["work", "list"]), &["Bergen"]);
     a.ctx(&["project", "forget", "a", "--yes"]);
     assert!(knows(&b, "narwhal"));
     assert_eq!(a.files_holding("walrus parser").iter().filter(|path| path.starts_with(&a.store)).count(), 0);

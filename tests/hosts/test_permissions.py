@@ -6,6 +6,7 @@ from world import World, holds
 HARMLESS = ['ctx query "login timeout" --limit 3', "ctx resume", 'ctx ledger update --next "Share the fix"']
 ASKED = ["ctx learnings accept 1a2b", "ctx forget 1a2b", "ctx config set recall false"]
 ASKED += ["ctx query --all-projects login", "ctx remember pnpm", "ctx work add --ambient Renew"]
+ASKED += ["ctx forget --text hunter2 --yes"]
 FLAG_LAST = "ctx query login --json --all-projects"
 
 

@@ -22,14 +22,23 @@ const SIZE_LIMIT: u64 = 2 << 20;
 
 /// Fails if a file with denials cannot be understood, since what it denies is then unknown.
 pub fn of(env: &Env, root: &Path, repo: Option<&Repo>) -> Result<Denied> {
-    let mut reader = DenialReader::new(env, root);
-    let read = reader.claude(repo).and_then(|()| reader.codex()).and_then(|()| reader.ignore_files());
-    read.context("cannot tell which files are kept from agents")?;
+    let reader = read(env, root, repo)?;
     let mut denied = Denied::default();
     for ((source, base), lines) in &reader.lines {
         denied.add(source, base, lines.iter().map(String::as_str));
     }
     Ok(denied)
+}
+
+/// Changes whenever the denials do. It compiles no pattern, so a hook can afford it.
+pub fn fingerprint(env: &Env, root: &Path, repo: Option<&Repo>) -> Option<String> {
+    read(env, root, repo).ok().map(|reader| format!("{:?}", reader.lines))
+}
+
+fn read<'a>(env: &'a Env, root: &'a Path, repo: Option<&Repo>) -> Result<DenialReader<'a>> {
+    let mut reader = DenialReader::new(env, root);
+    let read = reader.claude(repo).and_then(|()| reader.codex()).and_then(|()| reader.ignore_files());
+    read.context("cannot tell which files are kept from agents").map(|()| reader)
 }
 
 struct DenialReader<'a> {

@@ -18,7 +18,18 @@ impl Workspace {
         let checkout =
             self.project.as_ref().zip(self.repo.as_ref()).and_then(|(own, repo)| own.checkout(repo));
         let Some(checkout) = checkout.filter(|_| path.starts_with(self.store())) else { return Ok(()) };
-        let (log, line) = (log(self), format!("{} {}\n", self.signature_of(path), checkout.id));
+        self.append_signature(path, &checkout.id)
+    }
+
+    /// Gives a file that was renamed the author that it had.
+    pub(crate) fn sign_as(&self, path: &Path, former: &Path) -> Result<()> {
+        let (text, former) = (files::read_text(&log(self))?.unwrap_or_default(), self.signature_of(former));
+        let author = text.lines().find_map(|line| line.strip_prefix(&former)?.strip_prefix(' '));
+        author.map_or(Ok(()), |author| self.append_signature(path, author))
+    }
+
+    fn append_signature(&self, path: &Path, checkout: &str) -> Result<()> {
+        let (log, line) = (log(self), format!("{} {checkout}\n", self.signature_of(path)));
         let file = std::fs::File::options().create(true).append(true).open(&log);
         file.and_then(|mut file| file.write_all(line.as_bytes()))
             .with_context(|| format!("cannot write {}", log.display()))

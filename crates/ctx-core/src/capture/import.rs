@@ -154,7 +154,10 @@ fn import_conversation(
                 origin.cwd.is_absolute(),
                 "it does not say where it took place; import it from there with --here"
             );
-            Workspace::open_if_on(&env.at(&origin.cwd))?
+            match Workspace::open_if_on(&env.at(&origin.cwd))? {
+                Some(workspace) if workspace.was_anothers_at(origin.started)? => None,
+                workspace => workspace,
+            }
         }
     };
     let Some(workspace) = workspace

@@ -146,7 +146,7 @@ fn mention_other_work(visit: &Visit, elsewhere: &[&Resumable]) -> Result<()> {
         };
         let thread = brief::menu(workspace, [*latest]);
         format!("Unfinished on branch {branch}{more}: {}", thread.trim_start_matches("- "))
-    } else if workspace.root.join(".ctx/handoffs").is_dir() {
+    } else if workspace.project.is_some() && workspace.root.join(".ctx/handoffs").is_dir() {
         let reader = Recipient::of(&visit.conversation);
         let sources = Sources::quick(workspace, reader, visit.deadline(HANDOFF_INDEXING))?;
         let Some(handoff) = topic::latest_handoff(sources.index())? else { return Ok(()) };

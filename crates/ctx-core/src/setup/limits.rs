@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use super::permissions;
-use crate::base::git::Repo;
+use crate::base::workspace::repo_around;
 use crate::base::{files, lines, scope};
 use crate::store::journal;
 use crate::store::thread::Conversation;
@@ -67,7 +67,7 @@ fn ensure_own_project(env: &Env) -> Result<()> {
     let began_in = conversation().map(|known| known.folder).or_else(|| env.agent_folder());
     let Some(began_in) = began_in.filter(|folder| folder.exists()) else { return Ok(()) };
     let cwd = files::resolve(&env.cwd);
-    let repository = |folder| Repo::discover(folder).map(|repo| repo.common_dir);
+    let repository = |folder| repo_around(env, folder).map(|repo| repo.common_dir);
     if cwd.starts_with(&began_in) || repository(&cwd).is_some_and(|here| Some(here) == repository(&began_in))
     {
         return Ok(());

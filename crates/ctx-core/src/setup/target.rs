@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{receipt, registration};
 use crate::Env;
-use crate::base::git::Repo;
 use crate::base::host::Host;
+use crate::base::workspace::repo_around;
 
 /// One agent's settings: the user's, or those of a project.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -99,7 +99,7 @@ impl std::fmt::Display for Target {
 
 pub(super) fn project_root(env: &Env) -> PathBuf {
     let cwd = env.cwd.canonicalize().unwrap_or_else(|_| env.cwd.clone());
-    Repo::discover(&cwd).map_or(cwd, |repo| repo.worktree)
+    repo_around(env, &cwd).map_or(cwd, |repo| repo.worktree)
 }
 
 pub fn find_program(search_path: &[PathBuf], name: &str) -> Option<PathBuf> {

@@ -42,7 +42,7 @@ pub fn save(workspace: &Workspace, path: &Path, text: &str) -> Result<()> {
             let path = path.strip_prefix(&workspace.env.store)?.to_owned();
             queue(workspace, &Waiting::File { path, text: text.to_owned() }).context(error)
         }
-        written => written,
+        written => written.and_then(|()| workspace.sign(path)),
     }
 }
 
@@ -113,7 +113,8 @@ fn deliver(workspace: &Workspace, entry: &Path, perform: impl Fn(Queued) -> Resu
         Some(Waiting::File { path, text }) => {
             let path = workspace.env.store.join(path);
             ensure!(may_carry(workspace, &path), "the outbox may not write {}", path.display());
-            files::replace(&path, text)
+            files::replace(&path, text)?;
+            workspace.sign(&path)
         }
         Some(Waiting::Thread(queued)) => perform(queued),
         None => Ok(()),

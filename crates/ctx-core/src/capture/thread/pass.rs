@@ -49,8 +49,12 @@ pub(super) struct Pass<'a> {
 impl<'a> Pass<'a> {
     pub fn open(workspace: &'a Workspace, conversation: &'a mut Held, wanted: Wanted) -> Result<Self> {
         let from = conversation.transcript.journal_offset.saturating_sub(REDELIVERY_REACH);
-        let mut writer =
-            JournalWriter::open(journal::path(workspace, &conversation.id), conversation.header(), from)?;
+        let mut writer = JournalWriter::open(
+            &workspace.env,
+            journal::path(workspace, &conversation.id),
+            conversation.header(),
+            from,
+        )?;
         if let Some(parent) =
             conversation.forked_from.as_ref().filter(|_| conversation.transcript.offset == 0)
         {

@@ -16,6 +16,7 @@ use super::refresh::{Stale, name_of};
 use super::write::IndexWriter;
 use super::{Index, Sql, View, hash, statement};
 use crate::Workspace;
+use crate::base::ids;
 use crate::base::scope::Scope;
 use crate::base::stamp::{Stamp, UNKNOWN};
 use crate::base::{files, lines};
@@ -23,6 +24,8 @@ use crate::state::standing;
 use crate::store::journal::{self, Event};
 use crate::store::note::{self, Note};
 use crate::store::records::Records;
+use crate::store::thread::Thread;
+use crate::store::tombstone::ErasedStrings;
 
 /// The bytes in one batch, and in a hook's. A longer journal is read in slices of that size.
 const BATCH: u64 = 2 << 20;
@@ -232,9 +235,9 @@ impl View<'_> {
 }
 
 fn read_notes(workspace: &Workspace, path: &Path, records: &Records) -> Result<Content> {
-    let source =
-        note::classify(workspace, path).with_context(|| format!("{} is not a note", path.display()))?;
-    let mut content = Content::default();
+    let source = note::classify_by_name(workspace, path)
+        .with_context(|| format!("{} is not a note", path.display()))?;
+    let (mut content, erased) = (Content::default(), ErasedStrings::load(&workspace.env)?);
     for mut note in note::read(workspace, &source)? {
         if records.is_forgotten(&note.id) {
             content.censored = true;
@@ -242,12 +245,24 @@ fn read_notes(workspace: &Workspace, path: &Path, records: &Records) -> Result<C
         }
         let forgotten = take_forgotten(&mut note, records);
         content.censored |= !forgotten.is_empty();
-        let text = std::mem::take(&mut note.text);
-        let passages = passage::of_note(&note, &statement::without(&text, &forgotten));
+        let mut text = statement::without(&std::mem::take(&mut note.text), &forgotten).into_owned();
+        if !path.starts_with(&workspace.env.store) {
+            let items = note.items.iter_mut().flat_map(|item| item.answer.iter_mut().chain([&mut item.text]));
+            let labels = note.tags.iter_mut().chain(&mut note.stream).chain(note.fields.values_mut());
+            erased.erase_from(items.chain(labels).chain([&mut note.title, &mut text]));
+        }
+        let passages = passage::of_note(&note, &text);
+        let folder = (source.scope == Scope::Ambient).then(|| made_in(workspace, &note)).flatten();
         note.path = portable(workspace, &note.path).to_owned();
-        content.notes.push(Indexed { note, scope: source.scope, folder: None, passages });
+        content.notes.push(Indexed { note, scope: source.scope, folder, passages });
     }
     Ok(content)
+}
+
+/// The folder in which a note of the ambient scope was written.
+fn made_in(workspace: &Workspace, note: &Note) -> Option<std::path::PathBuf> {
+    let thread = || Thread::load(workspace, note.thread.as_ref().filter(|id| ids::is_own(id))?).ok()?;
+    note.fields.get("folder").map(Into::into).or_else(|| Some(thread()?.folder))
 }
 
 /// Removes the note's forgotten items, and returns their texts.

@@ -12,8 +12,9 @@ use rusqlite::params;
 
 use super::write::IndexWriter;
 use super::{Index, Sql, View, hash};
-use crate::base::files;
+use crate::Workspace;
 use crate::base::stamp::{Stamp, UNKNOWN};
+use crate::base::{denials, files};
 use crate::store::records::{self, Records};
 use crate::store::{journal, note};
 
@@ -72,11 +73,12 @@ impl Index {
     /// The notes of a folder that has only plain files and known folders, so that no survey could find more.
     fn plain_notes(&self, folder: &Path, known: &[Folder]) -> Option<Vec<PathBuf>> {
         folder.symlink_metadata().ok().filter(|metadata| metadata.is_dir())?;
-        let mut notes = Vec::new();
+        let (mut notes, is_open) = (Vec::new(), note::open_to_agents(&self.workspace));
         for entry in std::fs::read_dir(folder).ok()? {
             let (file_type, path) = entry.and_then(|entry| Ok((entry.file_type()?, entry.path()))).ok()?;
             if file_type.is_file() {
-                notes.extend(note::classify(&self.workspace, &path).map(|source| source.path));
+                let source = note::classify_by_name(&self.workspace, &path);
+                notes.extend(source.filter(&is_open).map(|source| source.path));
             } else if !file_type.is_dir()
                 || !known.iter().any(|known| known.path == path && known.stamp == Stamp::of(&path).hash())
             {
@@ -195,7 +197,10 @@ impl Index {
 
     fn settings(&self) -> i64 {
         let folders = if self.personal { &[][..] } else { &self.workspace.config.note_folders };
-        hash(format!("{:?} {folders:?}", self.workspace.env.store).as_bytes())
+        let Workspace { env, root, repo, project, .. } = &self.workspace;
+        let has_files = project.is_some() && !self.personal;
+        let denials = has_files.then(|| denials::fingerprint(env, root, repo.as_ref()));
+        hash(format!("{:?} {folders:?} {denials:?}", env.store).as_bytes())
     }
 }
 

@@ -31,7 +31,7 @@ pub struct Filter {
     pub thread: Option<String>,
     /// A file that the work changed, from the project's root.
     pub file: Option<String>,
-    /// Leaves out conversations that took place in any other folder.
+    /// Leaves out the conversations, and the ambient handoffs, of any other folder.
     pub folder: Option<PathBuf>,
 }
 
@@ -91,7 +91,8 @@ impl View<'_> {
         require(&labelled("thread"), filter.thread.clone().map(Value::from));
         require(&labelled("file"), filter.file.clone().map(Value::from));
         let folder = filter.folder.as_ref().map(|folder| folder.to_string_lossy().into_owned().into());
-        require(&format!("(kind != 'session' OR {})", labelled("folder")), folder);
+        let is_free = "kind != 'session' AND (kind != 'handoff' OR scope != 'ambient')";
+        require(&format!("({is_free} OR {})", labelled("folder")), folder);
         sql += " ORDER BY date DESC, id";
 
         let mut judged = FxHashSet::default();

@@ -1,8 +1,11 @@
 //! Removing what the index no longer needs.
 
+use std::path::Path;
+
 use anyhow::Result;
 
-use crate::index::cache::Index;
+use super::write::IndexWriter;
+use super::{Index, Sql};
 
 /// How many vectors of vanished texts are kept.
 const SPARE_VECTORS: usize = 5000;
@@ -21,6 +24,23 @@ impl Index {
             self.drop_unused_vectors(0)?;
             self.database.borrow().scrub()
         })
+    }
+
+    /// Has the next refresh read every file from its start. The vectors are kept.
+    pub(crate) fn read_all_again(&self) -> Result<()> {
+        self.mending(|| {
+            self.write(|view| {
+                let mut writer = IndexWriter::new(view);
+                let sources = view.db.values("SELECT source FROM sources", [])?;
+                sources.into_iter().try_for_each(|source| writer.remove_source(source))?;
+                writer.finish()
+            })
+        })
+    }
+
+    /// Whether the file is the database or its log.
+    pub(crate) fn owns_file(&self, path: &Path) -> bool {
+        path.with_extension("") == self.database.borrow().path().with_extension("")
     }
 
     pub fn tidy(&self, is_thorough: bool) -> Result<()> {

@@ -1,83 +1,22 @@
-//! Removes forgotten text from journals, threads and ledgers.
+//! The steps that every kind of forgetting shares.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::Path;
 
 use anyhow::Result;
-use ctx_text::prose::sentences;
 
+use super::bytes;
 use crate::Workspace;
 use crate::base::files;
-use crate::capture::thread::{record, recover};
 use crate::ops::threads;
 use crate::state::digest;
 use crate::state::standing::Standing;
+use crate::store::note::{self, Note};
 use crate::store::records::{self, Verdict};
 use crate::store::thread::{Conversation, Held, Thread, clear_words, ledger};
-use crate::store::{journal, tombstone};
+use crate::store::{journal, tombstone, ungraded};
 
-#[derive(Debug)]
-pub enum Erase {
-    /// A conversation, by the id of its journal.
-    Conversation(String),
-    /// A thread, by its id or its ledger's, with the conversations that belong to it alone.
-    Thread(String),
-    /// An item's text, wherever a journal or a ledger of this project has it.
-    Text(String),
-    /// What a thread's name and status line took from a line that its ledger no longer has, by the thread's id.
-    Name(String),
-}
-
-pub fn erase(workspace: &Workspace, what: &Erase) -> Result<()> {
-    let threads: Vec<_> =
-        crate::store::thread::list(workspace).into_iter().map(|(thread, _)| thread).collect();
-    let (mut changed, mut ledgers) = (Vec::new(), Vec::new());
-    match what {
-        Erase::Conversation(id) => {
-            erase_conversation(workspace, id)?;
-            changed.push(id.clone());
-        }
-        Erase::Thread(id) => {
-            for thread in threads.iter().filter(|thread| thread.id == *id) {
-                for conversation in own_conversations(&threads, id) {
-                    erase_conversation(workspace, &conversation)?;
-                }
-                thread.remove(workspace)?;
-            }
-        }
-        Erase::Text(text) => {
-            for path in files::list(&journal::folder(workspace), "jsonl") {
-                let id = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-                if erase_from_journal(workspace, &id, &squeezed(text))? {
-                    changed.push(id);
-                }
-            }
-            ledgers = erase_from_ledgers(workspace, &squeezed(text))?;
-        }
-        Erase::Name(_) => {}
-    }
-    let is_changed = |thread: &&Thread| {
-        changed.iter().any(|id| thread.holds(id))
-            || ledgers.contains(&ledger::path(workspace, thread))
-            || matches!(what, Erase::Name(id) if *id == thread.id)
-    };
-    let is_removed = |thread: &Thread| matches!(what, Erase::Thread(id) if *id == thread.id);
-    let touched: Vec<_> = threads.iter().filter(|thread| is_changed(thread) || is_removed(thread)).collect();
-    clear_words(&workspace.env, |conversation| {
-        touched.iter().any(|thread| thread.is_known_to(conversation))
-    })?;
-    let _ = fs::remove_dir_all(digest::cache_folder(workspace));
-    threads.iter().filter(is_changed).try_for_each(|thread| refresh_thread(workspace, thread))
-}
-
-/// The conversations that belong to this thread and to no other.
-pub fn own_conversations(threads: &[Thread], id: &str) -> Vec<String> {
-    let spans = threads.iter().filter(|thread| thread.id == id).flat_map(|thread| &thread.spans);
-    let is_own = |held: &String| !threads.iter().any(|other| other.id != id && other.holds(held));
-    spans.map(|span| span.conversation.clone()).filter(is_own).collect()
-}
-
-fn hold(workspace: &Workspace, id: &str) -> Result<Held> {
+pub fn hold(workspace: &Workspace, id: &str) -> Result<Held> {
     Held::take(&workspace.env, id, || {
         let header = journal::header(&journal::path(workspace, id));
         let (host, session) = header.map(|header| (header.host, header.session)).unwrap_or_default();
@@ -85,7 +24,7 @@ fn hold(workspace: &Workspace, id: &str) -> Result<Held> {
     })
 }
 
-fn erase_conversation(workspace: &Workspace, id: &str) -> Result<()> {
+pub fn conversation(workspace: &Workspace, id: &str) -> Result<()> {
     let mut conversation = hold(workspace, id)?;
     // The state may be lost, and hooks would then read the transcript again.
     tombstone::mark_forgotten(&workspace.env, id)?;
@@ -96,14 +35,23 @@ fn erase_conversation(workspace: &Workspace, id: &str) -> Result<()> {
     records::save(workspace, id, Verdict::Forgotten, false)
 }
 
-/// A thread's name and its ledger's block were drawn from the journals, so they are drawn again from what is left.
-fn refresh_thread(workspace: &Workspace, thread: &Thread) -> Result<()> {
+/// Drops what states and caches took from these threads.
+pub fn drawn_from(workspace: &Workspace, threads: &[Thread]) -> Result<()> {
+    clear_words(&workspace.env, |conversation| {
+        threads.iter().any(|thread| thread.is_known_to(conversation))
+    })?;
+    let _ = fs::remove_dir_all(digest::cache_folder(workspace));
+    Ok(())
+}
+
+/// Draws a ledger's block again from what is left, and with `rename` the thread's name too.
+pub fn redraw(workspace: &Workspace, thread: &Thread, rename: bool) -> Result<()> {
     let mut standing = Standing::of(workspace, thread)?;
-    if standing.digest.active.is_none() && standing.written.is_empty() {
+    if standing.digest.active.is_none() && ledger::is_blank(workspace, thread)? {
         return thread.remove(workspace);
     }
     let name = Thread::name_for(&thread.id, &standing.title());
-    if name != thread.name {
+    if rename && name != thread.name {
         standing.thread = ledger::rename(workspace, thread, &name)?;
     }
     if ledger::path(workspace, &standing.thread).exists() {
@@ -112,86 +60,23 @@ fn refresh_thread(workspace: &Workspace, thread: &Thread) -> Result<()> {
     Ok(())
 }
 
-/// Events keep their ids, so that no import brings the text back.
-fn erase_from_journal(workspace: &Workspace, id: &str, item: &str) -> Result<bool> {
-    let path = journal::path(workspace, id);
-    let mut found = false;
-    let reached = journal::read(&path, 0, |mut event| {
-        found |= event.what.texts_mut().into_iter().any(|text| without(text, item).is_some())
-    })?;
-    // A torn last line cannot be read, and may hold the text all the same.
-    if !found && reached >= record::length(&path) {
-        return Ok(false);
-    }
-    let mut conversation = hold(workspace, id)?;
-    recover::run(workspace, &mut conversation)?;
-    conversation.clear_words();
-    conversation.transcript.reset_journal();
-    conversation.save()?;
-    files::replace_with(&path, |file| {
-        let mut written = writeln!(file, "{}", serde_json::to_string(&journal::header(&path)?)?);
-        journal::read(&path, 0, |mut event| {
-            for text in event.what.texts_mut() {
-                *text = without(text, item).unwrap_or_else(|| text.clone());
-            }
-            if written.is_ok() {
-                written = serde_json::to_writer(&mut *file, &event)
-                    .map_err(Into::into)
-                    .and_then(|()| file.write_all(b"\n"));
-            }
-        })?;
-        Ok(written?)
-    })?;
-    conversation.transcript.noticed = record::length(&path);
-    conversation.save()?;
-    Ok(true)
+/// A name and a title may be cut short, so that only the start of the words is in them.
+pub fn names(name: &str, words: &str) -> bool {
+    let (name, slug) = (ctx_text::text::slug(name, usize::MAX), ctx_text::text::slug(words, 32));
+    let Some(first) = slug.split('-').next().filter(|first| !first.is_empty()) else { return false };
+    name.contains(first)
 }
 
-/// Gives the ledgers that had it.
-fn erase_from_ledgers(workspace: &Workspace, item: &str) -> Result<Vec<PathBuf>> {
-    let mut changed = Vec::new();
-    let _lock = files::lock(&ledger::folder(workspace))?;
-    for path in files::list(&ledger::folder(workspace), "md") {
-        let text = files::read_text(&path)?.unwrap_or_default();
-        let kept: String = text
-            .split_inclusive('\n')
-            .filter(|line| line.starts_with("##") || without(line, item).is_none())
-            .collect();
-        if kept != text {
-            files::replace(&path, kept)?;
-            changed.push(path);
-        }
+/// Names a private note's file by its id, in place of its title.
+pub fn rename_to_id(workspace: &Workspace, note: &Note) -> Result<()> {
+    let path: &Path = &note.path;
+    let renamed = path.with_file_name(&note.id).with_added_extension(path.extension().unwrap_or_default());
+    if renamed == path || !crate::base::ids::is_own(&note.id) || renamed.exists() {
+        return Ok(());
     }
-    Ok(changed)
-}
-
-/// Letters and digits only, because an item is its source without markup and line breaks.
-fn squeezed(text: &str) -> String {
-    ctx_text::words::spoken(text).map(|(_, word)| word).collect()
-}
-
-/// The text without the sentences that hold the item or that it was made of; `None` if there are none.
-fn without(text: &str, item: &str) -> Option<String> {
-    const TELLING: usize = 24;
-    let whole = squeezed(text);
-    let is_part = |piece: &str| {
-        piece == item
-            || (item.len() >= TELLING / 2 && piece.contains(item))
-            || (piece.len() >= TELLING && item.contains(piece))
-    };
-    // An item that was clipped shares only its start with its source.
-    let is_source = |piece: &str| {
-        item.len() >= 8 * TELLING && piece.starts_with(&item[..item.floor_char_boundary(8 * TELLING)])
-    };
-    if item.is_empty() || whole.is_empty() {
-        return None;
-    }
-    let mut kept = text.to_owned();
-    for sentence in sentences(text).into_iter().filter(|sentence| is_part(&squeezed(sentence))) {
-        kept = kept.replace(sentence, "");
-    }
-    if is_source(&whole) || is_part(&squeezed(&kept)) {
-        kept.clear();
-    }
-    (kept != text).then_some(kept)
+    // An id that came from the old path has to be written down.
+    bytes::edit(path, |text| Ok(note::set_field(text, "id", &note.id)))?;
+    fs::rename(path, &renamed)?;
+    ungraded::drop_reminder(workspace, &note.id)?;
+    workspace.sign_as(&renamed, path)
 }

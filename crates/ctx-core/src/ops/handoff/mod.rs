@@ -116,6 +116,9 @@ pub fn create(workspace: &Workspace, thread: Option<&Thread>, draft: NewHandoff)
         items,
         ..Note::default()
     };
+    if workspace.project.is_none() && thread.is_none() {
+        note.fields.insert("folder".to_owned(), workspace.root.to_string_lossy().into_owned());
+    }
     note.files.sort();
     note.files.dedup();
     let mut content = note::render(&note);

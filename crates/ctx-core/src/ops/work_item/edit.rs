@@ -109,6 +109,7 @@ pub fn move_to(work: &Work, home: &Workspace, private: bool) -> Result<Vec<Work>
         }
         let to = folder.join(work.note.path.file_name().unwrap_or_default());
         share::move_file(home, &work.note.path, &to, &text)?;
+        home.sign(&to)?;
         (work.note.path, work.home) = (to, home.clone());
         moved.push(with_text(&work, &text));
     }

@@ -12,7 +12,9 @@ use rustc_hash::FxHashSet;
 use serde::de::IgnoredAny;
 
 use super::{Event, Header, What};
+use crate::Env;
 use crate::base::{files, lines};
+use crate::store::tombstone::ErasedStrings;
 
 const EVENT_START: &[u8] = br#"{"id":""#;
 const ID_LENGTH: usize = 12;
@@ -22,15 +24,17 @@ const WORDS_LIMIT: usize = 20_000;
 pub struct JournalWriter {
     path: PathBuf,
     header: Header,
+    erased: ErasedStrings,
     known: FxHashSet<u64>,
     unwritten: Vec<u8>,
 }
 
 impl JournalWriter {
     /// Events stored from `offset` on are known, and will not be stored again.
-    pub fn open(path: PathBuf, header: Header, offset: u64) -> Result<Self> {
+    pub fn open(env: &Env, path: PathBuf, header: Header, offset: u64) -> Result<Self> {
+        let erased = ErasedStrings::load(env)?;
         let mut writer =
-            Self { path: path.clone(), header, known: FxHashSet::default(), unwritten: Vec::new() };
+            Self { path: path.clone(), header, erased, known: FxHashSet::default(), unwritten: Vec::new() };
         let reached = writer.know(&path, offset)?;
         if path.metadata().is_ok_and(|metadata| metadata.len() > reached) {
             mend(&path).with_context(|| format!("cannot write {}", path.display()))?;
@@ -55,8 +59,7 @@ impl JournalWriter {
 
     /// The event as it will be stored, or `None` if it is known or holds nothing worth keeping.
     pub fn add(&mut self, mut event: Event) -> Result<Option<Event>> {
-        if !self.known.insert(xxhash_rust::xxh3::xxh3_64(event.id.as_bytes()))
-            || !clean(&mut event.what, &self.header.folder)
+        if !self.known.insert(xxhash_rust::xxh3::xxh3_64(event.id.as_bytes())) || !self.clean(&mut event.what)
         {
             return Ok(None);
         }
@@ -72,8 +75,15 @@ impl JournalWriter {
     pub fn fingerprint(&self, what: &What) -> Option<String> {
         what.fingerprint()?;
         let mut what = what.clone();
-        clean(&mut what, &self.header.folder);
+        self.clean(&mut what);
         what.fingerprint()
+    }
+
+    fn clean(&self, what: &mut What) -> bool {
+        // Redaction comes first, since an erased string may be its cue.
+        let is_kept = clean(what, &self.header.folder);
+        self.erased.erase_from(what.texts_mut());
+        is_kept
     }
 
     pub fn flush(&mut self) -> Result<()> {

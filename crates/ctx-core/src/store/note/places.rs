@@ -1,5 +1,6 @@
 //! Where notes live, and the bounded walk that finds them.
 
+use std::cell::LazyCell;
 use std::collections::{HashSet, VecDeque};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
@@ -8,7 +9,7 @@ use ctx_text::text;
 use ctx_text::words::is_one_of;
 
 use super::{Kind, Note};
-use crate::base::scope::Scope;
+use crate::base::scope::{self, Scope};
 use crate::{Env, Workspace};
 
 /// Folders of notes, from the project's root, in any letter case. `|` separates names and `*` is any folder.
@@ -87,6 +88,9 @@ pub fn survey(workspace: &Workspace) -> Survey {
     let mut survey = Survey::default();
     if workspace.project.is_some() {
         survey.walk(&workspace.root, Scope::Project, |parts| in_project(workspace, parts), project_file);
+        let is_open = open_to_agents(workspace);
+        survey.sources.retain(&is_open);
+        survey.roots.retain(&is_open);
     }
     survey.walk(&workspace.store(), scope_of(workspace), in_store, |_| None);
     survey
@@ -109,8 +113,24 @@ pub fn roots(workspace: &Workspace) -> Vec<Root> {
     survey(workspace).roots
 }
 
-/// Whether an absolute path is a note's, by its name alone.
+/// Tells the notes that no agent's settings deny. While those cannot be understood, that is none in the repository.
+pub fn open_to_agents(workspace: &Workspace) -> impl Fn(&Source) -> bool {
+    let denied = LazyCell::new(|| scope::denied(workspace));
+    move |source| {
+        source.path.starts_with(&workspace.env.store)
+            || denied.as_ref().is_ok_and(|denied| {
+                denied.is_empty() || scope::refuse_denied(workspace, denied, &source.path).is_ok()
+            })
+    }
+}
+
+/// Whether an absolute path is that of a note that may be read.
 pub fn classify(workspace: &Workspace, path: &Path) -> Option<Source> {
+    classify_by_name(workspace, path).filter(open_to_agents(workspace))
+}
+
+/// Like [`classify`], for a caller that has dealt with denials.
+pub fn classify_by_name(workspace: &Workspace, path: &Path) -> Option<Source> {
     let env = &workspace.env;
     let source = |kind, scope| Source { path: path.to_owned(), kind, scope };
     let stores = [

@@ -157,7 +157,12 @@ pub fn rename(workspace: &Workspace, thread: &Thread, name: &str) -> Result<Thre
         if let Some(at) = memmem::find(&file, title.as_bytes()) {
             file.splice(at..at + title.len(), format!("# {name}").into_bytes());
         }
-        files::replace(&named_path(workspace, &renamed), file)?;
+        let new = named_path(workspace, &renamed);
+        if let Some(target) = std::fs::read_link(&old).ok().filter(|_| new != old) {
+            files::remove(&new)?;
+            std::os::unix::fs::symlink(target, &new)?;
+        }
+        files::replace(&new, file)?;
     }
     let stored = Thread::update(workspace, &thread.id, |thread| thread.name = name.to_owned())?;
     if old != named_path(workspace, &renamed) {
