@@ -154,11 +154,15 @@ fn import_conversation(
                 origin.cwd.is_absolute(),
                 "it does not say where it took place; import it from there with --here"
             );
-            match Workspace::open_if_on(&env.at(&origin.cwd))? {
-                Some(workspace) if workspace.was_anothers_at(origin.started)? => None,
-                workspace => workspace,
-            }
+            Workspace::open_if_on(&env.at(&origin.cwd))?
         }
+    };
+    let is_placed =
+        |workspace: &Workspace| (known.is_none() && into.is_some()) || journal::path(workspace, &id).exists();
+    let workspace = match workspace {
+        // The folder has held another repository since.
+        Some(workspace) if !is_placed(&workspace) && workspace.was_anothers_at(origin.started)? => None,
+        workspace => workspace,
     };
     let Some(workspace) = workspace
         .filter(|workspace| known.is_some() || !Records::load_for(workspace, [&id]).is_forgotten(&id))
