@@ -253,3 +253,20 @@ fn a_conversation_goes_with_its_copy_in_the_repository_that_it_edited_from_above
     above.ctx(&["forget", &journal::id(&agent.session)]);
     assert_gone(&app, "quagga");
 }
+
+#[test]
+fn what_another_worktree_has_indexed_goes_too() {
+    let app = Sandbox::new();
+    app.git(&["worktree", "add", "-q", "../side"]);
+    let side = app.folder("side");
+    let id = id_from(&app, &["ledger", "new", "Ask the quagga", "--question", "Who feeds the zebra?"]);
+    app.ctx(&["resolve", &item_id(&app, &id, "Who feeds"), "--answer", "The okapi"]);
+    assert_eq!(found(&side, &["zebra"]).len(), 1);
+    app.ctx(&["forget", &item_id(&app, &id, "Who feeds")]);
+    assert_gone(&app, "okapi");
+    app.ctx(&["ledger", "update", "--thread", &id, "--next", "Count the gnus"]);
+    assert_eq!(found(&side, &["gnus"]).len(), 1);
+    app.ctx(&["forget", "--text", "quagga", "--yes"]);
+    assert_gone(&app, "quagga");
+    assert_eq!(found(&side, &["gnus"]).len(), 1);
+}

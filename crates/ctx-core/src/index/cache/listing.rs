@@ -178,15 +178,18 @@ impl Index {
         })
     }
 
-    /// Drops the versions that only other worktrees have, some of which are outdated. They will read their own again.
-    pub(super) fn drop_unseen_sources(&self) -> Result<()> {
+    /// Drops the names, records and versions that other worktrees have seen, some of which are outdated. They will
+    /// look again.
+    pub(super) fn drop_what_others_saw(&self) -> Result<()> {
         self.write(|view| {
-            let sql = "SELECT source FROM sources EXCEPT SELECT source FROM files WHERE view = ?";
-            let mut writer = IndexWriter::new(view);
+            for table in ["files", "folders", "records"] {
+                view.db.run(&format!("DELETE FROM {table} WHERE view != ?"), [view.id])?;
+            }
             view.db
-                .values(sql, [view.id])?
-                .into_iter()
-                .try_for_each(|source| writer.remove_source(source))?;
+                .run("UPDATE views SET settings = ?1, records = ?1 WHERE view != ?2", [UNKNOWN, view.id])?;
+            let sql = "SELECT source FROM sources EXCEPT SELECT source FROM files";
+            let mut writer = IndexWriter::new(view);
+            view.db.values(sql, [])?.into_iter().try_for_each(|source| writer.remove_source(source))?;
             writer.finish()
         })
     }

@@ -20,7 +20,7 @@ impl Index {
     pub fn scrub(&self) -> Result<()> {
         self.refresh()?;
         self.mending(|| {
-            self.drop_unseen_sources()?;
+            self.drop_what_others_saw()?;
             self.drop_unused_vectors(0)?;
             self.database.borrow().scrub()
         })
