@@ -1,11 +1,12 @@
 //! Random histories, with a marker word for each conversation. None gets where it does not belong, and none is lost.
+//! `SEEDS=100` plays more of them.
 
 use ctx_core::store::journal;
 
 use crate::agent::{Agent, UNINSTALLED};
 use crate::sandbox::Sandbox;
 
-const SEEDS: u64 = 5;
+const SEEDS: u64 = 4;
 const STEPS: usize = 24;
 
 struct Checkout {

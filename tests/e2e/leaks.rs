@@ -92,4 +92,9 @@ fn typed_words_are_in_no_file_or_name_that_a_handoff_puts_in_the_repository() {
     agent.reply("Fixed the form.");
     let path = agent.shell.json(&["handoff", "create"])["path"].as_str().unwrap().to_owned();
     check(&(app.read(&path) + &path), &["form.rs", "!numbat", "!swordfish"]);
+
+    let private = agent.shell.json(&["handoff", "create", "--private"]);
+    check(&app.read(private["path"].as_str().unwrap()), &["numbat"]);
+    let moved = app.json(&["share", private["id"].as_str().unwrap(), "--repo"]);
+    check(&app.read(moved["path"].as_str().unwrap()), &["form.rs", "!numbat", "!swordfish"]);
 }

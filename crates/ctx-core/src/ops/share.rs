@@ -127,6 +127,7 @@ pub fn publish(workspace: &Workspace, reference: &str) -> Result<Published> {
         let to =
             files::inside(&workspace.root, PathBuf::from(folder).join(from.file_name().unwrap_or_default()))?;
         let text = files::read_text(from)?.with_context(|| format!("{} is gone", from.display()))?;
+        let text = without_conversation(&text);
         // An id that came from the old path has to be written down.
         crate::ops::share::move_file(
             workspace,
@@ -141,6 +142,16 @@ pub fn publish(workspace: &Workspace, reference: &str) -> Result<Published> {
         records::save(workspace, target, verdict.clone(), true)?;
     }
     Ok(Published { id: found.note.id, path, records: verdicts.len() })
+}
+
+/// A private handoff quotes what the user typed, which they have not agreed to put in the repository.
+fn without_conversation(text: &str) -> String {
+    let cut = || {
+        let (before, section) = text.split_once(&format!("\n## {}\n\n", note::SAID))?;
+        let (fence, quoted) = section.split_once('\n').filter(|(fence, _)| fence.starts_with("```"))?;
+        Some(before.to_owned() + quoted.split_once(&format!("\n{fence}\n"))?.1)
+    };
+    cut().unwrap_or_else(|| text.to_owned())
 }
 
 fn find(workspace: &Workspace, reference: &str) -> Result<Found> {

@@ -16,6 +16,9 @@ use crate::store::records::{self, Verdict};
 use crate::store::thread::{Conversation, Held, Thread, clear_words, ledger};
 use crate::store::{journal, tombstone, ungraded};
 
+/// A word of so many bytes is not part of another by chance.
+const LONG_WORD: usize = 6;
+
 pub fn hold(workspace: &Workspace, id: &str) -> Result<Held> {
     Held::take(&workspace.env, id, || {
         let header = journal::header(&journal::path(workspace, id));
@@ -64,7 +67,7 @@ pub fn redraw(workspace: &Workspace, thread: &Thread, rename: bool) -> Result<()
 pub fn names(name: &str, words: &str) -> bool {
     let (name, slug) = (ctx_text::text::slug(name, usize::MAX), ctx_text::text::slug(words, 32));
     let Some(first) = slug.split('-').next().filter(|first| !first.is_empty()) else { return false };
-    name.contains(first)
+    name.split('-').any(|word| word == first || (first.len() >= LONG_WORD && word.contains(first)))
 }
 
 /// Names a private note's file by its id, in place of its title.
