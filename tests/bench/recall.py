@@ -58,7 +58,10 @@ class Home:
         self.run("ctx", "index")
         if not kept.exists():
             shutil.copytree(self.store, kept)
-        self.project = self.store / "projects" / next((self.store / "cache/projects").iterdir()).name
+
+    @property
+    def project(self) -> Path:
+        return Path(self.store, "projects", next((self.store / "cache/projects").iterdir()).name)
 
     def run(self, program: str, *args: str, stdin: str = "") -> str:
         command = [str(self.bin / program), *args]
@@ -127,12 +130,17 @@ def imported(args: argparse.Namespace) -> tuple[Home, list[Journal]]:
     def fill(home: Home) -> None:
         home.run("ctx", "import", "--here", str(args.transcripts.resolve()))
 
-    home, journals = Home(args, args.transcripts.name, fill), []
+    home = Home(args, args.transcripts.name, fill)
+    return home, journals_of(home)
+
+
+def journals_of(home: Home) -> list[Journal]:
+    journals = []
     for path in (home.project / "journals").glob("*.jsonl"):
         header, *events = (json.loads(line) for line in path.read_bytes().splitlines())
         if events:
             journals.append(Journal(path, header, sorted(events, key=lambda event: event["at"])))
-    return home, sorted(journals, key=lambda journal: journal.events[0]["at"])
+    return sorted(journals, key=lambda journal: journal.events[0]["at"])
 
 
 def play(chat: Chat, journal: Journal, prompt: Callable[[str], None]) -> Iterator[int]:
@@ -200,18 +208,21 @@ def report_replay(rows: list[Json], conversations: int) -> None:
     print("reasons:", dict(Counter(row["verdict"]["reason"] for row in rows).most_common()))
 
 
-def labelled(args: argparse.Namespace) -> None:
+def labelled_sets(args: argparse.Namespace, wanted: str) -> Iterator[tuple[Home, str]]:
     text = (Path(__file__).parent / "recall_prompts.txt").read_text()
-    rows = []
     for name, split, lines in re.findall(r"^\[(\S+) (\S+)\]\n([^[]*)", text, re.MULTILINE):
-        if split != args.split:
-            continue
 
         def fill(home: Home, name: str = name) -> None:
             for folder in NOTE_FOLDERS[name]:
                 shutil.copytree(args.notes / name / folder, home.repo / folder)
 
-        home = Home(args, name, fill)
+        if split == wanted:
+            yield Home(args, name, fill), lines
+
+
+def labelled(args: argparse.Namespace) -> None:
+    rows: list[Json] = []
+    for home, lines in labelled_sets(args, args.split):
         for wanted, *prompts in (line.split(" | ") for line in lines.strip().splitlines()):
             chat = Chat(home)
             for prompt in prompts:
