@@ -23,6 +23,7 @@ mod neighbours;
 mod notes;
 mod pack;
 mod recall;
+mod recall_talk;
 mod released;
 mod sandbox;
 mod scopes;

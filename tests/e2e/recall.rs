@@ -140,9 +140,9 @@ fn a_decision_meets_the_latest_one_and_the_users_preferences() {
     check(
         &agent.prompt("Should I use Redis for the limiter counters?").model,
         &[
-            "Latest decision: Use Postgres",
-            "superseded: Use Redis",
-            "may go against: Never add Redis",
+            "Decided, since superseded: Use Redis",
+            "2027-03-07 Decided: Use Postgres",
+            "Rule: Never add Redis",
             "!English",
         ],
     );
@@ -343,6 +343,23 @@ fn a_paraphrase_is_recalled_by_meaning() {
         &["Embed the fonts"],
     );
     check(&first_prompt(&sandbox, "Draw a mascot for the landing page").model, &["!ctx-recall"]);
+}
+
+#[test]
+fn a_problem_told_in_other_words_is_recalled_when_one_note_stands_clear() {
+    let Some(sandbox) = project().with_model() else { return };
+    let lines = [("goal", "Stop the nightly backup from filling the disk"), ("next", "Prune old snapshots")];
+    handoff(&sandbox, 5, "backups", &lines);
+    sandbox.ctx(&["index"]);
+    let heard = first_prompt(&sandbox, "our overnight archive job uses up all the drive space");
+    check(&heard.model, &["Prune old snapshots", "!limiter"]);
+}
+
+#[test]
+fn words_about_searching_do_not_turn_recall_off() {
+    let sandbox = project();
+    handoff(&sandbox, 2, "search", &[("goal", "Fix the empty search results page"), ("next", "Reindex")]);
+    check(&first_prompt(&sandbox, "The page shows no search results").model, &["Reindex"]);
 }
 
 #[test]

@@ -40,7 +40,7 @@ impl Intent {
             |cue| after(gist, &said, cue, said.words().enumerate().take_while(leads_in).count() + 1);
         let anywhere = |cue| after(gist, &said, cue, usize::MAX);
         let tail = &prompt[prompt.ceil_char_boundary(prompt.len().saturating_sub(120))..];
-        if said.has(Cue::Declining) || (prompt.len() > GIST && Wording::of(tail).has(Cue::Declining)) {
+        if declines(gist) || (prompt.len() > GIST && declines(tail)) {
             return Self::Declined;
         }
         let first_clause = |rest: String| rest.split([',', ';']).next().unwrap_or_default().to_owned();
@@ -75,6 +75,18 @@ impl Intent {
     }
 }
 
+/// Whether a whole clause says not to search. In "the page shows no search results" the words are about something else.
+fn declines(text: &str) -> bool {
+    text.split(['\n', ',', ';', '.', '!', '?', ':', '(', ')', '-', '—', '，', '。']).any(|clause| {
+        let Some(found) = Wording::of(clause).find(Cue::Declining, usize::MAX) else { return false };
+        let (before, after) = (Wording::of(&clause[..found.start]), Wording::of(&clause[found.end..]));
+        let is_filler = |word: &str| words::is_stop_word(word) || Cue::LeadIn.is(word) || Cue::Past.is(word);
+        let opens = before.words().last().is_none_or(|word| Cue::Joining.is(word) || Cue::LeadIn.is(word));
+        let ends = after.words().take_while(|word| !Cue::Joining.is(word)).all(is_filler);
+        ends && (opens || words::spoken(&clause[found]).any(|(_, word)| Cue::Joining.is(&word)))
+    })
+}
+
 /// The start of a prompt, without what makes unrelated prompts look alike: the leading parts of links and whole paths.
 pub fn gist(prompt: &str) -> String {
     let prompt = prompt.trim();
@@ -105,7 +117,9 @@ fn is_chore(text: &str) -> bool {
 /// The first line that reads like a program's error.
 pub fn error_line(prompt: &str) -> Option<&str> {
     let head = &prompt[..prompt.floor_char_boundary(8_000)];
-    head.lines().map(str::trim).find(|line| is_failure_line(line) && Terms::of(line).len() >= 2)
+    // The name of an error's type alone fits many errors.
+    let has_message = |line: &str| line.split_whitespace().count() >= 3 && Terms::of(line).len() >= 2;
+    head.lines().map(str::trim).find(|line| is_failure_line(line) && has_message(line))
 }
 
 /// The words that are written like names in code: in backticks, in mixed case, with underscores or with brackets.
@@ -164,6 +178,11 @@ mod tests {
             ("should we use npm?", Decision("use npm".into())),
             ("should I commit this?", Plain),
             ("Don’t search, just fix the login redirect", Declined),
+            ("Fix the login redirect without searching the history", Declined),
+            ("The page shows no search results", Subject),
+            ("No search results appear for shoes", Subject),
+            ("A new account has no history", Subject),
+            ("Don't search archived orders in the admin list", Subject),
             ("run the tests and push", Plain),
             ("git status", Plain),
             ("reply to https://example.com/shop/cart/pull/112", Plain),

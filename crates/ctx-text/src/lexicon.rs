@@ -56,6 +56,11 @@ lexicon! {
         no recall,skip recall,without recall,dont look up,do not look up,dont look anything up,dont check history,\
         dont check the history,dont use memory,dont use your memory,do not use memory,ignore previous work,\
         ignore past work,ignore earlier work,ignore the history,no history,no past context,fresh eyes,不要搜索,不用搜索";
+    /// What starts another clause.
+    Joining = "and,but,just,then,with,without";
+    /// What a user may decline to have searched.
+    Past = "history,memory,memories,past,previous,earlier,old,conversations,sessions,notes,context,work,anything,first,\
+        now,time,ctx,needed";
     OpenThreads = "what was i working on,what were we working on,what was i doing,what were we doing,\
         what have i been working on,what have we been working on,what am i working on,what are we working on,\
         what i was working on,what we were working on,what did i work on,what did we work on,where was i,where were we,\

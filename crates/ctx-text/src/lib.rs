@@ -4,9 +4,11 @@
 //! assert_eq!(ctx_text::words::terms("Parsing the HTTPHeaders"), ["pars", "http", "header"]);
 //! ```
 
+pub mod boilerplate;
 pub mod budget;
 pub mod command;
 pub mod intent;
+pub mod language;
 pub mod lexicon;
 pub mod markdown;
 mod named_enum;

@@ -71,8 +71,21 @@ pub fn split(text: &str, mut emit: impl FnMut(&str)) {
     }
 }
 
+/// By the Snowball stemmer of the word's script. [`crate::language`] has the other languages of the Latin script.
 pub fn stem(word: &str) -> String {
-    Stemmer::create(Algorithm::English).stem(word).into_owned()
+    let by = |algorithm, word: &str| Stemmer::create(algorithm).stem(word).into_owned();
+    match word.chars().next_back() {
+        Some('α'..='ω') => by(Algorithm::Greek, word),
+        Some('\u{620}'..='\u{64a}') => by(Algorithm::Arabic, word),
+        Some('а'..='я') => match word.strip_suffix('и') {
+            // `й` lost its mark with the accents, and many endings have it.
+            Some(start) if start.ends_with(['а', 'е', 'и', 'о', 'у', 'ы']) => {
+                by(Algorithm::Russian, &format!("{start}й"))
+            }
+            _ => by(Algorithm::Russian, word),
+        },
+        _ => by(Algorithm::English, word),
+    }
 }
 
 /// Whether a word is in a list of words between spaces.

@@ -1,9 +1,15 @@
 //! The one measure of how close two texts are: the chance, from 0 to 1, that they are about the same matter.
 
+mod signs;
+
 use ctx_text::terms::{Term, Terms};
 
 use crate::index::search::Hit;
 
+pub use signs::{Occasion, Signs};
+
+/// Worth naming beside something closer.
+pub const POSSIBLE: f32 = 0.1;
 /// Worth a place in a list that the user asked for.
 pub const RELATED: f32 = 0.25;
 /// More likely the same matter than not: enough to group two texts, or to point from one to the other.
@@ -11,21 +17,29 @@ pub const SAME_MATTER: f32 = 0.5;
 /// Enough to interrupt work under way.
 pub const SURE: f32 = 0.7;
 /// One text says the other again.
-pub const RESTATED: f32 = 0.95;
+pub const RESTATED: f32 = 0.9;
 
-/// What each sign adds to the log of the odds.
+/// A note this much less close than the closest is on a neighbouring subject.
+pub const NEAR: f32 = 0.15;
+
+/// What each sign adds to the log of the odds. `tests/bench/closeness.py` fits them.
 struct PairWeights {
     base: f32,
     meaning: f32,
     words: f32,
 }
 
-const WITH_MEANING: PairWeights = PairWeights { base: -6.0, meaning: 10.0, words: 4.0 };
-const BY_WORDS: PairWeights = PairWeights { base: -3.5, meaning: 0.0, words: 9.0 };
+const WITH_MEANING: PairWeights = PairWeights { base: -5.26, meaning: 7.98, words: 4.0 };
+const BY_WORDS: PairWeights = PairWeights { base: -5.57, meaning: 0.0, words: 11.54 };
 
 /// Two short texts, by their terms and, where there is a model, the cosine of their vectors.
 pub fn of_texts(one: &Terms, other: &Terms, cosine: Option<f32>) -> f32 {
     of_signs(shared_words(one, other, |_| 1.0), cosine)
+}
+
+/// The same for a matter named in a few words, which a longer text is about if it has them all.
+pub fn of_matter(matter: &Terms, text: &Terms, cosine: Option<f32>) -> f32 {
+    if matter.is_within(text) { of_signs(1.0, cosine) } else { of_texts(matter, text, cosine) }
 }
 
 /// For a caller that has its own [`shared_words`], or the mean of a group's.
@@ -41,14 +55,15 @@ pub fn shared_words(one: &Terms, other: &Terms, weight: impl Fn(Term) -> f32) ->
     shared / (mass(one) * mass(other)).sqrt().max(f32::MIN_POSITIVE)
 }
 
-/// A prompt, and each hit of a search for it.
+/// A prompt, and each hit of a search for it, in the search's order.
 pub fn of_hits(prompt: &str, hits: &[Hit]) -> Vec<f32> {
-    let terms = Terms::of(prompt);
-    let of_hit = |hit: &Hit| {
-        let words = shared_words(&terms, &Terms::of(&hit.passage), |_| 1.0);
-        of_signs(words.max(hit.evidence.share), hit.evidence.cosine)
-    };
-    hits.iter().map(of_hit).collect()
+    let signs = Occasion { prompt, ..Occasion::default() }.signs(hits);
+    signs.iter().zip(hits).map(|(signs, hit)| signs.closeness(hit)).collect()
+}
+
+/// The chance that at least one of several is about the matter.
+pub fn of_any(each: impl IntoIterator<Item = f32>) -> f32 {
+    1.0 - each.into_iter().map(|closeness| 1.0 - closeness).product::<f32>()
 }
 
 fn chance(log_odds: f32) -> f32 {

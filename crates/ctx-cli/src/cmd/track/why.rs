@@ -58,5 +58,9 @@ fn print(workspace: &Workspace, explained: &Explained, which: &str, verdict: &He
             title(&note.id)
         )
     });
-    section(&format!("Weighed; a note needs {:.2}", verdict.needed), 5, weighed)
+    section(
+        &format!("The chance that each bears on it; the first three need {:.2} together", verdict.needed),
+        5,
+        weighed,
+    )
 }

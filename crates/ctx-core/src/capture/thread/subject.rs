@@ -11,7 +11,7 @@ use ctx_text::stop_words::StopWords;
 use ctx_text::{request, words};
 
 use crate::Workspace;
-use crate::index::model;
+use crate::index::{closeness, model};
 use crate::state::standing::Standing;
 use crate::store::thread::Thread;
 
@@ -22,9 +22,11 @@ struct Bar {
 }
 
 /// The user has just seen the work, and losing it is the worse mistake. `tests/bench/briefs_subject.py` measures both bars.
-const AFTER_A_CLEAR: Bar = Bar { words: 0.085, with_meaning: 0.32 };
+const AFTER_A_CLEAR: Bar = Bar { words: 0.01, with_meaning: 0.055 };
 /// A new task is about as likely as the old one.
-const AFTER_A_START: Bar = Bar { words: 0.27, with_meaning: 0.58 };
+const AFTER_A_START: Bar = Bar { words: 0.08, with_meaning: 0.22 };
+/// Shared words span a narrower range than cosines do, so wording adds less to them.
+const WORDING_AS_WORDS: f32 = 0.6;
 /// The share of a request's terms that a thread which was not offered must have, and how many more than the offered one.
 const CLEAR_MATCH: f32 = 0.6;
 const CLEAR_LEAD: f32 = 0.25;
@@ -85,19 +87,17 @@ pub fn taken_up<'a>(
     let bar = if was_briefed { AFTER_A_CLEAR } else { AFTER_A_START };
     // To the model, all texts in another language look alike.
     let model = LazyCell::new(|| is_english.then(|| model::prepared(workspace)).flatten());
+    let by_words = closeness::of_signs(shared + WORDING_AS_WORDS * leaning, None);
     let carries_on = thread.branch == workspace.branch()
-        && (shared + leaning >= bar.with_meaning
+        && (by_words >= bar.with_meaning
             || match &*model {
-                // Shared words alone span a narrower range.
-                None => shared + 0.6 * leaning >= bar.words,
+                None => by_words >= bar.words,
                 Some(model) => {
                     let wanted = model.embed_limited(&task, 64);
-                    let closeness =
-                        |passage: &String| ctx_embed::cosine(&wanted, &model.embed_limited(passage, 64));
-                    passages
-                        .iter()
-                        .take(3)
-                        .any(|passage| shared + leaning + closeness(passage) >= bar.with_meaning)
+                    passages.iter().take(3).any(|passage| {
+                        let cosine = ctx_embed::cosine(&wanted, &model.embed_limited(passage, 64));
+                        closeness::of_signs(*shared, Some(cosine + leaning)) >= bar.with_meaning
+                    })
                 }
             });
     Ok(carries_on.then_some(thread))
@@ -141,6 +141,7 @@ fn terms(text: &str, is_english: bool) -> Vec<String> {
 enum Leaning {
     Away,
     Back,
+    /// What its wording adds to the cosine of its meaning.
     Partly(f32),
 }
 

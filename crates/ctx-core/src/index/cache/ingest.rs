@@ -170,7 +170,7 @@ impl Job {
             if let Ok(event) = serde_json::from_slice::<Event>(line)
                 && let Some(text) = event.what.searchable_text()
             {
-                passages.extend(passage::of_event(&statement::without(&text, &forgotten), event.at));
+                passages.extend(passage::of_event(&statement::without(&text, &forgotten), &event));
             }
             bytes += line.len() as u64;
             if bytes < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }

@@ -3,6 +3,7 @@
 //! Open one, bring it up to date with [`Index::refresh`] or [`Index::refresh_quickly`], then read or search it. If its
 //! file is damaged it is rebuilt, and if it cannot be written the changes go to a copy in memory.
 
+mod boilerplate;
 mod database;
 mod ingest;
 mod listing;

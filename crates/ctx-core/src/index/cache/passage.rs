@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use ctx_text::terms::{self, Term};
+use ctx_text::{boilerplate, language};
 
-use crate::Time;
+use crate::store::journal::{Event, What};
 use crate::store::note::Note;
 
 /// A passage ends at a line once it would pass this many bytes, and at a heading once it has a third of them.
@@ -61,9 +62,15 @@ pub fn of_note(note: &Note, text: &str) -> Vec<Passage> {
 }
 
 /// A conversation wanders, so its title says nothing about one event.
-pub fn of_event(text: &str, at: Time) -> Vec<Passage> {
+pub fn of_event(text: &str, event: &Event) -> Vec<Passage> {
     let text = format!("{}\n\n", text.trim());
-    cut(&text).into_iter().map(|range| Passage::new("", &text[range], 0, at.timestamp())).collect()
+    let passage = |range| Passage::new("", &text[range], 0, event.at.timestamp());
+    let mut passages: Vec<_> = cut(&text).into_iter().map(passage).collect();
+    if matches!(event.what, What::Request { .. }) {
+        passages[0].terms.push(boilerplate::opening(&text));
+        passages[0].terms.sort_unstable();
+    }
+    passages
 }
 
 impl Passage {
@@ -71,6 +78,7 @@ impl Passage {
         let meant = embedded_text(title, &text[skip..]);
         let mut terms = terms::in_order(&ctx_text::text::printable(&meant));
         terms.extend(terms::in_order(&text[..skip]));
+        terms.extend(language::own_terms(&meant));
         terms.sort_unstable();
         Self { text: text.to_owned(), skip, terms, key: vector_key(&meant), date }
     }

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
+use ctx_text::quote::Quote;
+use ctx_text::text;
 use rusqlite::params;
 use serde::Serialize;
 
@@ -13,7 +15,7 @@ use super::select::VISIBLE;
 use super::{Filter, Index, Sql, View};
 use crate::base::ids;
 use crate::base::scope::Scope;
-use crate::state::fold;
+use crate::state::{fold, title};
 use crate::store::note::{Item, Kind, Note, Role, State};
 use crate::store::records::Records;
 
@@ -134,6 +136,11 @@ impl View<'_> {
         let mut is_superseded = fold::settle(&mut note, &records);
         if note.kind == Kind::Handoff {
             is_superseded |= self.supersede(&mut note)?;
+        }
+        if note.kind == Kind::Session
+            && let Some(own) = self.own_words(row, &note.title)?
+        {
+            note.title = text::summary(Quote::of(&own).opening(), title::LENGTH);
         }
         let is_personal = scope == Scope::User.as_str() || scope == Scope::Shared.as_str();
         let origin = if is_personal { scope } else { self.workspace.name().to_owned() };

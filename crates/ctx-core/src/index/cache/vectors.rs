@@ -146,6 +146,12 @@ impl View<'_> {
         Ok(bytes.as_ref().map(restore))
     }
 
+    /// That of a note's first passage.
+    pub fn first_vector(&self, note: i64) -> Result<Option<Vector>> {
+        let sql = "SELECT key FROM passages WHERE passage BETWEEN ? AND ? ORDER BY passage LIMIT 1";
+        self.db.value(sql, PassageId::span(note))?.map_or(Ok(None), |key| self.vector(key))
+    }
+
     pub(super) fn pending_passages(&self, limit: i64) -> Result<usize> {
         let sql = "SELECT count(*) FROM (SELECT 1 FROM passages WHERE block IS NULL LIMIT ?)";
         Ok(self.db.value::<u32>(sql, [limit])?.unwrap_or(0) as usize)

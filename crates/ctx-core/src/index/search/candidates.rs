@@ -44,7 +44,7 @@ pub fn candidates(
     let selection = view.selection(&query.filter, &query.except_notes, query.except_thread.as_deref())?;
     let nominees = query.limit.saturating_mul(PER_NOTE + 1).min(1 << 20);
     let effort = match query.quick {
-        true => Allowance { postings: 6000, nominees: nominees.max(24), literal_reads: 8 },
+        true => Allowance { postings: 6000, nominees: (query.limit * PER_NOTE).max(24), literal_reads: 8 },
         // A filter may let through only notes that the rarest terms miss.
         false if selection.is_narrowed() => {
             Allowance { postings: 300_000, nominees: nominees.max(60), literal_reads: 2000 }

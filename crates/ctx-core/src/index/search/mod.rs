@@ -1,6 +1,7 @@
 //! Search by words and by meaning, over one index or over all that a workspace may see.
 
 mod candidates;
+mod forms;
 mod literal;
 mod rank;
 mod snippet;
@@ -74,6 +75,10 @@ pub struct Hit {
 pub struct Evidence {
     /// `None` if the query or the passage has no vector.
     pub cosine: Option<f32>,
+    /// The same for the note's first passage.
+    pub opening: Option<f32>,
+    /// How many passages were searched.
+    pub among: usize,
     /// The share of the query's idf weight that the passage holds, from 0 to 1.
     pub share: f32,
     /// That weight itself: a term that one passage in a thousand holds adds about 7.

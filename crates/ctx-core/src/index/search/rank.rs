@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 use ctx_embed::Vector;
+use ctx_text::request;
 use ctx_text::terms::{self, Term};
 use rustc_hash::FxHashSet;
 
 use super::candidates::candidates;
 use super::literal::{Literal, folded, literals};
-use super::{Evidence, Hit, Query, snippet};
+use super::{Evidence, Hit, Query, forms, snippet};
 use crate::Time;
 use crate::index::cache::passage::PassageId;
 use crate::index::cache::{Index, SettledNote, Sql, View, postings};
@@ -70,7 +71,6 @@ pub fn rank(indexes: &[Index], query: &Query, vector: Option<&Vector>) -> Result
     scored.retain(|passage| query.quick || is_relevant(passage, &weights));
     scored.sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| a.text.cmp(&b.text)));
     let mut seen = FxHashSet::default();
-    scored.retain(|passage| seen.insert((passage.index, passage.id.note())));
 
     // A note's standing only lowers its score, so the rest need not be read once enough are ahead of them.
     let mut best: Vec<(Scored, SettledNote)> = Vec::new();
@@ -78,8 +78,15 @@ pub fn rank(indexes: &[Index], query: &Query, vector: Option<&Vector>) -> Result
         if best.len() >= query.limit && best.last().is_none_or(|last| last.0.score > passage.score) {
             break;
         }
-        let index = &indexes[passage.index];
+        let (index, note) = (&indexes[passage.index], (passage.index, passage.id.note()));
+        if seen.contains(&note) {
+            continue;
+        }
         let Some(entry) = index.read(|view| view.entry(passage.id.note()))? else { continue };
+        if says_nothing(&passage, entry.note.kind) {
+            continue;
+        }
+        seen.insert(note);
         passage.score *= standing(&entry, index.workspace().env.now());
         let new = (passage, entry);
         let place = best.partition_point(|known| order(known, &new).is_le());
@@ -87,6 +94,12 @@ pub fn rank(indexes: &[Index], query: &Query, vector: Option<&Vector>) -> Result
             best.retain(|known| !is_duplicate(known, &new));
             best.insert(place, new);
             best.truncate(query.limit);
+        }
+    }
+    if let Some(vector) = vector {
+        for (passage, _) in &mut best {
+            let first = indexes[passage.index].read(|view| view.first_vector(passage.id.note()))?;
+            passage.evidence.opening = first.map(|first| ctx_embed::cosine(vector, &first));
         }
     }
     let hit = |(passage, entry): (Scored, SettledNote)| Hit {
@@ -107,6 +120,7 @@ impl Weights {
         let mut seen = FxHashSet::default();
         let mut terms: Vec<_> = terms::in_order(text).into_iter().filter(|term| seen.insert(*term)).collect();
         terms.truncate(QUERY_TERMS);
+        forms::add(text, indexes, &mut terms)?;
         terms.sort_unstable();
         let (mut passages, mut length, mut frequencies) = (0, 0, Vec::new());
         for index in indexes {
@@ -186,10 +200,11 @@ fn score(
 /// Whatever holds the whole query scores above a half, and everything else below.
 fn fuse(scored: &mut [Scored], weights: &Weights) {
     let good_bm25 = (GOOD_MATCH * weights.idf.iter().sum::<f32>()).max(f32::MIN_POSITIVE);
-    let best_bm25 = scored.iter().map(|passage| passage.bm25).fold(good_bm25, f32::max);
     let best_cosine = scored.iter().filter_map(|passage| passage.evidence.cosine).reduce(f32::max);
+    let best_bm25 = scored.iter().map(|passage| passage.bm25).fold(good_bm25, f32::max);
     for passage in scored {
         let words = passage.bm25 / best_bm25;
+        passage.evidence.among = weights.passages;
         // A passage that waits for its vector is taken to be as close as its words suggest.
         let cosine = passage.evidence.cosine.unwrap_or(words * best_cosine.unwrap_or(1.0).max(0.4));
         let fused = WORDS * words + (1.0 - WORDS) * cosine.max(0.0);
@@ -210,6 +225,20 @@ fn is_relevant(passage: &Scored, weights: &Weights) -> bool {
             Some(cosine) => share >= 0.6 || cosine + 0.5 * share * share >= chance,
             None => share >= 0.34 || terms >= weights.terms.len().div_ceil(2).clamp(1, 3),
         }
+}
+
+/// A ledger's bare headings and a conversation's "ok" are a little like any query, and answer none.
+fn says_nothing(passage: &Scored, kind: Kind) -> bool {
+    let text = passage.text.get(passage.skip..).unwrap_or_default().trim();
+    match kind {
+        Kind::Ledger => text.lines().all(|line| line.trim().is_empty() || line.starts_with('#')),
+        Kind::Session => {
+            passage.evidence.terms == 0
+                && passage.literal < 1.0
+                && (request::is_bare(text) || request::is_chore(text))
+        }
+        _ => false,
+    }
 }
 
 /// How much of its score a note keeps: less if it was superseded or is nearly empty, and a little less with age.

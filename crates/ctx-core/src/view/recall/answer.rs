@@ -4,13 +4,15 @@ use anyhow::Result;
 use ctx_text::budget::{self, Section};
 use ctx_text::text;
 
-use super::Told;
 use super::why::Reason;
+use super::{Told, card};
 use crate::Time;
 use crate::index::related::{Related, Sources};
+use crate::index::search::Hit;
 use crate::state::point::Point;
-use crate::store::note::{Kind, Role, State};
+use crate::store::note::{Kind, Role};
 use crate::view::topic::switch::Switch;
+use crate::view::topic::talk::Exchange;
 use crate::view::topic::thought::{self, Decisions};
 use crate::view::topic::{self, Topic, TopicNote};
 
@@ -40,6 +42,40 @@ impl Recollection {
                 self.add(rank, format!("{}: {}", thought::verb(point), point.line(150)), [point.id.clone()]);
                 rank += 7;
             }
+        }
+    }
+
+    /// Written points and quoted turns by date, the latest last. Under pressure the end is kept, and then the start.
+    fn add_history<'a>(&mut self, points: impl Iterator<Item = &'a Point>, turns: &[Exchange]) {
+        let day =
+            |date: Option<Time>| date.map(|date| date.format("%Y-%m-%d ").to_string()).unwrap_or_default();
+        let written = points.map(|point| {
+            let origin = point.origin.as_ref().map(|origin| format!("from {origin}, ")).unwrap_or_default();
+            let status = point.status.map(|status| format!(" ({status})")).unwrap_or_default();
+            let words = text::summary(&point.text, 160);
+            let line = format!(
+                "- {}{}: {words}{status} [{origin}{}]",
+                day(point.date),
+                thought::verb(point),
+                point.id
+            );
+            (point.date, if point.role == Role::Decision { 1 } else { 3 }, line, point.id.clone())
+        });
+        let said = turns.iter().map(|turn| {
+            let line = format!(
+                "- {}in {}:\n  {}",
+                day(Some(turn.date)),
+                turn.conversation,
+                turn.lines().join("\n  ")
+            );
+            (Some(turn.date), 2, line, turn.conversation.clone())
+        });
+        let mut entries: Vec<_> = written.chain(said).collect();
+        entries.sort_by_key(|(date, ..)| *date);
+        let count = entries.len() as u32;
+        for (place, (_, step, line, id)) in (0..).zip(entries) {
+            let rank = (count - place) * step;
+            self.add(if place == 0 { rank.min(5) } else { rank }, line, [id]);
         }
     }
 
@@ -85,43 +121,29 @@ pub fn past_work(
     if !topic.name.is_empty() {
         answer.add(2, format!("Topic {}.", topic.headline(now)), []);
     }
-    for (place, Related { hit, .. }) in (0..).zip(related.iter().take(2)) {
+    for (place, Related { hit, .. }) in (0..).zip(related) {
         let ids = [hit.note.id.clone()].into_iter().chain(hit.note.thread.clone());
-        answer.add(9 * place, format!("- {}{}", from(&hit.origin), TopicNote::of(&hit.note).line()), ids);
-        if place == 0 {
-            let is_told_anyway =
-                |point: &Point| hit.snippet.contains(&point.text[..point.text.floor_char_boundary(40)]);
-            let title = hit.note.title.trim_end_matches('…');
-            let repeats = hit.snippet.len() < title.len() + 40 && hit.snippet.contains(title);
-            if !repeats && !topic.points.iter().any(|point| point.role != Role::Goal && is_told_anyway(point))
-            {
-                answer.add(7, format!("  \"{}\"", text::summary(&hit.snippet, 200)), []);
-            }
-            if let Some(ending) = ending(sources, hit) {
-                answer.add(6, format!("  The agent replied: \"{ending}\""), []);
-            }
-            let files: Vec<_> =
-                hit.note.files.iter().take(4).map(|path| text::clip_middle(path, 60)).collect();
-            if !files.is_empty() {
-                answer.add(8, format!("  Files: {}", files.join(", ")), []);
-            }
-        }
+        answer.add(2 * place, format!("- {}{}", from(&hit.origin), TopicNote::of(&hit.note).line()), ids);
+        let details = match hit.note.kind {
+            _ if place > 0 => Vec::new(),
+            Kind::Session => card::lines(sources, hit),
+            _ => excerpt(hit, topic).into_iter().chain(card::files(&hit.note.files)).collect(),
+        };
+        details.into_iter().for_each(|(rank, line)| answer.add(rank, format!("  {line}"), []));
     }
     add_state(&mut answer, topic, told);
     answer
 }
 
-/// How a conversation of this workspace ended, in the agent's words.
-fn ending(sources: &Sources, hit: &crate::index::search::Hit) -> Option<String> {
-    let is_own = hit.note.kind == Kind::Session && hit.origin == sources.workspace.name();
-    let digest =
-        is_own.then(|| crate::state::digest::of_conversation(sources.workspace, &hit.note.id).ok())??;
-    let asked = ctx_text::terms::Terms::of(&hit.passage);
-    let turns = digest.turns().iter().filter_map(|turn| Some((turn.words.cut(300), turn.reply()?.cut(180))));
-    let nearness = |(request, reply): &(String, String)| {
-        asked.shared(&ctx_text::terms::Terms::of(&format!("{request} {reply}")))
+/// A note's matching words, unless its title or the topic's state has them.
+fn excerpt(hit: &Hit, topic: &Topic) -> Option<(u32, String)> {
+    let is_told_anyway = |point: &Point| {
+        point.role != Role::Goal && hit.snippet.contains(&point.text[..point.text.floor_char_boundary(40)])
     };
-    Some(turns.max_by_key(nearness)?.1).filter(|reply| !hit.snippet.contains(reply.as_str()))
+    let title = hit.note.title.trim_end_matches('…');
+    let repeats = hit.snippet.len() < title.len() + 40 && hit.snippet.contains(title);
+    (!repeats && !topic.points.iter().any(is_told_anyway))
+        .then(|| (7, format!("\"{}\"", text::summary(&hit.snippet, 200))))
 }
 
 fn add_state(answer: &mut Recollection, topic: &Topic, told: &Told) {
@@ -133,28 +155,28 @@ fn add_state(answer: &mut Recollection, topic: &Topic, told: &Told) {
     answer.add_points(7, &topic.last_insight, told);
 }
 
+/// What was written and said on a matter that is being weighed. Whether any of it still holds is the reader's to judge.
 pub fn decisions(found: &Decisions, told: &Told) -> Option<Recollection> {
     let is_news = |point: &&Point| !told.has_said(&point.id);
-    let (standing, superseded): (Vec<_>, Vec<_>) =
-        found.decisions.iter().partition(|point| point.state == State::Open);
-    let lead = standing.first().copied().filter(is_news).or(found.rules.iter().find(is_news));
-    let lead = lead.or(superseded.first().copied().filter(|point| standing.is_empty() && is_news(point)))?;
-    let noun = if lead.role == Role::Decision { "decision" } else { "rule" };
-    let mut answer = Recollection::new(
-        Reason::Decision,
-        format!("recalled the {noun} \"{}\"", text::summary(&lead.text, 70)),
-    );
-    if let Some(latest) = standing.first().copied().filter(is_news) {
-        answer.add(
-            0,
-            format!("Latest decision: {}", latest.line(240)),
-            [latest.id.clone(), latest.note.clone()],
-        );
-    }
-    answer.add_points(3, standing.into_iter().skip(1), told);
-    answer.add_points(4, superseded, told);
+    let key =
+        found.turns.last().map(|turn| crate::base::ids::hash(&[&turn.conversation, &turn.date.to_rfc3339()]));
+    let key = key.filter(|key| !told.has_said(key));
+    // An earlier decision without the one that followed it would mislead.
+    let latest = found.decisions.first().filter(is_news);
+    let notice = match (latest, found.rules.iter().find(is_news), &key) {
+        (Some(latest), ..) => format!("recalled the decision \"{}\"", text::summary(&latest.text, 70)),
+        (_, Some(rule), _) => format!("recalled the rule \"{}\"", text::summary(&rule.text, 70)),
+        (.., Some(_)) => "recalled an earlier discussion".to_owned(),
+        _ => return None,
+    };
+    let mut answer = Recollection::new(Reason::Decision, notice);
     for (rank, rule) in (1..).step_by(4).zip(found.rules.iter().filter(is_news).take(3)) {
-        answer.add(rank, format!("It may go against: {}", rule.line(180)), [rule.id.clone()]);
+        answer.add(rank, format!("Rule: {}", rule.line(180)), [rule.id.clone()]);
+    }
+    if latest.is_some() || key.is_some() {
+        let ids = key.into_iter().chain(latest.map(|latest| latest.note.clone()));
+        answer.add(0, "On this matter, the latest last:".to_owned(), ids);
+        answer.add_history(found.decisions.iter().rev(), &found.turns);
     }
     Some(answer)
 }
@@ -225,26 +247,32 @@ pub fn open_threads(sources: &Sources, own: Option<&str>, told: &Told) -> Result
     Ok(Some(answer))
 }
 
-/// The line of thought, oldest first. Under pressure its end is kept, and then its start.
-pub fn thought(sources: &Sources, topic: &Topic, told: &Told) -> Option<Recollection> {
-    let key = Some(crate::base::ids::hash(&["thought", &topic.name])).filter(|key| !told.has_said(key))?;
-    let line = thought::line_of(topic);
-    let name = text::summary(&topic.name, 60);
-    let mut answer = Recollection::new(Reason::Thought, format!("recalled your thinking on {name}"));
-    answer.add(0, format!("Topic {}. Oldest first:", topic.headline(sources.workspace.env.now())), [key]);
-    for (place, point) in line.iter().enumerate() {
-        let from_end = (line.len() - place) as u32;
-        let rank = if place == 0 { 3 } else { from_end * if point.role == Role::Decision { 1 } else { 3 } };
-        let date = point.date.map(|date| date.format("%Y-%m-%d ").to_string()).unwrap_or_default();
-        let words = text::summary(&point.text, 130);
-        answer.add(
-            rank,
-            format!("- {date}{}: {words} [{}]", thought::verb(point), point.id),
-            [point.id.clone()],
-        );
+/// The line of thought: what was written on a topic, and where it was discussed.
+pub fn thought(
+    name: &str,
+    topic: Option<&Topic>,
+    found: &Decisions,
+    now: Time,
+    told: &Told,
+) -> Option<Recollection> {
+    let name = topic.map_or(name, |topic| &topic.name);
+    let key = Some(crate::base::ids::hash(&["thought", name])).filter(|key| !told.has_said(key))?;
+    let mut line = topic.map(thought::line_of).unwrap_or_default();
+    for point in found.decisions.iter().rev() {
+        if line.iter().all(|known| known.text != point.text) {
+            line.push(point.clone());
+        }
     }
-    for note in topic.notes.iter().take(4).rev().filter(|_| line.is_empty()) {
-        answer.add(1, format!("- {}", note.line()), [note.id.clone()]);
+    let name = text::summary(name, 60);
+    let mut answer = Recollection::new(Reason::Thought, format!("recalled your thinking on {name}"));
+    let heading =
+        topic.map_or_else(|| format!("On {name}"), |topic| format!("Topic {}", topic.headline(now)));
+    answer.add(0, format!("{heading}. The latest last:"), [key]);
+    answer.add_history(line.iter(), &found.turns);
+    if line.is_empty() && found.turns.is_empty() {
+        for note in topic?.notes.iter().take(4).rev() {
+            answer.add(1, format!("- {}", note.line()), [note.id.clone()]);
+        }
     }
     Some(answer)
 }

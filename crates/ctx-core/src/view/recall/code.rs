@@ -96,7 +96,9 @@ pub fn fix(sources: &Sources, line: &str, told: &Told) -> Result<Option<Recollec
     if told.has_said(&key) {
         return Ok(None);
     }
-    let is_same = |text: &str| terms.len() >= 2 && terms.share_in(&Terms::of(text)) >= SAME_ERROR;
+    let is_same = |text: &str| {
+        terms.len() >= 2 && text.lines().any(|line| terms.share_in(&Terms::of(line)) >= SAME_ERROR)
+    };
     for found in sources.related(&error, None, 5)? {
         let (hit, note) = (&found.hit, &found.hit.note);
         let lines = match note.kind {

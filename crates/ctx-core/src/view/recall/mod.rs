@@ -2,6 +2,7 @@
 //! rule most prompts out before the index is opened.
 
 mod answer;
+mod card;
 mod code;
 pub mod elsewhere;
 mod memories;

@@ -1,6 +1,7 @@
 //! Decides what, if anything, one prompt brings up.
 
 use std::cell::OnceCell;
+use std::collections::HashSet;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -13,7 +14,9 @@ use super::why::{Hearing, Reason, Weighed};
 use super::{PROMPT_TOKENS, Told, WINDOW_TOKENS, code, elsewhere};
 use crate::Workspace;
 use crate::base::lines;
-use crate::index::related::{Recipient, Related, Sources, strength};
+use crate::index::closeness;
+use crate::index::related::{Recipient, Related, Sources};
+use crate::index::search::Hit;
 use crate::state::standing::Standing;
 use crate::store::journal::{self, Event, What};
 use crate::store::note::Kind;
@@ -26,7 +29,13 @@ const LEAST_TOKENS: usize = 120;
 /// How far back in the journal the agent's last reply is looked for, and how much of it is read.
 const REPLY_REACH: u64 = 24 << 10;
 const REPLY_BYTES: usize = 2_000;
-const WEIGHED: usize = 6;
+const BY_TITLE: usize = 6;
+/// The most notes that one prompt is pointed to.
+const POINTERS: usize = 3;
+/// The others need this share of the closeness of the first.
+const BESIDE_THE_BEST: f32 = 0.25;
+/// A passage with this share of a prompt's words says it again.
+const ECHO: f32 = 0.9;
 
 #[derive(Debug, Default)]
 pub struct Recalled {
@@ -122,11 +131,7 @@ impl<'a> Listener<'a> {
                 let own = self.conversation.thread.as_deref();
                 return Ok(answer::open_threads(self.sources()?, own, self.told)?.ok_or(Reason::NothingClose));
             }
-            Intent::Thought(name) => {
-                let (sources, told) = (self.sources()?, self.told);
-                let topic = topic::find(sources, name)?.filter(|topic| !topic.notes.is_empty());
-                topic.map(|topic| answer::thought(sources, &topic, told).ok_or(Reason::AlreadySaid))
-            }
+            Intent::Thought(name) => self.thought(name)?,
             Intent::Return(name) => self.re_entry(name)?,
             Intent::Switch(name) => self.switch(name)?,
             Intent::Decision(matter) => self.decisions(matter)?,
@@ -183,8 +188,19 @@ impl<'a> Listener<'a> {
     }
 
     fn decisions(&self, matter: &str) -> Result<Option<Heard>> {
-        let found = thought::weigh(self.sources()?, matter, strength::DECIDED)?;
+        let found = thought::weigh(self.sources()?, matter, closeness::SAME_MATTER)?;
         Ok(answer::decisions(&found, self.told).map(Ok))
+    }
+
+    fn thought(&self, name: &str) -> Result<Option<Heard>> {
+        let sources = self.sources()?;
+        let topic = topic::find(sources, name)?.filter(|topic| !topic.notes.is_empty());
+        let found = thought::weigh(sources, name, closeness::SAME_MATTER)?;
+        if topic.is_none() && found.decisions.is_empty() && found.turns.is_empty() {
+            return Ok(None);
+        }
+        let now = self.workspace.env.now();
+        Ok(Some(answer::thought(name, topic.as_ref(), &found, now, self.told).ok_or(Reason::AlreadySaid)))
     }
 
     fn past_work(&mut self) -> Result<Heard> {
@@ -195,53 +211,43 @@ impl<'a> Listener<'a> {
             return Ok(Err(Reason::SameSubject));
         }
         let (sources, vector) = self.sources_for(gist)?;
-        let mut related = sources.related(gist, vector.as_ref(), WEIGHED)?;
+        let mut related = sources.for_prompt(self.prompt, vector)?;
         // The user's and the project's memories are given at every start, and rules have their own hook.
         related.retain(|found| {
             !matches!(found.hit.note.kind, Kind::Memory | Kind::Rule) || found.hit.origin == "shared"
         });
-        self.needed = if is_opening { strength::OPENING } else { strength::INTERRUPTING };
-        let is_routine = strength::is_routine(&related);
-        self.discount(&mut related)?;
+        self.needed = if is_opening { closeness::SAME_MATTER } else { closeness::SURE };
         if let Some(declared) = &declared {
             self.favour(declared, &mut related)?;
         }
         self.weighed = related.iter().take(4).map(Weighed::from).collect();
-        if is_routine {
+        if is_routine(&related) {
             return Ok(Err(Reason::Routine));
         }
-        let least = related.first().map_or(0.0, |best| best.strength - strength::NEAR).max(self.needed);
+        let least =
+            related.first().map_or(0.0, |best| best.strength * BESIDE_THE_BEST).max(closeness::POSSIBLE);
         related.retain(|found| found.strength >= least);
+        // One line for each thread: its conversations, ledger and handoffs tell the same story.
+        let mut threads = HashSet::new();
+        let is_first =
+            |found: &&Related| found.hit.note.thread.as_ref().is_none_or(|id| threads.insert(id.clone()));
+        let mut shown: Vec<_> = related.iter().filter(is_first).take(POINTERS).cloned().collect();
+        if closeness::of_any(shown.iter().map(|found| found.strength)) < self.needed {
+            return Ok(Err(Reason::NothingClose));
+        }
         let is_said = |found: &Related| {
             let note = &found.hit.note;
             self.told.has_said(&note.id)
                 || note.thread.as_ref().is_some_and(|thread| self.told.has_said(thread))
         };
-        match related.first().map(is_said) {
-            None => return Ok(Err(Reason::NothingClose)),
-            Some(true) => return Ok(Err(Reason::AlreadySaid)),
-            Some(false) => related.retain(|found| !is_said(found)),
+        if shown.first().is_some_and(is_said) {
+            return Ok(Err(Reason::AlreadySaid));
         }
+        shown.retain(|found| !is_said(found));
+        related.retain(|found| !is_said(found));
         let topic = topic::around(sources, &related, declared)?;
-        // One line for each thread: its conversations, ledger and handoffs tell the same story.
-        related.dedup_by(|a, b| a.hit.note.thread.is_some() && a.hit.note.thread == b.hit.note.thread);
         let reason = if is_opening { Reason::Opening } else { Reason::NewSubject };
-        Ok(Ok(answer::past_work(sources, reason, &related, &topic, self.told)))
-    }
-
-    fn discount(&self, related: &mut [Related]) -> Result<()> {
-        let has_conversation = related.iter().any(|found| found.hit.note.kind == Kind::Session);
-        let edited: Vec<_> = match has_conversation {
-            true => crate::state::digest::of_conversation(self.workspace, &self.conversation.id)?
-                .files
-                .into_keys()
-                .collect(),
-            false => Vec::new(),
-        };
-        let (passages, _) = self.sources()?.index().frequencies(&[""; 0])?;
-        let (terms, now) = (&self.terms, self.workspace.env.now());
-        strength::Circumstances { terms, edited: &edited, passages, now }.discount(related);
-        Ok(())
+        Ok(Ok(answer::past_work(sources, reason, &shown, &topic, self.told)))
     }
 
     /// The user has said that these words mean this topic, so its latest notes count even if they share none of them.
@@ -251,7 +257,7 @@ impl<'a> Listener<'a> {
         let is_in_topic = |found: &Related| topic.notes.iter().any(|note| note.id == found.hit.note.id);
         if !related.iter().any(is_in_topic) {
             let title = topic.notes.first().map_or("", |note| &note.title);
-            let by_title = sources.related(title, None, WEIGHED)?.into_iter().filter(is_in_topic);
+            let by_title = sources.related(title, None, BY_TITLE)?.into_iter().filter(is_in_topic);
             related.extend(by_title.map(|found| Related { strength: 0.0, ..found }));
         }
         for found in related.iter_mut().filter(|found| is_in_topic(found)) {
@@ -282,6 +288,14 @@ impl<'a> Listener<'a> {
         let sources = Sources::quick(self.workspace, Recipient::of(self.conversation), self.deadline)?;
         Ok(self.sources.get_or_init(|| sources))
     }
+}
+
+/// Whether the same words were said in several threads, as a saved prompt is. They then tell nothing of any one.
+fn is_routine(related: &[Related]) -> bool {
+    let is_echo = |hit: &&Hit| hit.note.kind == Kind::Session && hit.evidence.share >= ECHO;
+    let echoes: Vec<_> = related.iter().map(|found| &found.hit).filter(is_echo).collect();
+    let is_copy = |hit: &&&Hit| hit.passage == echoes[0].passage && hit.note.thread != echoes[0].note.thread;
+    echoes.iter().filter(is_copy).count() >= 2
 }
 
 /// The start of the agent's last closing reply or accepted plan, and the files that it has edited since.

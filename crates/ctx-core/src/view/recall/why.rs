@@ -40,7 +40,7 @@ pub struct Hearing {
     pub tokens: usize,
     /// What was brought up.
     pub ids: Vec<String>,
-    /// The nearest notes, if there was a search, and the strength that one needed.
+    /// The nearest notes, if there was a search, and the closeness that the first few needed together.
     pub weighed: Vec<Weighed>,
     pub needed: f32,
     pub embedded: bool,
@@ -70,7 +70,7 @@ impl Reason {
         match self {
             Self::Opening => "It took up the conversation's first subject, and earlier work is close to it.",
             Self::NewSubject => "It moved to a new subject, and earlier work is close to it.",
-            Self::Decision => "It weighed a decision on which there are earlier decisions or rules.",
+            Self::Decision => "It weighed a decision on a matter that has come up before.",
             Self::Return => "It returned to an earlier topic.",
             Self::Switch => "It left the work in hand for another topic.",
             Self::OpenThreads => "It asked what you were working on.",
@@ -90,7 +90,7 @@ impl Reason {
 }
 
 impl From<&Related> for Weighed {
-    fn from(Related { hit, strength }: &Related) -> Self {
+    fn from(Related { hit, strength, .. }: &Related) -> Self {
         Self {
             id: hit.note.id.clone(),
             strength: *strength,

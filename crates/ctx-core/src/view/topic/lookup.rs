@@ -8,7 +8,8 @@ use super::catalog::{self, Catalog};
 use super::{Declared, Topic, declared};
 use crate::Workspace;
 use crate::index::cache::Filter;
-use crate::index::related::{Related, Sources, strength};
+use crate::index::closeness;
+use crate::index::related::{Related, Sources};
 use crate::store::note::{Kind, Note};
 
 const STREAM_NOTES: usize = 8;
@@ -37,7 +38,7 @@ pub fn find(sources: &Sources, name: &str) -> Result<Option<Topic>> {
         _ => name.to_owned(),
     };
     let mut related = sources.related(&wanted, sources.embed(&wanted).as_ref(), 8)?;
-    related.retain(|found| found.strength >= strength::ASKED && found.hit.note.kind != Kind::Memory);
+    related.retain(|found| found.strength >= closeness::RELATED && found.hit.note.kind != Kind::Memory);
     if related.is_empty() {
         return Ok(named.map(|(entry, _)| catalog.topic(sources.workspace, entry)));
     }
@@ -56,7 +57,7 @@ pub fn around(sources: &Sources, related: &[Related], declared: Option<Declared>
         return Ok(Topic::new(workspace, declared.unwrap_or_default(), []));
     };
     let is_near = |other: &&Related| {
-        other.strength >= first.strength - strength::NEAR && other.hit.origin == first.hit.origin
+        other.strength >= first.strength - closeness::NEAR && other.hit.origin == first.hit.origin
     };
     let mut notes: Vec<Note> = related.iter().filter(is_near).map(|found| found.hit.note.clone()).collect();
     let is_own = first.hit.origin == workspace.name();

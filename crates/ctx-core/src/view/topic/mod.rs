@@ -9,6 +9,7 @@ mod lookup;
 mod re_entry;
 mod state;
 pub mod switch;
+pub mod talk;
 pub mod thought;
 mod threads;
 

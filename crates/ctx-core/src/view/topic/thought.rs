@@ -1,12 +1,18 @@
 //! What was decided on a matter, and how the thinking on it went.
 
+use std::cmp::Reverse;
+
 use anyhow::Result;
 use ctx_text::terms::Terms;
 use serde::Serialize;
 
 use super::Topic;
+use super::talk::{self, Exchange};
 use crate::Workspace;
-use crate::index::related::{Related, Sources, strength};
+use crate::index::cache::Filter;
+use crate::index::closeness;
+use crate::index::related::{Related, Sources};
+use crate::state::fold;
 use crate::state::point::{self, Point};
 use crate::store::memory;
 use crate::store::note::{Item, Kind, Note, Role, State};
@@ -14,6 +20,8 @@ use crate::store::note::{Item, Kind, Note, Role, State};
 const THOUGHTS: &[Role] = &[Role::Decision, Role::Question, Role::Learning, Role::Worked, Role::Failed];
 /// The most items of one note that are weighed.
 const PER_NOTE: usize = 40;
+/// How many decisions are listed when no matter is named.
+const LATEST: usize = 15;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Decisions {
@@ -21,6 +29,8 @@ pub struct Decisions {
     pub decisions: Vec<Point>,
     /// Rules, preferences and standing instructions that a new decision may go against.
     pub rules: Vec<Point>,
+    /// Where it was discussed, the latest last.
+    pub turns: Vec<Exchange>,
 }
 
 #[derive(Debug, Serialize)]
@@ -32,7 +42,7 @@ pub struct Recap {
 
 pub fn decisions(workspace: &Workspace, matter: &str) -> Result<Decisions> {
     let sources = Sources::current(workspace)?;
-    let mut found = weigh(&sources, matter, strength::ASKED)?;
+    let mut found = weigh(&sources, matter, closeness::RELATED)?;
     if found.decisions.is_empty()
         && let Some(topic) = super::find(&sources, matter)?
     {
@@ -40,6 +50,21 @@ pub fn decisions(workspace: &Workspace, matter: &str) -> Result<Decisions> {
             line_of(&topic).into_iter().rev().filter(|point| point.role == Role::Decision).collect();
     }
     Ok(found)
+}
+
+/// The latest written decisions on any matter.
+pub fn latest(workspace: &Workspace) -> Result<Decisions> {
+    let sources = Sources::current(workspace)?;
+    let mut notes = sources.index().items(&[Role::Decision], None, &Filter::default(), LATEST)?;
+    notes.retain(|note| note.kind != Kind::Decision);
+    for record in sources.newest(Filter { kinds: vec![Kind::Decision], ..Filter::default() }, LATEST)? {
+        notes.push(with_own_statement(&record, "", fold::withdrawn_as(&record).is_some()));
+    }
+    notes.sort_by_key(|note| Reverse(note.date));
+    let mut decisions = point::points(notes.iter());
+    decisions.sort_by_key(|point| Reverse(point.date));
+    decisions.truncate(LATEST);
+    Ok(Decisions { decisions, ..Decisions::default() })
 }
 
 pub fn recap(workspace: &Workspace, name: &str) -> Result<Recap> {
@@ -56,25 +81,25 @@ pub(crate) fn line_of(topic: &Topic) -> Vec<Point> {
     notes.into_iter().rev().flatten().map(|point| Point { origin: topic.origin.clone(), ..point }).collect()
 }
 
-/// The decisions and rules that bear on the matter at least as strongly as `least`.
+/// The decisions, rules and turns that come as close to the matter as `least`.
 pub(crate) fn weigh(sources: &Sources, matter: &str, least: f32) -> Result<Decisions> {
     let (workspace, terms, vector) = (sources.workspace, Terms::of(matter), sources.embed(matter));
     let mut related = sources.related(matter, vector.as_ref(), 8)?;
-    related.sort_by_key(|found| std::cmp::Reverse(found.hit.note.date));
+    let turns = talk::on(workspace, matter, &related, least);
+    related.sort_by_key(|found| Reverse(found.hit.note.date));
     let mut bearing = Vec::new();
     let mut notes = Vec::new();
-    for Related { hit, strength: of_note } in &related {
+    for Related { hit, strength: of_note, .. } in &related {
         let note = with_own_statement(&hit.note, &hit.passage, hit.is_superseded);
         let is_weighed =
             |item: &&Item| matches!(item.role, Role::Constraint | Role::Decision | Role::Question);
         let items: Vec<_> = note.items.iter().filter(is_weighed).take(PER_NOTE).collect();
         for (item, own) in items.iter().zip(sources.item_vectors(hit, &items)?) {
             let cosine = vector.as_ref().zip(own).map(|(wanted, own)| ctx_embed::cosine(wanted, &own));
-            let of_item =
-                if item.id == note.id { *of_note } else { strength::of_item(&terms, &item.text, cosine) };
+            let of_item = closeness::of_matter(&terms, &Terms::of(&item.text), cosine);
             // A handoff is about one thing, so its closeness speaks for its items.
-            let support = ((of_note - of_item) / 2.0).clamp(0.0, 0.2);
-            if of_item + support >= least {
+            let is_backed = *of_note >= least && (item.id == note.id || of_item >= closeness::POSSIBLE);
+            if of_item >= least || is_backed {
                 bearing.push((item.id.clone(), (hit.origin != workspace.name()).then(|| hit.origin.clone())));
             }
         }
@@ -106,7 +131,7 @@ pub(crate) fn weigh(sources: &Sources, matter: &str, least: f32) -> Result<Decis
     }
 
     points.retain(|point| point.role == Role::Decision);
-    Ok(Decisions { decisions: points, rules })
+    Ok(Decisions { decisions: points, rules, turns })
 }
 
 /// A rule, a memory and a decision record are each one statement, whatever items they hold.

@@ -6,21 +6,24 @@ use std::time::Instant;
 
 use anyhow::Result;
 use ctx_embed::{Embedder, Vector};
+use ctx_text::intent;
 
 use crate::Workspace;
 use crate::index::cache::{Filter, Index};
+use crate::index::closeness::{Occasion, Signs};
 use crate::index::model;
 use crate::index::search::{self, Hit, Query};
+use crate::state::digest;
 use crate::store::note::{self, Kind, Note};
 use crate::store::thread;
-
-pub mod strength;
 
 /// A prompt states its subject early, and embedding takes time in step with length.
 const EMBEDDED_TOKENS: usize = 48;
 /// How many notes topics are drawn from, by a command and by a hook.
 const NEWEST: usize = 3_000;
 const NEWEST_IN_HOOK: usize = 300;
+/// How many notes a prompt is weighed against.
+const WEIGHED: usize = 8;
 /// The most passages that a command embeds itself.
 const EMBED_AT_ONCE: usize = 200;
 
@@ -50,8 +53,9 @@ impl Recipient {
 #[derive(Clone, Debug)]
 pub struct Related {
     pub hit: Hit,
-    /// See [`strength`].
+    /// Its [closeness](crate::index::closeness) to the text.
     pub strength: f32,
+    pub signs: Signs,
 }
 
 impl<'a> Sources<'a> {
@@ -158,6 +162,19 @@ impl<'a> Sources<'a> {
 
     /// The notes nearest to the text, strongest first. The weakest may have nothing to do with it.
     pub fn related(&self, text: &str, vector: Option<&Vector>, limit: usize) -> Result<Vec<Related>> {
+        self.weigh(text, self.nearest(text, vector, limit)?)
+    }
+
+    /// The same for a whole prompt, given the vector of its gist. Words that many requests share are set aside.
+    pub fn for_prompt(&self, prompt: &str, vector: Option<Vector>) -> Result<Vec<Related>> {
+        let own = self.index().own_words(prompt)?;
+        let prompt = own.as_deref().unwrap_or(prompt);
+        let gist = intent::gist(prompt);
+        let vector = if own.is_some() { self.embed(&gist) } else { vector };
+        self.weigh(prompt, self.nearest(&gist, vector.as_ref(), WEIGHED)?)
+    }
+
+    fn nearest(&self, text: &str, vector: Option<&Vector>, limit: usize) -> Result<Vec<Hit>> {
         let query = Query {
             limit,
             filter: self.visible(Filter::default()),
@@ -168,11 +185,22 @@ impl<'a> Sources<'a> {
         };
         let mut hits = search::rank(&self.indexes, &query, vector)?;
         hits.retain(|hit| self.says_something(&hit.note));
-        let subject = strength::Subject::of(self.workspace, text);
-        let mut related: Vec<_> =
-            hits.into_iter().map(|hit| Related { strength: subject.strength(&hit), hit }).collect();
+        hits.iter_mut().for_each(|hit| name_by_goal(&mut hit.note));
+        Ok(hits)
+    }
+
+    fn weigh(&self, prompt: &str, hits: Vec<Hit>) -> Result<Vec<Related>> {
+        let edited = match &self.reader {
+            Some(reader) if hits.iter().any(|hit| hit.note.kind == Kind::Session) => {
+                digest::of_conversation(self.workspace, &reader.conversation)?.files.into_keys().collect()
+            }
+            _ => Vec::new(),
+        };
+        let (branch, now) = (self.workspace.branch(), Some(self.workspace.env.now()));
+        let signs = Occasion { prompt, edited, branch, now }.signs(&hits);
+        let relate = |(hit, signs): (Hit, Signs)| Related { strength: signs.closeness(&hit), hit, signs };
+        let mut related: Vec<_> = hits.into_iter().zip(signs).map(relate).collect();
         related.sort_by(|a, b| b.strength.total_cmp(&a.strength));
-        related.iter_mut().for_each(|found| name_by_goal(&mut found.hit.note));
         Ok(related)
     }
 
