@@ -233,7 +233,7 @@ fn an_answer_outlasts_a_later_notice_and_an_old_to_do_list_comes_before_the_turn
     in_order(
         &agent.clear().model,
         &[
-            "the 1 request since may have",
+            "may tell that these are done",
             "Start the lead",
             "All are running.",
             "no recovery",

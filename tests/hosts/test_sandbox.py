@@ -48,9 +48,12 @@ def check_skills(agent: Agent) -> None:
         for command in skill_commands(skill)
     ]
     for command in commands:
-        run(session, command)
+        line = re.search(r"Retry in the client: .*\[(\w+)", world.ctx("resume"))
+        run(session, command.replace("<line>", line[1] if line else ""))
     session.clear()
-    holds(session.say("go on")[0].brief, "Moving the retry into the client", "only hid the fault")
+    brief = session.say("go on")[0].brief
+    holds(brief, "- Retry in the proxy", "only hid the fault")
+    lacks(brief, "- Retry in the client")
     run(session, finish)
     world.assert_healthy()
 

@@ -17,6 +17,9 @@ const LEAST_CLIP: usize = 70;
 const LASTING: i16 = 100;
 /// The most that an announcement of a tool call is worth.
 const SLIGHTEST: i16 = 10;
+/// Added for what frames a request of more bytes than this.
+const FRAMING: i16 = 300;
+const LONG_REQUEST: usize = 900;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Quote {
@@ -49,6 +52,13 @@ impl Quote {
         let mut quote = Self::default();
         for (text, is_pasted) in crate::request::parts(request) {
             quote.join(&Self::from(pieces::of(text, is_pasted, &mut lasts)), i16::MIN);
+        }
+        // A long request may hold a paste that nothing marks. What it asks stands at its start, or in a question at its end.
+        if quote.len() > LONG_REQUEST {
+            let mut typed = quote.pieces.iter_mut().filter(|piece| !piece.is_pasted);
+            let (first, last) =
+                (typed.next(), typed.rev().take(3).find(|piece| piece.text.ends_with(['?', '？'])));
+            first.into_iter().chain(last).for_each(|piece| piece.worth += FRAMING);
         }
         quote
     }
@@ -83,7 +93,19 @@ impl Quote {
     }
 
     pub fn lasting_len(&self) -> usize {
-        self.pieces.iter().filter(|piece| piece.worth >= LASTING).map(Piece::len).sum()
+        self.pieces.iter().filter(|piece| piece.lasts()).map(Piece::len).sum()
+    }
+
+    /// Only the sentences that may hold for long.
+    pub fn lasting(&self) -> Self {
+        Self { pieces: self.pieces.iter().filter(|piece| piece.lasts()).cloned().collect(), ..*self }
+    }
+
+    /// Its typed words from their start, whatever their worth.
+    pub fn start(&self, limit: usize) -> String {
+        let in_order =
+            |piece: &Piece| Piece { worth: -i16::from(piece.is_pasted), under: None, ..piece.clone() };
+        Self { pieces: self.pieces.iter().map(in_order).collect(), ..*self }.cut(limit)
     }
 
     /// Whether it sounds as if it names a cause or a choice.
@@ -187,6 +209,10 @@ impl Quote {
 }
 
 impl Piece {
+    fn lasts(&self) -> bool {
+        (LASTING..2 * LASTING).contains(&self.worth) || self.worth >= FRAMING + LASTING
+    }
+
     fn len(&self) -> usize {
         self.text.len() + 1
     }

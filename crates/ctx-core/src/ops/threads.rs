@@ -36,6 +36,13 @@ pub fn act(workspace: &Workspace, thread: Option<&Thread>, mut action: Action) -
     let (caller, thread) = (recent::caller(workspace), thread.map(|thread| thread.id.clone()));
     match perform(workspace, caller.as_ref(), thread.as_deref(), &action) {
         Err(error) if files::is_read_only(&error) => {
+            // A wrong id must be told now, while the lines can still be given again.
+            let meant = thread.as_ref().or(caller.as_ref().and_then(|caller| caller.thread.as_ref()));
+            if let Action::Update { replaced, .. } = &action
+                && let Some(meant) = meant.map(|id| Thread::load(workspace, id)).transpose()?.flatten()
+            {
+                replaced.iter().try_for_each(|id| own_line(workspace, &meant, id).map(drop))?;
+            }
             let conversation = caller.map(|caller| caller.id);
             outbox::queue(workspace, &Waiting::Thread(Queued { conversation, thread, action }))
                 .context(error)?;

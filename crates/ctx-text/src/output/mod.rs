@@ -24,6 +24,7 @@ pub fn telling_part(output: &str, failed: bool) -> String {
     if picked.is_empty() {
         picked.push(0);
     }
+    picked.extend(lines.iter().rposition(|line| line.contains("SKIP")));
     picked.extend(lines.len().saturating_sub(2)..lines.len());
     picked.sort_unstable();
     picked.dedup();

@@ -172,6 +172,14 @@ impl Splitter {
                 worth,
                 label,
             );
+            // After a cut, "that" would seem to mean something else.
+            let points_back = wording
+                .words()
+                .next()
+                .is_some_and(|first| Cue::Pointing.is(first) || Cue::PointingBack.is(first));
+            if points_back && !is_item && pushed.piece > 0 {
+                self.pieces[pushed.piece].under = Some(pushed.piece as u32 - 1);
+            }
             if is_item && number == 0 {
                 let item = Label { is_owed: false, ..pushed };
                 (label, self.parent) = (Some(item), if is_nested { self.parent } else { Some(item) });

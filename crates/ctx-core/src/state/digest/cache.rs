@@ -14,7 +14,7 @@ use crate::store::journal::{self, Event};
 use crate::store::thread::{Span, Thread};
 
 /// Changes with what a digest holds.
-pub const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/4");
+pub const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/5");
 /// Below this many new bytes, reading them again is cheaper than saving.
 const WORTH_SAVING: u64 = 2 << 10;
 /// Progress is saved this often, so that hooks that meet their deadline still get through a huge journal.

@@ -76,7 +76,12 @@ impl Run {
 
     /// The commit that it made, by git's own words or its status.
     pub fn commit(&self) -> Option<Committed> {
+        // A commit in a repository that the same command has made is a trial, and not the work's.
+        let is_trial = || {
+            ["mktemp", "git init", "git clone", "worktree add"].iter().any(|mark| self.command.contains(mark))
+        };
         if !self.command.contains("commit")
+            || is_trial()
             || !steps(&shell::calls(&self.command))
                 .any(|words| words[0] == "git" && words.contains(&"commit"))
         {

@@ -195,12 +195,12 @@ fn opening(standing: &Standing, now: Time) -> Vec<String> {
             (&turns[place], turns[place + 1..].iter().take_while(is_own).last().unwrap_or(&turns[place]));
         let state = match last.said.last().map(|said| said.speech) {
             _ if last.is_interrupted => "the user stopped the turn",
-            Some(Speech::Reply) => "answered",
+            Some(Speech::Reply) => "replied to",
             Some(Speech::Proposal) => "a plan awaits approval",
             _ => "in progress",
         };
         lines.push(match asked.is_typed() {
-            true => format!("Last request ({state}): {}", asked.words.cut(LAST_REQUEST)),
+            true => format!("Last request ({state}): {}", asked.words.start(LAST_REQUEST)),
             false => format!("Last request ({state}): the accepted plan \"{}\"", asked.words.opening()),
         });
     }

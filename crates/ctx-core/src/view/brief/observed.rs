@@ -12,39 +12,58 @@ use crate::store::journal::TodoStatus;
 
 /// A list that later turns have left untouched goes before them, since later lines outrank earlier ones.
 pub fn place_todos(digest: &Digest, now: Time, before: &mut Vec<Section>, after: &mut Vec<Section>) {
-    match digest.todos_set.is_some_and(|set| digest.talk.requests_since(set) > 0) {
+    match is_outdated(digest) {
         true => before.push(todos(digest, now)),
         false => after.insert(0, todos(digest, now)),
     }
+}
+
+fn is_outdated(digest: &Digest) -> bool {
+    let last = digest
+        .turns()
+        .last()
+        .map(|turn| turn.said.last().filter(|_| turn.reply().is_some()).map_or(turn.at, |reply| reply.at));
+    last > digest.todos_set
 }
 
 pub fn todos(digest: &Digest, now: Time) -> Section {
     let Some(set) = digest.todos_set.filter(|_| digest.open_todos().next().is_some()) else {
         return Section::default();
     };
-    let since = match digest.talk.requests_since(set) {
-        0 => String::new(),
-        requests => {
-            format!("; the {} since may have done or dropped these", text::count(requests, "request"))
-        }
+    let since = if is_outdated(digest) {
+        "; what was said since may tell that these are done or dropped"
+    } else {
+        ""
     };
     let done = digest.todos.iter().filter(|todo| todo.status == TodoStatus::Completed).count();
     let open = digest.open_todos().map(|todo| {
         let mark = if todo.status == TodoStatus::InProgress { "in progress" } else { " " };
         format!("- [{mark}] {}", text::summary(&todo.text, 200))
     });
-    let heading = format!("To-do list, as last set on {}{since} ({done} done, not shown):", day(set, now));
-    Section::new(heading.replace(" (0 done, not shown)", ""), (3..).zip(open))
+    let done = if done > 0 { format!(" ({done} done, not shown)") } else { String::new() };
+    Section::new(format!("To-do list, as last set on {}{done}{since}:", day(set, now)), (3..).zip(open))
 }
 
 pub fn jobs(digest: &Digest, now: Time) -> Section {
-    let line = |(_, job): &(String, Said)| {
-        format!("- {} (since {})", text::summary(&job.text, 160), day(job.at, now))
+    // Codex leaves a slow look behind without saying when it ended.
+    let jobs = digest.jobs.iter().rev().map(|(_, job)| job).filter(|job| !command::only_looks(&job.text));
+    let line = |job: &Said| {
+        format!(
+            "- {} (started {}{})",
+            text::summary(&job.text, 160),
+            day(job.at, now),
+            requests_ago(digest, job.at)
+        )
     };
-    Section::new(
-        "Running in the background when last seen:",
-        (4..).step_by(3).zip(digest.jobs.iter().rev().map(line)),
-    )
+    Section::new("Running in the background, unless it ended unseen:", (4..).step_by(3).zip(jobs.map(line)))
+}
+
+/// ", 3 requests ago", or nothing within the last turn.
+pub fn requests_ago(digest: &Digest, at: Time) -> String {
+    match digest.talk.requests_since(at) {
+        0 => String::new(),
+        requests => format!(", {} ago", text::count(requests, "request")),
+    }
 }
 
 /// The last test run, and a command whose failure is the last thing that was seen.
@@ -73,9 +92,6 @@ pub fn last_test(digest: &Digest) -> Option<String> {
         0 => String::new(),
         edits => format!("; {} edited since", text::count(edits, "file")),
     };
-    let ago = match digest.talk.requests_since(test.at) {
-        0 => String::new(),
-        requests => format!("; {} ago", text::count(requests, "request")),
-    };
+    let ago = requests_ago(digest, test.at);
     Some(format!("`{}`{ending}{verdict}{ago}{since}", test.shown(160)))
 }

@@ -32,7 +32,7 @@ pub fn for_subagent(workspace: &Workspace, standing: Option<&Standing>) -> Optio
     });
     let turns = standing.iter().flat_map(|standing| standing.digest.turns()).rev();
     let lasting = turns.filter(|turn| turn.is_typed() && turn.words.lasting_len() > 0);
-    let said = lasting.map(|turn| format!("  User: {}", turn.words.cut(turn.words.lasting_len().min(LINE))));
+    let said = lasting.map(|turn| format!("  User: {}", turn.words.lasting().cut(LINE)));
     let sections = [
         Section::new("The user asked every agent to keep these in mind:", ranked(1, memories)),
         Section::new("Standing instructions:", ranked(0, written.collect())),

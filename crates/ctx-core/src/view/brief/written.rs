@@ -4,6 +4,7 @@ use ctx_text::budget::Section;
 use ctx_text::text;
 
 use super::day;
+use super::observed::requests_ago;
 use crate::Time;
 use crate::state::standing::Standing;
 use crate::store::note::{Item, Role};
@@ -51,9 +52,7 @@ pub fn of_thread(standing: &Standing, now: Time) -> Vec<Section> {
         let date = item.date.map(|date| format!(", {}", day(date, now)));
         // The work may have moved past a step since.
         let is_step = matches!(item.role, Role::Now | Role::Next | Role::Blocker | Role::Question);
-        let since = item.date.filter(|_| is_step).map(|date| standing.digest.talk.requests_since(date));
-        let since =
-            since.filter(|since| *since > 0).map(|since| format!(", {} ago", text::count(since, "request")));
+        let since = item.date.filter(|_| is_step).map(|date| requests_ago(&standing.digest, date));
         let source = item.source.as_ref().map(|source| format!(", from {}", text::summary(source, 80)));
         [date, since, source].into_iter().flatten().collect()
     };
