@@ -86,8 +86,9 @@ def test_a_subagent_gets_the_users_memories_and_lasting_words(world: World) -> N
     world.ctx("init")
     world.ctx("remember", "I use pnpm")
     task = {"description": "Look", "prompt": "Count the zebras", "subagent_type": "general-purpose"}
-    delegate = Reply(tool="Agent", arguments=task | {"run_in_background": False})
-    claude.open().say(LOGIN, delegate, Reply("Three."), Reply("There are three."))
+    session = claude.open()
+    session.begin(LOGIN, Reply(tool="Agent", arguments=task), Reply("Three."))
+    session.wait("the subagent", lambda: any(request.framed("keep") for request in world.model.requests))
     told = next(request for request in world.model.requests if request.framed("keep"))
     holds(told.text, "Count the zebras", "I use pnpm", "Never touch the billing tables.")
     lacks(told.text, "login timeout")

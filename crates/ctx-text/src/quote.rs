@@ -92,8 +92,10 @@ impl Quote {
         self.pieces.iter().map(Piece::len).sum()
     }
 
+    /// The limit at which a cut has all its lasting sentences; zero if it has none.
     pub fn lasting_len(&self) -> usize {
-        self.pieces.iter().filter(|piece| piece.lasts()).map(Piece::len).sum()
+        let needed = self.pieces.iter().filter(|piece| piece.worth >= LASTING).map(Piece::len);
+        if self.pieces.iter().any(Piece::lasts) { needed.sum() } else { 0 }
     }
 
     /// Only the sentences that may hold for long.

@@ -141,11 +141,20 @@ fn write(
     ledger::add(workspace, thread, &items)
 }
 
-/// The standing line of the thread that an id, or its start, means.
+/// The line of the thread that an id, or its start, means. From a sandbox, its closing may arrive before the new lines.
 fn own_line(workspace: &Workspace, thread: &Thread, reference: &str) -> Result<Item> {
-    let written = Standing::of(workspace, thread)?.written;
+    let mut written = Standing::of(workspace, thread)?.written;
+    for line in
+        ledger::read(workspace, thread)?.items.into_iter().filter(|line| line.id.starts_with(reference))
+    {
+        if written.iter().all(|known| known.id != line.id) {
+            written.push(line);
+        }
+    }
     ids::resolve(reference, written, |item| (&item.id, &item.text), |_| false)?.with_context(|| {
-        format!("no standing line of this thread is `{reference}`, so nothing was written; `ctx resume` shows their ids")
+        format!(
+            "no line of this thread is `{reference}`, so nothing was written; `ctx resume` shows their ids"
+        )
     })
 }
 
