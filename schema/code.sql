@@ -13,6 +13,8 @@ CREATE TABLE files (
     content INTEGER NOT NULL,
     -- Why the file is left out, if it is.
     skipped TEXT,
+    -- The program that its `#!` line names, or a notebook's language.
+    interpreter TEXT,
     lines   INTEGER NOT NULL,
     -- How many terms it has.
     length  INTEGER NOT NULL

@@ -59,6 +59,16 @@ impl Language {
         Self::ALL.iter().copied().find(claims)
     }
 
+    /// The language that a program such as `python3.12` runs.
+    pub fn run_by(interpreter: &str) -> Option<Language> {
+        Some(match interpreter.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.') {
+            "python" | "pypy" | "uv" => Self::Python,
+            "node" | "nodejs" | "zx" => Self::JavaScript,
+            "deno" | "bun" | "tsx" | "ts-node" => Self::TypeScript,
+            other => return Self::ALL.iter().copied().find(|language| language.name() == other),
+        })
+    }
+
     pub fn name(self) -> &'static str {
         self.row().name
     }

@@ -11,6 +11,7 @@
 //! A grammar turns the text into a tree, the language's query marks what its nodes mean, and one extractor for all
 //! languages turns the marks into an [`Outline`]. `query/capture.rs` lists what a query can say.
 
+pub mod anatomy;
 mod extract;
 mod language;
 mod outline;
@@ -24,7 +25,7 @@ pub use language::Language;
 pub use outline::*;
 
 /// Changes whenever the same source would give another outline. Caches of outlines are keyed by it.
-pub const VERSION: u32 = 5;
+pub const VERSION: u32 = 6;
 
 /// Outlines one file. Broken source gives a [partial](Outline::partial) outline, never an error.
 pub fn parse(language: Language, source: &str) -> Outline {
@@ -34,6 +35,11 @@ pub fn parse(language: Language, source: &str) -> Outline {
 /// Every place where `name` stands as a whole word, in code, comments and strings alike.
 pub fn occurrences(language: Language, source: &str, name: &str) -> Vec<Occurrence> {
     extract::Extractor::run(language, source).occurrences(name)
+}
+
+/// For Python, JavaScript and TypeScript.
+pub fn anatomy(language: Language, source: &str) -> anatomy::Anatomy {
+    extract::Extractor::run(language, source).anatomy()
 }
 
 /// As [`occurrences`], for a file that is not worth parsing.

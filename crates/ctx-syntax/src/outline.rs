@@ -22,6 +22,7 @@ pub struct Outline {
     pub fields: Vec<Field>,
     pub bases: Vec<Base>,
     pub modules: Vec<Module>,
+    pub fixtures: Vec<Fixture>,
     /// Every name that the file mentions, once.
     pub names: Vec<String>,
     pub terms: Vec<Term>,
@@ -170,6 +171,27 @@ pub struct Reference {
     pub receiver: Option<NameIndex>,
 }
 
+impl Reference {
+    pub(crate) fn plain(
+        name: NameIndex,
+        kind: ReferenceKind,
+        (line, column): (u32, u32),
+        from: Option<SymbolIndex>,
+        term: TermIndex,
+    ) -> Self {
+        Self { name, kind, line, column, from, term, is_type: false, is_macro: false, receiver: None }
+    }
+}
+
+/// A function whose result pytest hands to the tests that ask for `name`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fixture {
+    pub symbol: SymbolIndex,
+    pub name: NameIndex,
+    /// Every test that can see it runs it.
+    pub autouse: bool,
+}
+
 /// A name that stands for something defined elsewhere: an import, a re-export or a default export.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Import {
@@ -220,7 +242,8 @@ pub enum Term {
     Builtin,
     /// A name that no enclosing function or block defines.
     Name(ModuleIndex, NameIndex),
-    /// The same inside a symbol, in a language where that may mean a member of a type around it.
+    /// The same inside a symbol, in a language where that may mean a member of a type around it. In Python, the
+    /// fixture that the symbol asks for.
     Within(SymbolIndex, NameIndex),
     Symbol(SymbolIndex),
     /// The module that an import names.

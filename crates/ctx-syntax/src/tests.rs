@@ -134,6 +134,12 @@ fn mangled_source_keeps_positions_true() {
             }
             let mangled = String::from_iter(characters);
             let outline = parse(language, &mangled);
+            if matches!(language.family(), Language::Python | Language::TypeScript) {
+                let anatomy = anatomy(language, &mangled);
+                assert!(anatomy.uses.iter().all(|found| mangled[found.offset..].starts_with(&found.name)));
+                assert!(anatomy.statements.iter().all(|found| mangled.get(found.bytes.clone()).is_some()));
+                assert!(anatomy.lists.iter().all(|list| mangled.get(list.source.clone()).is_some()));
+            }
             let at = |line: u32, column: u32| {
                 &mangled.split('\n').nth(line as usize - 1).unwrap()[column as usize..]
             };

@@ -77,6 +77,8 @@ impl<'a> Graph<'a> {
         let mut edges = Vec::new();
         // Each name for the symbol, with the file that gives it.
         let mut names = vec![(symbol.name.as_str(), id.file)];
+        let requested = self.fixture(id).map(|fixture| self.outline(id.file).name(fixture.name));
+        names.extend(requested.filter(|name| *name != symbol.name).map(|name| (name, id.file)));
         let mut next = 0;
         while let Some(&(name, giver)) = names.get(next) {
             next += 1;

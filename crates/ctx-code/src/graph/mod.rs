@@ -5,6 +5,7 @@
 
 mod edges;
 mod evaluate;
+mod fixtures;
 mod foreign;
 mod guess;
 pub mod impact;

@@ -14,6 +14,9 @@ impl<'a> Graph<'a> {
         let outline = self.outline(file);
         let (innermost, name) = match term {
             Term::Name(module, name) => return self.free_name(file, module, outline.name(name), space),
+            Term::Within(index, name) if self.family(file) == Family::Python => {
+                return Some(self.requested_fixture(SymbolId { file, index }, outline.name(name)));
+            }
             Term::Within(symbol, name) => (symbol, outline.name(name)),
             _ => return None,
         };

@@ -5,7 +5,11 @@ use std::path::Path;
 use ctx_syntax::Language;
 use ctx_text::{named_enum, redact};
 
+use super::source::is_notebook;
+
 pub const MAX_FILE_BYTES: u64 = 2 << 20;
+/// Most of a notebook is output, which is not indexed.
+const MAX_NOTEBOOK_BYTES: u64 = 64 << 20;
 
 named_enum!(
     /// Why a file is left out of the index.
@@ -50,7 +54,8 @@ impl Skip {
         } else if ends(GENERATED) {
             Some(Self::Generated)
         } else {
-            (bytes > MAX_FILE_BYTES).then_some(Self::TooLarge)
+            let limit = if is_notebook(path) { MAX_NOTEBOOK_BYTES } else { MAX_FILE_BYTES };
+            (bytes > limit).then_some(Self::TooLarge)
         }
     }
 
@@ -91,12 +96,17 @@ named_enum!(Purpose, "purpose" {
 
 impl Purpose {
     pub fn of(path: &str) -> Self {
+        Self::of_file(path, false)
+    }
+
+    /// A script is code whatever its name.
+    pub(super) fn of_file(path: &str, is_script: bool) -> Self {
         let name = file_name(path);
         let folders = path[..path.len() - name.len()].to_ascii_lowercase();
         let under = |names: &[&str]| folders.split('/').any(|folder| names.contains(&folder));
         // In `src/main/java/com/example`, the folders are a package's name.
         let is_package = folders.contains("/main/");
-        let is_code = Language::of(Path::new(name)).is_some() || has_extension(name, OTHER_CODE);
+        let is_code = is_script || Language::of(Path::new(name)).is_some() || has_extension(name, OTHER_CODE);
         if under(&["vendor", "vendored", "_vendor", "third_party", "third-party", "thirdparty"]) {
             Self::Vendored
         } else if is_test(name, is_code) || under(TEST_FOLDERS) || folders.contains(".tests/") {

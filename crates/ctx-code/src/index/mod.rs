@@ -5,11 +5,14 @@
 
 mod analysis;
 mod classify;
+mod mentions;
 mod refresh;
+pub(crate) mod source;
 mod store;
 pub mod terms;
 #[cfg(test)]
 mod tests;
+mod tracked;
 mod walk;
 
 use std::path::{Path, PathBuf};
@@ -22,11 +25,14 @@ use rustc_hash::FxHashMap;
 
 use crate::Worktree;
 use analysis::{Analysis, Part};
+use mentions::Mentions;
+use source::Source;
 use store::{Row, Store};
 
 pub use ctx_syntax::{Language, Outline};
 
 pub use classify::{MAX_FILE_BYTES, Purpose, Skip};
+pub(crate) use walk::FOREIGN;
 pub use walk::{MAX_FILES, globs};
 
 /// A place in [`CodeIndex::files`]. It means nothing to an index opened at another time.
@@ -38,7 +44,7 @@ pub struct CodeIndex {
     files: Vec<File>,
     skipped: Vec<Skipped>,
     definitions: OnceLock<Vec<(u64, FileId)>>,
-    mentions: OnceLock<Vec<Vec<u64>>>,
+    mentions: OnceLock<Mentions>,
 }
 
 pub struct File {
@@ -52,6 +58,7 @@ pub struct File {
     pub length: u32,
     /// Unknown in an index that was opened as it is.
     pub modified: Option<SystemTime>,
+    is_script: bool,
     row: Option<i64>,
     content: u64,
     purpose: OnceLock<Purpose>,
@@ -67,7 +74,7 @@ pub struct Skipped {
 
 impl File {
     pub fn purpose(&self) -> Purpose {
-        *self.purpose.get_or_init(|| Purpose::of(&self.path))
+        *self.purpose.get_or_init(|| Purpose::of_file(&self.path, self.is_script))
     }
 
     pub fn is_test(&self) -> bool {
@@ -111,7 +118,8 @@ impl CodeIndex {
                 Some(reason) => skipped.push(Skipped { path: row.path, reason }),
                 None => files.push(File {
                     id: files.len(),
-                    language: Language::of(Path::new(&row.path)),
+                    language: source::language(&row.path, row.interpreter.as_deref()),
+                    is_script: row.interpreter.is_some(),
                     path: row.path,
                     lines: row.lines,
                     length: row.length,
@@ -150,10 +158,12 @@ impl CodeIndex {
         &self.skipped
     }
 
-    /// The file's text from disk, without a byte-order mark. Secrets are still in it.
+    /// The file's text from disk, without a byte-order mark; of a notebook, only the cells. Secrets are still in it.
     pub fn text(&self, id: FileId) -> Result<String> {
         let path = files::inside(&self.root, &self.files[id].path)?;
-        files::read_text(&path)?.with_context(|| format!("{} is gone", path.display()))
+        let text = files::read_text(&path)?.with_context(|| format!("{} is gone", path.display()))?;
+        let source = Source::of(&self.files[id].path, text);
+        Ok(source.with_context(|| format!("cannot understand {}", path.display()))?.text)
     }
 
     /// Whether the file was indexed as it is now. Only an index opened as it is has to read the file to tell.
@@ -176,9 +186,7 @@ impl CodeIndex {
             all.sort_unstable();
             all
         });
-        let name = analysis::name_hash(name);
-        let from = &definitions[definitions.partition_point(|(found, _)| *found < name)..];
-        from.iter().take_while(|(found, _)| *found == name).map(|(_, id)| *id).collect()
+        mentions::files_with(definitions, analysis::name_hash(name))
     }
 
     /// The files whose outline has exactly this name among its names, symbols or imports, in order.
@@ -186,10 +194,9 @@ impl CodeIndex {
         let mentions = self.mentions.get_or_init(|| {
             let mut all = vec![Vec::new(); self.files.len()];
             self.scan(Part::Mentions, |id, data| all[id] = analysis::names(data).collect());
-            all
+            Mentions::new(all)
         });
-        let name = analysis::name_hash(name);
-        (0..mentions.len()).filter(|id| mentions[*id].binary_search(&name).is_ok()).collect()
+        mentions.files(analysis::name_hash(name))
     }
 
     /// For each of these distinct terms, the files that have it and how often.

@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 use ctx_fs::files;
-use ctx_syntax::Language;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::analysis::{self, Analysis};
-use super::classify::Skip;
+use super::classify::{MAX_FILE_BYTES, Skip};
+use super::source::Source;
 use super::store::{Row, Store};
 use super::walk::{self, Entry};
 use crate::Worktree;
@@ -115,24 +115,29 @@ impl<'a> Changes<'a> {
 fn examine(root: &Path, entry: &Entry, old: Option<Row>) -> Row {
     let row =
         Row { path: entry.path.clone(), stamp: entry.stamp, modified: entry.modified, ..Row::default() };
-    let text = match read(root, entry) {
-        Ok(text) => text,
+    let source = match read(root, entry) {
+        Ok(source) => source,
         Err(reason) => return Row { skipped: Some(reason), ..row },
     };
-    let content = analysis::content_hash(&text);
-    if let Some(old) = old.filter(|old| old.content == content) {
+    let content = analysis::content_hash(&source.text);
+    if let Some(old) = old.filter(|old| old.content == content && old.interpreter == source.interpreter) {
         return Row { stamp: entry.stamp, modified: entry.modified, ..old };
     }
-    let analysis = Analysis::of(Language::of(Path::new(&entry.path)), &text);
-    Row { content, lines: analysis.lines, length: analysis.length, unstored: Some(Box::new(analysis)), ..row }
+    let analysis = Analysis::of(source.language(&entry.path), &source.text);
+    let (lines, length, interpreter) = (analysis.lines, analysis.length, source.interpreter);
+    Row { content, lines, length, interpreter, unstored: Some(Box::new(analysis)), ..row }
 }
 
-fn read(root: &Path, entry: &Entry) -> Result<String, Skip> {
+fn read(root: &Path, entry: &Entry) -> Result<Source, Skip> {
     if let Some(reason) =
         entry.is_link.then_some(Skip::Link).or_else(|| Skip::by_name(&entry.path, entry.bytes))
     {
         return Err(reason);
     }
     let text = files::read_text(&root.join(&entry.path)).ok().flatten().ok_or(Skip::Unreadable)?;
-    Skip::by_text(&entry.path, &text).map_or(Ok(text), Err)
+    let source = Source::of(&entry.path, text).ok_or(Skip::Unreadable)?;
+    if source.text.len() as u64 > MAX_FILE_BYTES {
+        return Err(Skip::TooLarge);
+    }
+    Skip::by_text(&entry.path, &source.text).map_or(Ok(source), Err)
 }

@@ -13,10 +13,11 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::analysis::{Analysis, Part};
 use super::classify::Skip;
+use super::source;
 
 const SCHEMA: &str = include_str!("../../schema/code.sql");
 /// Raise it whenever the same file would give other rows.
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 const VERSION: u32 = FORMAT << 16 | ctx_syntax::VERSION;
 const FILE_NAME: &str = "index.sqlite";
 const COMPLETE: &str = "complete";
@@ -34,6 +35,7 @@ pub struct Row {
     pub stamp: u64,
     pub content: u64,
     pub skipped: Option<Skip>,
+    pub interpreter: Option<String>,
     pub lines: u32,
     pub length: u32,
     /// Not stored.
@@ -82,7 +84,7 @@ impl Store {
     pub fn rows(&self) -> Result<Vec<Row>> {
         let connection = self.connection();
         let mut select =
-            connection.prepare("SELECT id, path, stamp, content, skipped, lines, length FROM files")?;
+            connection.prepare("SELECT id, path, stamp, content, skipped, lines, length, interpreter FROM files")?;
         let rows = select.query_and_then([], |row| {
             Ok(Row {
                 id: row.get(0)?,
@@ -92,6 +94,7 @@ impl Store {
                 skipped: row.get_ref(4)?.as_str_or_null()?.map(str::parse).transpose()?,
                 lines: row.get(5)?,
                 length: row.get(6)?,
+                interpreter: row.get(7)?,
                 modified: None,
                 unstored: None,
             })
@@ -120,13 +123,13 @@ impl Store {
             }
             let skipped = row.skipped.map(Skip::as_str);
             run(
-                "INSERT INTO files (path, stamp, content, skipped, lines, length) VALUES (?, ?, ?, ?, ?, ?)",
-                params![row.path, row.stamp as i64, row.content as i64, skipped, row.lines, row.length],
+                "INSERT INTO files (path, stamp, content, skipped, lines, length, interpreter) VALUES (?, ?, ?, ?, ?, ?, ?)",
+                params![row.path, row.stamp as i64, row.content as i64, skipped, row.lines, row.length, row.interpreter],
             )?;
             let id = transaction.last_insert_rowid();
             ids.push(id);
             let Some(analysis) = &row.unstored else { continue };
-            let language = ctx_syntax::Language::of(Path::new(&row.path));
+            let language = source::language(&row.path, row.interpreter.as_deref());
             for part in Part::ALL.into_iter().filter(|part| part.applies_to(language)) {
                 run(
                     &format!("INSERT INTO {} VALUES (?, ?)", part.table()),

@@ -1,5 +1,6 @@
-//! Lists the files of a worktree that no ignore file or setting leaves out.
+//! Lists the files of a worktree that no ignore file or setting leaves out. Git's own do not hide what it tracks.
 
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::SystemTime;
@@ -9,13 +10,14 @@ use ctx_fs::stamp::Stamp;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use ignore::{DirEntry, WalkBuilder, WalkState};
 
+use super::tracked;
 use crate::Worktree;
 
 pub const MAX_FILES: usize = 200_000;
-const IGNORE_LIMIT: u64 = 2 << 20;
+pub const IGNORE_LIMIT: u64 = 2 << 20;
 
 /// Never the project's own code, whether or not an ignore file says so. Notes have their own index.
-const FOREIGN: &[&str] =
+pub const FOREIGN: &[&str] =
     &[".git", ".hg", ".svn", ".jj", ".ctx", ".beads", ".venv", ".worktrees", "node_modules", "__pycache__"];
 
 pub struct Entry {
@@ -25,6 +27,19 @@ pub struct Entry {
     pub bytes: u64,
     pub modified: Option<SystemTime>,
     pub is_link: bool,
+}
+
+impl Entry {
+    /// `None` unless it is a file or a link.
+    fn new(path: String, metadata: &Metadata, now: SystemTime) -> Option<Self> {
+        (metadata.is_file() || metadata.is_symlink()).then(|| Self {
+            path,
+            stamp: Stamp::from_metadata(metadata).settled(now) as u64,
+            bytes: metadata.len(),
+            modified: metadata.modified().ok(),
+            is_link: metadata.is_symlink(),
+        })
+    }
 }
 
 pub fn entries(worktree: &Worktree) -> Result<Vec<Entry>> {
@@ -48,17 +63,12 @@ pub fn entries(worktree: &Worktree) -> Result<Vec<Entry>> {
             let skip = entry.depth() > 0 && (is_left_out || is_private || path == ".claude/worktrees");
             return if skip { WalkState::Skip } else { WalkState::Continue };
         }
-        let metadata =
-            entry.metadata().ok().filter(|found| !is_left_out && (found.is_file() || found.is_symlink()));
-        let Some(metadata) = metadata else { return WalkState::Continue };
+        if is_left_out {
+            return WalkState::Continue;
+        }
+        let entry = entry.metadata().ok().and_then(|metadata| Entry::new(path, &metadata, now));
         let mut found = found.lock().expect("no walker panics");
-        found.push(Entry {
-            path,
-            stamp: Stamp::from_metadata(&metadata).settled(now) as u64,
-            bytes: metadata.len(),
-            modified: metadata.modified().ok(),
-            is_link: metadata.is_symlink(),
-        });
+        found.extend(entry);
         if found.len() > MAX_FILES { WalkState::Quit } else { WalkState::Continue }
     };
     let refused = Arc::new(OnceLock::new());
@@ -66,6 +76,8 @@ pub fn entries(worktree: &Worktree) -> Result<Vec<Entry>> {
         let refused = Arc::clone(&refused);
         move |folder: &Path| unreadable_ignore_file(folder).map(|path| refused.set(path)).is_none()
     };
+    let listing = std::thread::scope(|scope| {
+    let listing = scope.spawn(|| tracked::listing(worktree));
     if may_enter(root) {
         WalkBuilder::new(root)
             .hidden(false)
@@ -77,10 +89,19 @@ pub fn entries(worktree: &Worktree) -> Result<Vec<Entry>> {
             .build_parallel()
             .run(|| Box::new(|entry| entry.map_or(WalkState::Continue, visit)));
     }
+    listing.join().unwrap_or_default()
+    });
     if let Some(path) = refused.get() {
         bail!("{} is not a plain file of at most 2 MB, so ctx cannot tell what to ignore", path.display());
     }
-    let found = found.into_inner().expect("no walker panics");
+    let mut found = found.into_inner().expect("no walker panics");
+    for path in tracked::unwalked(root, &listing, &found) {
+        let whole = root.join(path);
+        let is_left_out = path.split('/').any(|name| FOREIGN.contains(&name)) || excluded.is_match(path);
+        if !is_left_out && !store.as_ref().is_some_and(|store| whole.starts_with(store)) {
+            found.extend(whole.symlink_metadata().ok().and_then(|about| Entry::new(path.to_owned(), &about, now)));
+        }
+    }
     ensure!(
         found.len() <= MAX_FILES,
         "{} has more than {MAX_FILES} files; run ctx in a project, or leave folders out with pack_exclude",

@@ -91,12 +91,22 @@ impl Repo {
     /// What git prints. The arguments start with its verb. The index is never refreshed, so `diff --name-only` also
     /// lists files that were only touched: ask `status` what has changed.
     pub fn run(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
-        Ok(String::from_utf8_lossy(&runner::output(self, args)?).into_owned())
+        Ok(String::from_utf8_lossy(&runner::output(self, args, None)?).into_owned())
     }
 
-    /// A file as a revision has it.
-    pub fn file_at(&self, revision: &str, path: &str) -> Result<Vec<u8>> {
-        runner::output(self, ["cat-file", "blob", &format!("{revision}:{path}")])
+    /// The contents of these objects, in order, from one run of git. `None` for one that the repository lacks.
+    pub fn contents(&self, objects: &[&str]) -> Result<Vec<Option<Vec<u8>>>> {
+        let input = objects.iter().map(|object| format!("{object}\n")).collect();
+        let output = runner::output(self, ["cat-file", "--batch=%(objectsize)"], Some(input))?;
+        let mut rest = output.as_slice();
+        let mut next = || {
+            let (head, tail) = rest.split_at(rest.iter().position(|byte| *byte == b'\n')?);
+            rest = &tail[1..];
+            let (content, tail) = rest.split_at_checked(str::from_utf8(head).ok()?.parse().ok()?)?;
+            rest = tail.get(1..)?;
+            Some(content.to_vec())
+        };
+        Ok(objects.iter().map(|_| next()).collect())
     }
 
     /// The first line that git prints, if it succeeds.

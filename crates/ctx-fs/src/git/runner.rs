@@ -2,6 +2,7 @@
 //! stopped at a deadline.
 
 use std::ffi::{OsStr, OsString};
+use std::io::Write;
 use std::os::unix::ffi::OsStringExt;
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
@@ -43,8 +44,8 @@ const SETTINGS: &[&str] = &[
 const INHERITED: &[&str] =
     &["GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_CONFIG"];
 
-/// What git prints for arguments that start with its verb.
-pub(super) fn output(repo: &Repo, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Vec<u8>> {
+/// What git prints for arguments that start with its verb, given `input` to read.
+pub(super) fn output(repo: &Repo, args: impl IntoIterator<Item = impl AsRef<OsStr>>, input: Option<String>) -> Result<Vec<u8>> {
     let deadline = repo.deadline.unwrap_or_else(|| Instant::now() + PATIENCE);
     let mut args = args.into_iter();
     let verb = args.next().context("git was given nothing to do")?;
@@ -54,7 +55,7 @@ pub(super) fn output(repo: &Repo, args: impl IntoIterator<Item = impl AsRef<OsSt
         git.arg("-c").arg(setting);
     }
     git.arg(&verb).args(guards(verb.as_ref())).args(args);
-    finish(git, deadline)
+    finish(git, input, deadline)
 }
 
 fn command(repo: &Repo) -> Command {
@@ -92,7 +93,7 @@ fn filter_settings(repo: &Repo, deadline: Instant) -> Result<Vec<OsString>> {
         }
         let mut git = command(repo);
         git.args(["config", "-z", "--name-only", "--includes", "--list", "--file"]).arg(&config);
-        for name in finish(git, deadline)?.split(|byte| *byte == 0) {
+        for name in finish(git, None, deadline)?.split(|byte| *byte == 0) {
             if name.starts_with(b"filter.") || name.starts_with(b"lfs.extension.") {
                 ensure!(!name.contains(&b'='), "{} has a filter with = in its name", config.display());
                 settings.push(OsString::from_vec(name.to_vec()));
@@ -102,10 +103,14 @@ fn filter_settings(repo: &Repo, deadline: Instant) -> Result<Vec<OsString>> {
     Ok(settings)
 }
 
-fn finish(mut git: Command, deadline: Instant) -> Result<Vec<u8>> {
+fn finish(mut git: Command, input: Option<String>, deadline: Instant) -> Result<Vec<u8>> {
     ensure!(Instant::now() < deadline, "git took too long");
-    git.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let child = git.spawn().context("cannot run git")?;
+    git.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
+    git.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = git.spawn().context("cannot run git")?;
+    if let Some((mut stdin, input)) = child.stdin.take().zip(input) {
+        std::thread::spawn(move || stdin.write_all(input.as_bytes()));
+    }
     let (pid, (sender, receiver)) = (Pid::from_child(&child), mpsc::channel());
     std::thread::spawn(move || sender.send(child.wait_with_output()));
     let waited = receiver.recv_timeout(deadline.saturating_duration_since(Instant::now()));

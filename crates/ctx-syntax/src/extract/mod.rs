@@ -1,10 +1,14 @@
 //! Turns what a query captured into an outline, the same way for every language.
 
 mod declarations;
+mod fixtures;
+mod lists;
+mod markup;
 mod occurrences;
 mod presentation;
 mod references;
 mod scopes;
+mod statements;
 mod terms;
 mod tokens;
 
@@ -54,6 +58,8 @@ pub(crate) struct Extractor<'a> {
     bindings: FxHashMap<(NodeId, &'a str), Vec<Binding>>,
     /// The outermost node of each symbol.
     extents: FxHashMap<NodeId, SymbolIndex>,
+    /// What the parameters that name a fixture hold.
+    injected: FxHashMap<NodeId, TermIndex>,
     name_indexes: FxHashMap<&'a str, NameIndex>,
     term_indexes: FxHashMap<Term, TermIndex>,
     /// How many terms are being worked out inside one another.
@@ -74,6 +80,7 @@ impl<'a> Extractor<'a> {
             scopes: FxHashMap::default(),
             bindings: FxHashMap::default(),
             extents: FxHashMap::default(),
+            injected: FxHashMap::default(),
             name_indexes: FxHashMap::default(),
             term_indexes: FxHashMap::default(),
             depth: 0,
@@ -82,7 +89,14 @@ impl<'a> Extractor<'a> {
         let declarations = extractor.capture();
         extractor.find_scopes(&declarations);
         extractor.declare(&declarations);
+        if language == Language::Python {
+            extractor.find_fixtures();
+        }
         extractor.find_references();
+        if language.is_component() {
+            extractor.read_markup();
+        }
+        extractor.outline.references.sort_by_key(|reference| (reference.line, reference.column));
         extractor
     }
 

@@ -62,7 +62,7 @@ impl Extractor<'_> {
         }
     }
 
-    fn is_free_identifier(&self, node: NodeId) -> bool {
+    pub(super) fn is_free_identifier(&self, node: NodeId) -> bool {
         const OTHERWISE: [Mark; 7] =
             [Mark::Claimed, Mark::Ignore, Mark::This, Mark::ThisType, Mark::Super, Mark::Root, Mark::Literal];
         self.is_identifier(node)

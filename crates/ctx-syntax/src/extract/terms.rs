@@ -122,7 +122,10 @@ impl<'a> Extractor<'a> {
             }
             Some(Meaning::Variable { fact, pattern, name }) => {
                 self.mark(node, Mark::Local);
-                let whole = self.held(&fact);
+                let whole = match self.held(&fact) {
+                    UNKNOWN => self.injected.get(&name).copied().unwrap_or(UNKNOWN),
+                    written => written,
+                };
                 self.part_of(whole, pattern, name)?
             }
         })

@@ -57,7 +57,7 @@ fn scripts_only(source: &str) -> Vec<u8> {
 }
 
 /// An attribute such as `generic="T extends List<U>"` may hold a `>`.
-fn tag_length(tag: &str) -> usize {
+pub(crate) fn tag_length(tag: &str) -> usize {
     let mut quote = None;
     for (index, byte) in tag.bytes().enumerate() {
         match (quote, byte) {

@@ -6,6 +6,7 @@ mod build;
 use std::ops::{Index, Range};
 
 use crate::Language;
+pub(crate) use blank::tag_length;
 use build::Builder;
 
 pub(crate) type NodeId = u32;
@@ -35,6 +36,7 @@ pub(crate) struct Tree<'a> {
     pub source: &'a str,
     pub nodes: Vec<Node>,
     pub partial: bool,
+    grammar: Option<tree_sitter::Language>,
     line_starts: Vec<u32>,
 }
 
@@ -42,6 +44,7 @@ impl<'a> Tree<'a> {
     pub fn parse(language: Language, source: &'a str, named_kinds: &[bool]) -> Self {
         let code = blank::parsable(language, source);
         let mut tree = Self::unparsed(source);
+        tree.grammar = Some((language.row().grammar)());
         let builder = Builder::new(language, &code, named_kinds);
         tree.partial = !builder.build(&mut tree.nodes);
         tree
@@ -54,12 +57,32 @@ impl<'a> Tree<'a> {
             source,
             nodes: vec![Node { kind: ERROR_KIND, end: source.len() as u32, after: 1, ..Node::default() }],
             partial: true,
+            grammar: None,
             line_starts: std::iter::once(0).chain(newlines).collect(),
         }
     }
 
     pub fn text(&self, node: NodeId) -> &'a str {
         self.slice(self[node].start..self[node].end)
+    }
+
+    pub fn bytes(&self, node: NodeId) -> Range<usize> {
+        self[node].start as usize..self[node].end as usize
+    }
+
+    /// The grammar's name for the node.
+    pub fn kind(&self, node: NodeId) -> &str {
+        self.grammar.as_ref().and_then(|grammar| grammar.node_kind_for_id(self[node].kind)).unwrap_or_default()
+    }
+
+    /// The first child that fills the field.
+    pub fn field(&self, node: NodeId, name: &str) -> Option<NodeId> {
+        let grammar = self.grammar.as_ref()?;
+        self.children(node).find(|child| grammar.field_name_for_id(self[*child].field) == Some(name))
+    }
+
+    pub fn field_text(&self, node: NodeId, name: &str) -> Option<&'a str> {
+        self.field(node, name).map(|child| self.text(child))
     }
 
     pub fn slice(&self, bytes: Range<u32>) -> &'a str {
@@ -84,6 +107,14 @@ impl<'a> Tree<'a> {
         self.siblings_from(node + 1, node)
     }
 
+    pub fn named_children(&self, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        self.children(node).filter(|child| self[*child].named)
+    }
+
+    pub fn children_of_kind(&self, node: NodeId, kind: &'static str) -> impl Iterator<Item = NodeId> + '_ {
+        self.children(node).filter(move |child| self.kind(*child) == kind)
+    }
+
     /// `first` and the children of `parent` that follow it.
     pub fn siblings_from(&self, first: NodeId, parent: NodeId) -> impl Iterator<Item = NodeId> + '_ {
         let within = move |node: NodeId| (node < self[parent].after).then_some(node);
@@ -92,14 +123,17 @@ impl<'a> Tree<'a> {
 
     /// From the parent up to the root.
     pub fn ancestors(&self, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
-        std::iter::successors(Some(node), |node| (*node != ROOT).then(|| self[*node].parent)).skip(1)
+        self.ancestors_and_self(node).skip(1)
+    }
+
+    pub fn ancestors_and_self(&self, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        std::iter::successors(Some(node), |node| (*node != ROOT).then(|| self[*node].parent))
     }
 
     /// The smallest node that covers a byte.
     pub fn node_at(&self, offset: u32) -> NodeId {
         let last = self.nodes.partition_point(|node| node.start <= offset).saturating_sub(1) as NodeId;
-        std::iter::once(last)
-            .chain(self.ancestors(last))
+        self.ancestors_and_self(last)
             .find(|node| offset < self[*node].end)
             .unwrap_or(ROOT)
     }

@@ -1,6 +1,6 @@
 use anyhow::Result;
 use ctx_code::graph::Graph;
-use ctx_code::graph::impact::{DEFAULT_DEPTH, Options, Subject, impact};
+use ctx_code::graph::impact::{Options, Subject, impact};
 use ctx_core::Workspace;
 
 use crate::out;
@@ -17,9 +17,9 @@ pub struct ImpactArgs {
     /// Start from the uncommitted changes, or from all changes since the branch left REVISION
     #[arg(long, value_name = "REVISION", num_args = 0..=1, default_missing_value = "HEAD", conflicts_with = "subject")]
     diff: Option<String>,
-    /// Follow users of users this many steps
-    #[arg(long, default_value_t = DEFAULT_DEPTH, value_name = "N", value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
-    depth: usize,
+    /// Follow users of users this many steps; without it, 3 steps, and on to every test
+    #[arg(long, value_name = "N", value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
+    depth: Option<usize>,
     /// Leave out edges that are matched by name only
     #[arg(long)]
     no_guesses: bool,

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use ctx_code::graph::Graph;
-use ctx_code::graph::impact::{self, DEFAULT_DEPTH, Options, Subject};
+use ctx_code::graph::impact::{self, Options, Subject};
 use ctx_code::graph::search::{Hit, Query, search};
 use ctx_code::index::CodeIndex;
 use ctx_core::Workspace;
@@ -102,7 +102,8 @@ fn affected(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
         }
         None => Subject::Diff(arguments.text("base").unwrap_or("HEAD")),
     };
-    let options = Options { depth: arguments.count("depth", DEFAULT_DEPTH, 10)?, follow_guesses: true };
+    let depth = arguments.parsed::<usize>("depth")?.map(|depth| depth.clamp(1, 10));
+    let options = Options { depth, follow_guesses: true };
     let limit = arguments.count("limit", 30, 300)?;
     let impact = impact::impact(
         &Graph::new(&CodeIndex::open(&workspace.worktree())?),

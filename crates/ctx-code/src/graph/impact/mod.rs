@@ -1,7 +1,9 @@
 //! What a change reaches: the users of what changed, their users, and so on.
 
 mod changes;
+mod distant;
 mod render;
+mod revision;
 
 use std::collections::BTreeSet;
 
@@ -12,7 +14,7 @@ use serde::Serialize;
 use super::paths::stem_of;
 use super::{EdgeKind, Graph, Selection, SymbolId, SymbolKind, shown};
 use crate::Worktree;
-use crate::index::FileId;
+use crate::index::{FileId, Language};
 
 /// Past this many affected symbols the answer is "nearly everything", and the search stops.
 pub const MAX_AFFECTED: usize = 5000;
@@ -29,7 +31,8 @@ pub enum Subject<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Options {
-    pub depth: usize,
+    /// Without one, symbols are followed for [`DEFAULT_DEPTH`] steps, and tests are sought at any distance.
+    pub depth: Option<usize>,
     pub follow_guesses: bool,
 }
 
@@ -40,8 +43,10 @@ pub struct Impact {
     pub nodes: Vec<Node>,
     /// The files with something affected in them, tests aside.
     pub files: Vec<String>,
-    /// The files with a changed or affected test.
+    /// The files with a changed or affected test, the distant ones last.
     pub tests: Vec<String>,
+    /// Those of `tests` that no node leads to.
+    pub distant_tests: Vec<String>,
     /// The search stopped at [`MAX_AFFECTED`].
     pub truncated: bool,
 }
@@ -117,10 +122,10 @@ fn spread(graph: &Graph, mut items: Vec<Item>, options: Options) -> Impact {
     let mut impact =
         Impact { nodes: items.iter().map(|item| node(graph, item)).collect(), ..Impact::default() };
     let (changed, mut level) = (items.len(), 0..items.len());
-    for depth in 1..=options.depth {
+    for depth in 1..=options.depth.unwrap_or(DEFAULT_DEPTH) {
         let mut steps = Vec::new();
         for cause in level.clone() {
-            if steps.len() > 4 * MAX_AFFECTED {
+            if steps.len() > 4 * MAX_AFFECTED || cause - level.start == MAX_AFFECTED {
                 impact.truncated = true;
                 break;
             }
@@ -165,12 +170,23 @@ fn spread(graph: &Graph, mut items: Vec<Item>, options: Options) -> Impact {
     };
     (impact.files, impact.tests) =
         (paths(|node| node.depth > 0 && !node.test), paths(|node| node.test && !node.removed));
+    if options.depth.is_none() && !impact.truncated {
+        let (files, truncated) = distant::tests(graph, items, options);
+        let paths = files.into_iter().map(|file| shown(graph.path(file)));
+        impact.distant_tests = paths.filter(|path| impact.tests.binary_search(path).is_err()).collect();
+        impact.tests.extend_from_slice(&impact.distant_tests);
+        impact.truncated = truncated;
+    }
     impact
 }
 
 fn dependants(graph: &Graph, item: &Item) -> Vec<Step> {
     let id = match item {
         Item::Symbol(id) => *id,
+        // A component's top level is what its importers show.
+        Item::TopLevel(file) if graph.index.file(*file).language.is_some_and(Language::is_component) => {
+            return importers(graph, *file);
+        }
         Item::TopLevel(_) => return Vec::new(),
         Item::File(file) => return importers(graph, *file),
         Item::Removed(removed) => return removed.users(graph),
@@ -196,16 +212,16 @@ fn dependants(graph: &Graph, item: &Item) -> Vec<Step> {
         relation: EdgeKind::Implements,
         guess: false,
     });
-    uses.chain(overriding).collect()
+    let autousing = graph.files_autousing(id).into_iter().map(|file| Step {
+        item: Item::TopLevel(file),
+        line: 1,
+        relation: EdgeKind::Uses,
+        guess: false,
+    });
+    uses.chain(overriding).chain(autousing).collect()
 }
 
 fn importers(graph: &Graph, file: FileId) -> Vec<Step> {
-    let others = graph
-        .index
-        .files()
-        .iter()
-        .filter(|other| graph.family(other.id) == graph.family(file) && other.language.is_some());
-    let importing = others.filter(|other| graph.imported_files(other.id).contains(&file));
     let step = |importer: FileId| {
         let imports = &graph.outline(importer).imports;
         let import = imports
@@ -215,7 +231,7 @@ fn importers(graph: &Graph, file: FileId) -> Vec<Step> {
         let line = import.map_or(1, |import| import.line);
         Step { item: Item::TopLevel(importer), line, relation: EdgeKind::Imports, guess: false }
     };
-    importing.map(|other| step(other.id)).collect()
+    graph.importers(file).iter().copied().map(step).collect()
 }
 
 impl Item {

@@ -35,10 +35,12 @@ impl Impact {
         if hidden > 0 {
             let _ = writeln!(tree, "… and {hidden} more; raise --limit to see them");
         }
-        if self.nodes.iter().all(|node| node.depth == 0) {
+        if self.nodes.iter().all(|node| node.depth == 0) && self.distant_tests.is_empty() {
             tree += "\nNothing else in the repository is known to use this.\n";
         }
-        for (title, paths) in [("Affects", &self.files), ("Tests in", &self.tests)]
+        let near = &self.tests[..self.tests.len() - self.distant_tests.len()];
+        let lists = [("Affects", &self.files[..]), ("Tests in", near), ("More distant tests in", &self.distant_tests)];
+        for (title, paths) in lists
             .into_iter()
             .filter(|(_, paths)| !paths.is_empty())
         {

@@ -8,13 +8,16 @@ mod script;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use ctx_syntax::{ModuleIndex, Term};
+use ctx_syntax::{Language, ModuleIndex, Term};
+use rustc_hash::FxHashMap;
 
 use super::evaluate::{Space, Value};
 use super::foreign::Foreign;
 use super::paths::{folder_of, join, name_of};
 use super::{Family, Graph, Memo};
 use crate::index::FileId;
+
+type Importers = FxHashMap<FileId, Rc<[FileId]>>;
 
 /// What manifests and folders say about the repository, each part read when it is first needed.
 #[derive(Default)]
@@ -27,6 +30,7 @@ pub(super) struct Layout<'a> {
     /// The name and folder of each Python package that is inside no other.
     python_packages: OnceCell<Vec<(&'a str, &'a str)>>,
     script_packages: OnceCell<Vec<script::Package<'a>>>,
+    importers: Memo<Option<Language>, Rc<Importers>>,
     script_aliases: Memo<FileId, Rc<[script::Alias]>>,
 }
 
@@ -34,8 +38,8 @@ impl<'a> Graph<'a> {
     pub(super) fn source(&self, file: FileId, source: &'a str) -> Value<'a> {
         let module = |file| Value::Module(file, 0);
         let found = match self.family(file) {
-            Family::Python => self.python_source(file, source),
-            Family::Script => self.script_source(file, source).map(module),
+            Family::Python => self.python_source(self.path(file), source),
+            Family::Script => self.script_source(self.path(file), source).map(module),
             Family::Go => self.go_source(source).map(Value::Folder),
             Family::Rust | Family::ByName(_) => {
                 return self.included(file, source).map_or(Value::Unknown, module);
@@ -70,6 +74,20 @@ impl<'a> Graph<'a> {
             files.dedup();
             files
         })
+    }
+
+    /// The files that have this one among their [imported files](Self::imported_files), in order.
+    pub(super) fn importers(&self, file: FileId) -> Rc<[FileId]> {
+        let family = self.index.file(file).language.map(Language::family);
+        let all = self.layout.importers.get(family, || {
+            let mut all: FxHashMap<_, Vec<_>> = FxHashMap::default();
+            let files = self.index.files().iter();
+            for other in files.filter(|other| family.is_some() && other.language.map(Language::family) == family) {
+                self.imported_files(other.id).into_iter().for_each(|file| all.entry(file).or_default().push(other.id));
+            }
+            Rc::new(all.into_iter().map(|(file, importers)| (file, importers.into())).collect())
+        });
+        all.get(&file).cloned().unwrap_or_default()
     }
 
     /// `#include "a/b.h"` or `require "a/b"`: beside the file, or else the nearest whose path ends that way.

@@ -1,20 +1,19 @@
 use crate::graph::Graph;
 use crate::graph::evaluate::Value;
 use crate::graph::paths::{folder_of, folders_above, join, name_of};
-use crate::index::FileId;
 
 impl<'a> Graph<'a> {
-    pub(super) fn python_source(&self, file: FileId, source: &str) -> Option<Value<'a>> {
+    pub(in crate::graph) fn python_source(&self, path: &str, source: &str) -> Option<Value<'a>> {
         let dotted = source.trim_start_matches('.');
         let relative = dotted.replace('.', "/");
         if dotted.len() < source.len() {
-            let folder = folders_above(self.path(file)).nth(source.len() - dotted.len() - 1)?;
+            let folder = folders_above(path).nth(source.len() - dotted.len() - 1)?;
             return self.python_module(folder, &relative);
         }
         // `sys.path` is not known. Its likely members are the folders above the file that are no packages, and the
         // folders that hold a package of that name.
         let top = dotted.split('.').next()?;
-        let above = folders_above(self.path(file)).filter(|folder| !self.is_python_package(folder));
+        let above = folders_above(path).filter(|folder| !self.is_python_package(folder));
         let holders = self
             .python_packages()
             .iter()
@@ -43,7 +42,7 @@ impl<'a> Graph<'a> {
         })
     }
 
-    fn is_python_package(&self, folder: &str) -> bool {
+    pub(in crate::graph) fn is_python_package(&self, folder: &str) -> bool {
         !folder.is_empty() && self.index.find(&join(folder, "__init__.py")).is_some()
     }
 

@@ -27,8 +27,7 @@ pub(super) struct Alias {
 }
 
 impl<'a> Graph<'a> {
-    pub(super) fn script_source(&self, file: FileId, source: &str) -> Option<FileId> {
-        let path = self.path(file);
+    pub(in crate::graph) fn script_source(&self, path: &str, source: &str) -> Option<FileId> {
         if source.starts_with('.') {
             return self.script_file(&join(folder_of(path), source));
         }

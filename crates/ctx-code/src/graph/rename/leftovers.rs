@@ -17,11 +17,8 @@ use super::judge::Verdict;
 use crate::Worktree;
 use crate::graph::Graph;
 use crate::graph::paths::name_of;
-use crate::index::{Purpose, Skip};
+use crate::index::{FOREIGN, Purpose, Skip};
 
-/// Other programs' state, installed packages, notes, and other worktrees.
-const NOT_CODE: &[&str] =
-    &[".git", ".hg", ".svn", ".jj", ".ctx", ".beads", ".venv", ".worktrees", "node_modules", "__pycache__"];
 /// As git does, a file is taken for binary if so many of its first bytes have a zero.
 const SNIFFED_BYTES: u64 = 8000;
 /// A linked folder with more files than this is doubtful unread.
@@ -124,7 +121,7 @@ fn walk(root: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 fn is_own(path: &str) -> bool {
-    !path.split('/').any(|name| NOT_CODE.contains(&name) || name.starts_with(UNDO))
+    !path.split('/').any(|name| FOREIGN.contains(&name) || name.starts_with(UNDO))
 }
 
 fn may_hold(outside: &Path, name: &str) -> bool {

@@ -20,6 +20,7 @@ use serde::Serialize;
 use super::paths::join;
 use super::{Graph, Selection, SymbolId, shown};
 use crate::Worktree;
+use crate::index::source::is_notebook;
 pub use apply::recover;
 use edit::FileEdit;
 use judge::{Judge, Verdict};
@@ -92,7 +93,8 @@ pub fn plan(graph: &Graph, worktree: &Worktree, request: &Request) -> Result<Ren
         }
         let Some(bytes) = files::read(&files::inside(&worktree.root, path)?)? else { continue };
         let source = files::decode(&bytes);
-        let analysed = graph.index.find(path).and_then(|file| Some((file, graph.index.file(file).language?)));
+        let indexed = graph.index.find(path).filter(|_| !is_notebook(path));
+        let analysed = indexed.and_then(|file| Some((file, graph.index.file(file).language?)));
         let occurrences = match analysed {
             Some((file, language)) => {
                 ensure!(
