@@ -8,7 +8,7 @@ use crate::sandbox::{Sandbox, run};
 
 const TOKEN: &str = concat!("ghp_", "x9Qz4LmN8vB2kR7tW1yH5cJ3fD6gS0aPeUiO");
 
-fn project(files: &[(&str, &str)]) -> Sandbox {
+pub fn project(files: &[(&str, &str)]) -> Sandbox {
     let sandbox = Sandbox::new();
     for (path, text) in files {
         sandbox.write(path, text);

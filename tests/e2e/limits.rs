@@ -225,6 +225,7 @@ fn plan_mode_is_read_only_until_it_ends() {
     for args in [&create[..], &["work", "add", "Ship it"], &["pack", "x", "--save-template=a"]] {
         refused(&agent.shell, args, "plan mode is read-only");
     }
+    refused(&agent.shell, &["move", "total", "new.py", "--apply"], "plan mode is read-only");
     agent.shell.ctx(&["plan", "precedent", "release"]);
     assert!(!sandbox.cwd.join(".ctx").exists());
     agent.row(json!({"type": "attachment", "attachment": {"type": "plan_mode_exit"}}));

@@ -99,10 +99,10 @@ fn id_in(text: &str) -> &str {
 }
 
 #[test]
-fn ten_tools_cost_under_1500_tokens() {
+fn the_tools_cost_under_1500_tokens() {
     let tools = Client::start(&Sandbox::new()).request("tools/list", json!({}))["result"]["tools"].take();
     let names: Vec<_> = tools.as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap()).collect();
-    assert_eq!(names.join(" "), "search show resume record topics work precedent pack symbols impact");
+    assert_eq!(names.join(" "), "search show resume record topics work precedent pack symbols impact move");
     let tokens = tiktoken_rs::cl100k_base().unwrap().count_ordinary(&tools.to_string());
     eprintln!("{tokens} tokens");
     assert!(tokens < 1500, "{tokens} tokens");

@@ -37,6 +37,7 @@ CALLS: list[tuple[str, Json, str]] = [
     ("pack", {"task": "open_session", "budget": 500}, '<file path="session.py"'),
     ("symbols", {"query": "open_session"}, "session.py:1 open_session"),
     ("impact", {"target": "open_session"}, "log_in"),
+    ("move", {"symbol": "open_session", "file": "auth.py"}, "+from auth import open_session"),
 ]
 
 

@@ -1,4 +1,4 @@
-//! A worktree's code index and graph: symbols, impact and rename. It knows nothing of notes or conversations.
+//! A worktree's code index and graph: symbols, impact, rename and move. It knows nothing of notes or conversations.
 
 mod denied;
 pub mod graph;

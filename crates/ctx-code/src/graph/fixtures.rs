@@ -18,7 +18,8 @@ impl<'a> Graph<'a> {
         let in_class = classes.flat_map(|class| self.lineage(class)).find_map(|class| {
             self.fixtures_named(class.file, name).filter(is_other).find(|id| self.owner(*id) == Some(class))
         });
-        let conftests = folders_above(self.path(asker.file)).filter_map(|up| self.index.find(&join(up, CONFTEST)));
+        let conftests =
+            folders_above(self.path(asker.file)).filter_map(|up| self.index.find(&join(up, CONFTEST)));
         let in_module = |file: FileId| {
             let own = self.fixtures_named(file, name).filter(|id| self.symbol(*id).owner.is_none()).last();
             let imported = || match self.exported(file, 0, name, Space::Value)? {
@@ -30,8 +31,10 @@ impl<'a> Graph<'a> {
         match in_class.or_else(|| std::iter::once(asker.file).chain(conftests).find_map(in_module)) {
             Some(id) => Value::Symbol(id),
             None => {
-                let plugins = self.definers(name, asker.file).into_iter().filter(|file| self.may_be_plugin(*file));
-                let found = Vec::from_iter(plugins.flat_map(|file| self.fixtures_named(file, name)).filter(is_other));
+                let plugins =
+                    self.definers(name, asker.file).into_iter().filter(|file| self.may_be_plugin(*file));
+                let found =
+                    Vec::from_iter(plugins.flat_map(|file| self.fixtures_named(file, name)).filter(is_other));
                 if found.is_empty() { Value::Opaque } else { Value::Among(found.into()) }
             }
         }

@@ -3,6 +3,7 @@
 //! The index holds one outline a file and no edges. A [`Graph`] works out the few that a question needs by following
 //! the outlines' terms across files, so an edit never makes another file's entry stale.
 
+pub mod change;
 mod edges;
 mod evaluate;
 mod fixtures;
@@ -15,6 +16,7 @@ mod modules;
 mod names;
 mod paths;
 mod relatives;
+pub mod relocate;
 pub mod rename;
 pub mod search;
 mod select;
@@ -160,6 +162,13 @@ impl<'a> Graph<'a> {
         let mut files = self.index.files_defining(name);
         files.retain(|file| self.family(*file) == self.family(from));
         files
+    }
+
+    /// The same name, borrowed from the index, if the file mentions it.
+    fn spelling(&self, file: FileId, name: &str) -> Option<&'a str> {
+        let outline = self.outline(file);
+        let names = outline.names.iter().chain(outline.symbols.iter().map(|symbol| &symbol.name));
+        names.map(String::as_str).find(|known| *known == name)
     }
 
     fn outline(&self, file: FileId) -> &'a Outline {

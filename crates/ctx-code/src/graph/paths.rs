@@ -30,6 +30,13 @@ pub(super) fn join(folder: &str, relative: &str) -> String {
     parts.join("/")
 }
 
+/// The way from a folder to a path: how many folders up, and the rest.
+pub(super) fn way<'a>(folder: &str, path: &'a str) -> (usize, &'a str) {
+    let from = Vec::from_iter(folder.split('/').filter(|part| !part.is_empty()));
+    let shared = from.iter().zip(folder_of(path).split('/')).take_while(|(one, other)| *one == other).count();
+    (from.len() - shared, path.splitn(shared + 1, '/').last().unwrap_or_default())
+}
+
 /// How many leading folders two files share.
 pub(super) fn shared_folders(one: &str, other: &str) -> usize {
     folder_of(one).split('/').zip(folder_of(other).split('/')).take_while(|(one, other)| one == other).count()

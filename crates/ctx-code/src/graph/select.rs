@@ -65,6 +65,15 @@ impl Graph<'_> {
         defined.map(|(id, _)| id).or_else(|| self.symbol_at(file, line))
     }
 
+    pub(super) fn explain_ambiguity(&self, text: &str, named: &[SymbolId]) -> String {
+        let line = |id: &SymbolId| {
+            let definition = self.describe(*id);
+            format!("\n  {}:{}  {}", definition.file_path, definition.line, definition.signature)
+        };
+        let list: String = named.iter().take(20).map(line).collect();
+        format!("`{}` has {} definitions; name one as PATH:LINE or TYPE.NAME{list}", shown(text), named.len())
+    }
+
     fn explain_absence(&self, worktree: &Worktree, text: &str) -> String {
         if !text.is_empty() && worktree.cwd.join(text).exists() {
             return format!(

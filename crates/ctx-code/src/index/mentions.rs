@@ -26,7 +26,8 @@ impl Mentions {
             return files.filter(|(_, names)| names.binary_search(&name).is_ok()).map(|(id, _)| id).collect();
         }
         let by_name = self.by_name.get_or_init(|| {
-            let mut all = Vec::from_iter(files.flat_map(|(id, names)| names.iter().map(move |name| (*name, id))));
+            let mut all =
+                Vec::from_iter(files.flat_map(|(id, names)| names.iter().map(move |name| (*name, id))));
             all.sort_unstable();
             all
         });

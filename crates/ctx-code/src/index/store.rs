@@ -83,8 +83,8 @@ impl Store {
 
     pub fn rows(&self) -> Result<Vec<Row>> {
         let connection = self.connection();
-        let mut select =
-            connection.prepare("SELECT id, path, stamp, content, skipped, lines, length, interpreter FROM files")?;
+        let mut select = connection
+            .prepare("SELECT id, path, stamp, content, skipped, lines, length, interpreter FROM files")?;
         let rows = select.query_and_then([], |row| {
             Ok(Row {
                 id: row.get(0)?,
@@ -124,7 +124,15 @@ impl Store {
             let skipped = row.skipped.map(Skip::as_str);
             run(
                 "INSERT INTO files (path, stamp, content, skipped, lines, length, interpreter) VALUES (?, ?, ?, ?, ?, ?, ?)",
-                params![row.path, row.stamp as i64, row.content as i64, skipped, row.lines, row.length, row.interpreter],
+                params![
+                    row.path,
+                    row.stamp as i64,
+                    row.content as i64,
+                    skipped,
+                    row.lines,
+                    row.length,
+                    row.interpreter
+                ],
             )?;
             let id = transaction.last_insert_rowid();
             ids.push(id);

@@ -22,9 +22,13 @@ pub fn unwalked<'a>(root: &Path, listing: &'a str, walked: &[Entry]) -> Vec<&'a 
     let mut is_hidden = |path: &'a str| {
         Path::new(path).ancestors().skip(1).any(|folder| {
             let (base, file) = (root.join(folder), root.join(folder).join(".ignore"));
-            let read = || files::read_within(&file, super::walk::IGNORE_LIMIT).ok()?.map(|_| Gitignore::new(&file).0);
+            let read = || {
+                files::read_within(&file, super::walk::IGNORE_LIMIT).ok()?.map(|_| Gitignore::new(&file).0)
+            };
             let matcher = matchers.entry(base).or_insert_with(read).as_ref();
-            matcher.is_some_and(|matcher| matcher.matched_path_or_any_parents(root.join(path), false).is_ignore())
+            matcher.is_some_and(|matcher| {
+                matcher.matched_path_or_any_parents(root.join(path), false).is_ignore()
+            })
         })
     };
     let missing = listing.split_terminator('\0').filter(|path| known.insert(path));

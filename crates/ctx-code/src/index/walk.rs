@@ -77,19 +77,19 @@ pub fn entries(worktree: &Worktree) -> Result<Vec<Entry>> {
         move |folder: &Path| unreadable_ignore_file(folder).map(|path| refused.set(path)).is_none()
     };
     let listing = std::thread::scope(|scope| {
-    let listing = scope.spawn(|| tracked::listing(worktree));
-    if may_enter(root) {
-        WalkBuilder::new(root)
-            .hidden(false)
-            .parents(false)
-            .require_git(in_repo)
-            .filter_entry(move |entry| {
-                !entry.file_type().is_some_and(|kind| kind.is_dir()) || may_enter(entry.path())
-            })
-            .build_parallel()
-            .run(|| Box::new(|entry| entry.map_or(WalkState::Continue, visit)));
-    }
-    listing.join().unwrap_or_default()
+        let listing = scope.spawn(|| tracked::listing(worktree));
+        if may_enter(root) {
+            WalkBuilder::new(root)
+                .hidden(false)
+                .parents(false)
+                .require_git(in_repo)
+                .filter_entry(move |entry| {
+                    !entry.file_type().is_some_and(|kind| kind.is_dir()) || may_enter(entry.path())
+                })
+                .build_parallel()
+                .run(|| Box::new(|entry| entry.map_or(WalkState::Continue, visit)));
+        }
+        listing.join().unwrap_or_default()
     });
     if let Some(path) = refused.get() {
         bail!("{} is not a plain file of at most 2 MB, so ctx cannot tell what to ignore", path.display());
@@ -99,7 +99,9 @@ pub fn entries(worktree: &Worktree) -> Result<Vec<Entry>> {
         let whole = root.join(path);
         let is_left_out = path.split('/').any(|name| FOREIGN.contains(&name)) || excluded.is_match(path);
         if !is_left_out && !store.as_ref().is_some_and(|store| whole.starts_with(store)) {
-            found.extend(whole.symlink_metadata().ok().and_then(|about| Entry::new(path.to_owned(), &about, now)));
+            found.extend(
+                whole.symlink_metadata().ok().and_then(|about| Entry::new(path.to_owned(), &about, now)),
+            );
         }
     }
     ensure!(

@@ -12,11 +12,12 @@ use crate::store::journal;
 use crate::store::thread::Conversation;
 use crate::{Env, Workspace};
 
-/// The commands that run unasked and write. A flag among the words may stand anywhere.
+/// The commands that write, and run unasked or by a rule of the user's own. A flag among the words may stand anywhere.
 #[rustfmt::skip]
 const WRITING: &[&str] = &[
     "ledger update", "ledger new", "ledger done", "handoff create", "handoff mark", "resolve", "topic add",
     "topic switch", "work add", "work update", "work done", "rules mark", "pack --save-template",
+    "rename --apply", "move --apply",
 ];
 /// The commands that run unasked and show nothing of a project's notes.
 const WITHOUT_NOTES: &[&str] = &["symbols", "impact", "edges", "doctor", "config"];
@@ -30,9 +31,7 @@ const TRANSCRIPT_LAG: Duration = Duration::from_millis(200);
 pub fn check(env: &Env, args: &[String]) -> Result<()> {
     let args: Vec<_> = args.iter().map(String::as_str).take_while(|arg| *arg != "--").collect();
     let is = |command: &&str| permissions::is_command(&args, command);
-    let is_unasked =
-        (args.is_empty() || permissions::HARMLESS.iter().any(is)) && !permissions::ASKED_FLAGS.iter().any(is);
-    if !scope::is_agent(env) || !is_unasked {
+    if !scope::is_agent(env) || permissions::ASKED_FLAGS.iter().any(is) {
         return Ok(());
     }
     if WRITING.iter().any(is) && is_planning(env) {
@@ -40,7 +39,8 @@ pub fn check(env: &Env, args: &[String]) -> Result<()> {
         std::thread::sleep(TRANSCRIPT_LAG);
         ensure!(!is_planning(env), "this command writes, and plan mode is read-only; run it after the plan");
     }
-    if WITHOUT_NOTES.iter().any(is) { Ok(()) } else { ensure_own_project(env) }
+    let is_unasked = args.is_empty() || permissions::HARMLESS.iter().any(is);
+    if is_unasked && !WITHOUT_NOTES.iter().any(is) { ensure_own_project(env) } else { Ok(()) }
 }
 
 /// Claude Code applies its `allow` rules in plan mode too, and tells its mode only in the transcript.

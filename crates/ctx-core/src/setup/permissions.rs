@@ -1,6 +1,6 @@
 //! Which `ctx` commands an agent may run unasked, in each agent's own rule language.
 //!
-//! A command in neither list gets the agent's default treatment.
+//! A command in neither list gets the agent's default treatment. So do `rename` and `move`, which can edit the code.
 
 use anyhow::{Result, bail};
 use serde_json::json;
@@ -29,8 +29,19 @@ pub const ASKED: &[&str] = &[
 pub const ASKED_FLAGS: &[&str] = &["--all-projects", "--ambient", "--project", "--route", "--scope"];
 
 /// Named one by one, so that a server that later takes the name `ctx` does not get all of its tools approved.
-pub const MCP_TOOLS: &[&str] =
-    &["search", "show", "resume", "record", "topics", "work", "precedent", "pack", "symbols", "impact"];
+pub const MCP_TOOLS: &[&str] = &[
+    "search",
+    "show",
+    "resume",
+    "record",
+    "topics",
+    "work",
+    "precedent",
+    "pack",
+    "symbols",
+    "impact",
+    "move",
+];
 
 /// A rule of Gemini CLI's that names no modes would also lift plan mode's ban on the shell.
 const GEMINI_MODES: &str = r#"modes = ["default", "autoEdit", "yolo"]"#;

@@ -45,7 +45,11 @@ const INHERITED: &[&str] =
     &["GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_CONFIG"];
 
 /// What git prints for arguments that start with its verb, given `input` to read.
-pub(super) fn output(repo: &Repo, args: impl IntoIterator<Item = impl AsRef<OsStr>>, input: Option<String>) -> Result<Vec<u8>> {
+pub(super) fn output(
+    repo: &Repo,
+    args: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    input: Option<String>,
+) -> Result<Vec<u8>> {
     let deadline = repo.deadline.unwrap_or_else(|| Instant::now() + PATIENCE);
     let mut args = args.into_iter();
     let verb = args.next().context("git was given nothing to do")?;

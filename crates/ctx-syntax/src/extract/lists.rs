@@ -14,7 +14,8 @@ impl Extractor<'_> {
                 (Form::Import, None, self.parts(node).map(|module| self.python_module(module)).collect())
             }
             "import_from_statement" | "future_import_statement" => {
-                let source = tree.field(node, "module_name").or(tree.children_of_kind(node, "__future__").next());
+                let source =
+                    tree.field(node, "module_name").or(tree.children_of_kind(node, "__future__").next());
                 let names = self.parts(node).filter(|part| Some(*part) != source);
                 (Form::Import, source, names.map(|name| self.named_item(name)).collect())
             }
@@ -43,7 +44,8 @@ impl Extractor<'_> {
     }
 
     fn parts(&self, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
-        let is_filler = |part: NodeId| self.has(part, Mark::Comment) || self.tree.kind(part) == "line_continuation";
+        let is_filler =
+            |part: NodeId| self.has(part, Mark::Comment) || self.tree.kind(part) == "line_continuation";
         self.tree.named_children(node).filter(move |part| !is_filler(*part))
     }
 
@@ -61,7 +63,9 @@ impl Extractor<'_> {
         match test {
             _ if block == ROOT => Condition::Always,
             _ if !self.is_eager(statement) => Condition::Called,
-            Some(test) if tree.field(outer, "consequence") == Some(block) => Condition::Checking(tree.bytes(test)),
+            Some(test) if tree.field(outer, "consequence") == Some(block) => {
+                Condition::Checking(tree.bytes(test))
+            }
             _ => Condition::Sometimes,
         }
     }
@@ -74,7 +78,8 @@ impl Extractor<'_> {
     /// `a`, `a as b`, `a: b` or `*`.
     fn named_item(&self, node: NodeId) -> Item {
         let field = |names: [&str; 2]| names.iter().find_map(|name| self.tree.field_text(node, name));
-        let (name, alias) = (field(["name", "key"]).unwrap_or(self.unquoted(node)), field(["alias", "value"]));
+        let (name, alias) =
+            (field(["name", "key"]).unwrap_or(self.unquoted(node)), field(["alias", "value"]));
         let taken = if name == "*" { Taken::All } else { Taken::Name(name.to_owned()) };
         self.item(node, taken, alias.unwrap_or(name), alias.is_some())
     }
@@ -89,7 +94,9 @@ impl Extractor<'_> {
     fn clause_items(&self, statement: NodeId) -> Vec<Item> {
         let tree = &self.tree;
         let item = |node: NodeId| match (tree.kind(tree[node].parent), tree.kind(node)) {
-            (_, "import_specifier" | "export_specifier") | ("export_statement", "*") => Some(self.named_item(node)),
+            (_, "import_specifier" | "export_specifier") | ("export_statement", "*") => {
+                Some(self.named_item(node))
+            }
             ("import_clause", "identifier") => Some(self.item(node, Taken::Default, tree.text(node), false)),
             (_, "namespace_import" | "namespace_export") => {
                 Some(self.item(node, Taken::Module, tree.text(self.parts(node).next()?), true))

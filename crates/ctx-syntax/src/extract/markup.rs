@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use super::Extractor;
 use crate::tree::tag_length;
-use crate::{Language, Reference, ReferenceKind, SymbolIndex, Term, TermIndex, is_identifier, is_word_character};
+use crate::{
+    Language, Reference, ReferenceKind, SymbolIndex, Term, TermIndex, is_identifier, is_word_character,
+};
 
 /// In Svelte, the name after these is a function or variable.
 const DIRECTIVES: [&str; 7] = ["use:", "transition:", "in:", "out:", "animate:", "bind:", "class:"];
@@ -125,7 +127,8 @@ impl<'a> Extractor<'a> {
         is_called: bool,
     ) -> Option<TermIndex> {
         // Svelte reads a store as `$store`.
-        let bare = word.strip_prefix('$').filter(|bare| self.language == Language::Svelte && !bare.is_empty());
+        let bare =
+            word.strip_prefix('$').filter(|bare| self.language == Language::Svelte && !bare.is_empty());
         let (text, outline) = (bare.unwrap_or(word), &self.outline);
         // With Vue's options, a template sees the methods of the exported object.
         let own = outline.symbols.iter().position(|symbol| symbol.name == text && !symbol.local);

@@ -29,10 +29,13 @@ impl Extractor<'_> {
             partial: self.outline.partial,
             ..Anatomy::default()
         };
-        let imports = anatomy.lists.iter().filter(|list| !matches!(list.form, Form::Exports | Form::Collection));
+        let imports =
+            anatomy.lists.iter().filter(|list| !matches!(list.form, Form::Exports | Form::Collection));
         let imports = Vec::from_iter(imports.map(|list| list.bytes.clone()));
-        let is_import = |node: NodeId| imports.iter().any(|bytes| bytes.contains(&self.tree.bytes(node).start));
-        let decorates = self.language != Language::Python && nodes().any(|node| self.has(node, Mark::Attribute));
+        let is_import =
+            |node: NodeId| imports.iter().any(|bytes| bytes.contains(&self.tree.bytes(node).start));
+        let decorates =
+            self.language != Language::Python && nodes().any(|node| self.has(node, Mark::Attribute));
         for node in nodes().filter(|node| self.notes[*node as usize].marks != 0 && !is_import(*node)) {
             if self.is_module_name(node) {
                 anatomy.uses.push(self.use_at(node, decorates));
@@ -47,7 +50,7 @@ impl Extractor<'_> {
         for node in self.tree.named_children(ROOT).filter(|node| !self.is_remark(*node)) {
             let mut statement = self.statement(node, &names);
             if is_import(node) {
-                statement.role = Role::Import;
+                (statement.role, statement.binds) = (Role::Import, Vec::new());
             }
             match anatomy.statements.last_mut() {
                 // In Python, a string under a definition describes it.
@@ -82,7 +85,9 @@ impl Extractor<'_> {
         let within = within.iter().take_while(|(offset, _)| *offset < code.end).map(|(_, name)| *name);
         let mut binds: Vec<String> = match tree.kind(inner) {
             // The outline has a namespace's members as the module's own.
-            "internal_module" | "module" => tree.field_text(inner, "name").into_iter().map(Into::into).collect(),
+            "internal_module" | "module" => {
+                tree.field_text(inner, "name").into_iter().map(Into::into).collect()
+            }
             _ if role == Role::Other && self.language != Language::Python => Vec::new(),
             _ => within.map(Into::into).collect(),
         };
@@ -108,7 +113,8 @@ impl Extractor<'_> {
             top = above.filter(|above| tree.text(*above).starts_with("/**")).unwrap_or(node);
         }
         let next = tree.siblings_from(tree[node].after, ROOT).next();
-        let remark = next.filter(|next| self.is_remark(*next) && tree.first_line(*next) == tree.last_line(node));
+        let remark =
+            next.filter(|next| self.is_remark(*next) && tree.first_line(*next) == tree.last_line(node));
         let (start, end) = (tree.bytes(top).start, tree.bytes(remark.unwrap_or(node)).end);
         start..start + tree.source[start..end].trim_end().len()
     }
@@ -119,7 +125,9 @@ impl Extractor<'_> {
             let definition = self.tree[*node].parent;
             let scope = self.scope_of(if self.has(definition, Mark::Scope) { definition } else { *node });
             let is_variable = self.has(*node, Mark::Local) && self.has(*node, Mark::Claimed);
-            (self.has(*node, Mark::Defined) && scope == ROOT && self.tree.kind(*node) != "property_identifier")
+            (self.has(*node, Mark::Defined)
+                && scope == ROOT
+                && self.tree.kind(*node) != "property_identifier")
                 || (is_variable && self.scope_of(*node) == ROOT && !self.has(*node, Mark::Imports))
         };
         let nodes = (0..self.tree.nodes.len() as NodeId).filter(is_bound);
@@ -133,7 +141,8 @@ impl Extractor<'_> {
                 // A Python function's annotations and defaults do not see its variables.
                 Some(Meaning::Variable { name, .. }) => {
                     let scope = self.scope_of(name);
-                    scope == ROOT || (self.tree.kind(scope) == "function_definition" && !self.is_in_body(node, scope))
+                    scope == ROOT
+                        || (self.tree.kind(scope) == "function_definition" && !self.is_in_body(node, scope))
                 }
                 Some(_) => false,
             }
@@ -153,7 +162,10 @@ impl Extractor<'_> {
         let tree = &self.tree;
         let parent = tree[node].parent;
         let is_type = self.has(node, Mark::TypeName)
-            || tree.ancestors(node).take(4).any(|up| matches!(tree.kind(up), "type_query" | "nested_type_identifier"));
+            || tree
+                .ancestors(node)
+                .take(4)
+                .any(|up| matches!(tree.kind(up), "type_query" | "nested_type_identifier"));
         let is_assigned = match tree.kind(parent) {
             "global_statement" | "delete_statement" | "update_expression" => true,
             kind => kind.contains("assignment") && tree.field(parent, "left") == Some(node),

@@ -72,7 +72,10 @@ impl<'a> Tree<'a> {
 
     /// The grammar's name for the node.
     pub fn kind(&self, node: NodeId) -> &str {
-        self.grammar.as_ref().and_then(|grammar| grammar.node_kind_for_id(self[node].kind)).unwrap_or_default()
+        self.grammar
+            .as_ref()
+            .and_then(|grammar| grammar.node_kind_for_id(self[node].kind))
+            .unwrap_or_default()
     }
 
     /// The first child that fills the field.
@@ -133,9 +136,7 @@ impl<'a> Tree<'a> {
     /// The smallest node that covers a byte.
     pub fn node_at(&self, offset: u32) -> NodeId {
         let last = self.nodes.partition_point(|node| node.start <= offset).saturating_sub(1) as NodeId;
-        self.ancestors_and_self(last)
-            .find(|node| offset < self[*node].end)
-            .unwrap_or(ROOT)
+        self.ancestors_and_self(last).find(|node| offset < self[*node].end).unwrap_or(ROOT)
     }
 }
 

@@ -1,7 +1,9 @@
 //! Questions about the code graph.
 
+mod change;
 mod edges;
 mod impact;
+mod relocate;
 mod rename;
 mod symbols;
 
@@ -16,12 +18,15 @@ pub enum Command {
     Edges(edges::EdgesArgs),
     Impact(impact::ImpactArgs),
     Rename(rename::RenameArgs),
+    Move(relocate::MoveArgs),
 }
 
 pub fn run(command: Command, env: &Env) -> Result<()> {
     let workspace = Workspace::open(env)?;
-    if let Command::Rename(args) = &command {
-        rename::prepare(args, &workspace)?;
+    match &command {
+        Command::Rename(args) => args.change.prepare(&workspace)?,
+        Command::Move(args) => args.change.prepare(&workspace)?,
+        _ => {}
     }
     let index = CodeIndex::open(&workspace.worktree())?;
     let graph = Graph::new(&index);
@@ -30,5 +35,6 @@ pub fn run(command: Command, env: &Env) -> Result<()> {
         Command::Edges(args) => edges::run(args, &graph, &workspace),
         Command::Impact(args) => impact::run(args, &graph, &workspace),
         Command::Rename(args) => rename::run(args, &graph, &workspace),
+        Command::Move(args) => relocate::run(args, &graph, &workspace),
     }
 }

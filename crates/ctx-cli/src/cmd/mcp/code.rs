@@ -1,9 +1,10 @@
 //! The tools that read the worktree's code.
 
 use anyhow::{Result, ensure};
-use ctx_code::graph::Graph;
+use ctx_code::graph::change::{self, Site};
 use ctx_code::graph::impact::{self, Options, Subject};
 use ctx_code::graph::search::{Hit, Query, search};
+use ctx_code::graph::{Graph, relocate};
 use ctx_code::index::CodeIndex;
 use ctx_core::Workspace;
 use ctx_core::base::files;
@@ -17,6 +18,7 @@ use super::tool::{Arguments, Parameter, Tool};
 
 /// Clients refuse or cut an answer of about 25,000 of their own tokens.
 const LARGEST_PACK: Size = Size(20_000);
+const LARGEST_PATCH: usize = 40_000;
 const USUAL_PACK: Size = Size(4_000);
 
 pub const PACK: Tool = Tool {
@@ -115,6 +117,41 @@ fn affected(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
         true => "No code has changed. Give a `target`, or a branch as `base`.".to_owned(),
         false => text::framed("code", &impact.tree(limit)),
     })
+}
+
+/// It changes no file: the tools run unasked, and an edit is for the agent's own permissions to allow.
+pub const MOVE: Tool = Tool {
+    name: "move",
+    description: "Get a patch that moves a Python or JS/TS definition and fixes imports.",
+    parameters: &[Parameter("symbol", RequiredText, ""), Parameter("file", RequiredText, "")],
+    writes: false,
+    run: moved,
+};
+
+fn moved(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
+    ensure_holds_no_project(workspace)?;
+    let (symbol, file) = (arguments.required("symbol"), arguments.required("file"));
+    files::inside(&workspace.root, symbol)?;
+    let worktree = workspace.worktree();
+    change::recover(&worktree, false)?;
+    let request = relocate::Request { symbol, file, include: &[], skip: &[] };
+    let change = relocate::plan(&Graph::new(&CodeIndex::open(&worktree)?), &worktree, &request)?.change;
+    let doubt = |site: &Site| {
+        format!(
+            "Doubtful: {}:{} {} ({})\n",
+            site.file_path,
+            site.line,
+            site.text,
+            site.reason.unwrap_or_default()
+        )
+    };
+    let doubts: String = change.doubtful.iter().map(doubt).collect();
+    let patch = match change.patch_is_redacted || change.patch.len() > LARGEST_PATCH {
+        true => "The patch is too large to show, or has a secret in it.",
+        false => &change.patch,
+    };
+    let answer = text::framed("code", &format!("{doubts}{patch}"));
+    Ok(format!("{answer}\nNothing was changed. `ctx move SYMBOL FILE --apply` makes the change."))
 }
 
 /// Some clients start a server in the home folder or in `/`, where "the code here" would be every project's.

@@ -31,6 +31,7 @@ const TOOLS: &[Tool] = &[
     code::PACK,
     code::SYMBOLS,
     code::IMPACT,
+    code::MOVE,
 ];
 
 #[derive(clap::Subcommand)]

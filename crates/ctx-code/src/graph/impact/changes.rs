@@ -50,7 +50,8 @@ pub(super) fn since(graph: &Graph, worktree: &Worktree, revision: &str) -> Resul
             && !worktree.withholds(path)
     };
     let changed = changed_files(worktree, revision, &|path| index.find(path).is_some() || is_deleted(path))?;
-    let differences: Vec<_> = changed.into_par_iter().map(|file| compare(index, file)).collect::<Result<_>>()?;
+    let differences: Vec<_> =
+        changed.into_par_iter().map(|file| compare(index, file)).collect::<Result<_>>()?;
     let mut items = Vec::new();
     for difference in differences.into_iter().flatten() {
         match difference {
@@ -91,7 +92,8 @@ fn compare(index: &CodeIndex, ChangedFile { path, old }: ChangedFile) -> Result<
     let mut edited = Vec::new();
     for change in changes() {
         edited.extend(filled(&new_lines, change.new_range()).map(|line| now.symbol_at(line)));
-        let mut losers = Vec::from_iter(filled(&old_lines, change.old_range()).map(|line| was.symbol_at(line)));
+        let mut losers =
+            Vec::from_iter(filled(&old_lines, change.old_range()).map(|line| was.symbol_at(line)));
         losers.dedup();
         for loser in losers {
             let Some(name) = loser.map(|symbol| was.symbols[symbol as usize].qualified_name()) else {
@@ -99,16 +101,21 @@ fn compare(index: &CodeIndex, ChangedFile { path, old }: ChangedFile) -> Result<
                 continue;
             };
             let namesakes = now.symbols.iter().zip(0..).filter(|(symbol, _)| symbol.qualified_name() == name);
-            let nearest = namesakes.min_by_key(|(symbol, _)| symbol.line.abs_diff(change.new_range().start as u32));
+            let nearest =
+                namesakes.min_by_key(|(symbol, _)| symbol.line.abs_diff(change.new_range().start as u32));
             edited.extend(nearest.map(|(_, symbol)| Some(symbol)));
         }
     }
     edited.dedup();
     let edited = edited.into_iter().filter_map(|symbol| Some(Difference::Edited(file?, symbol)));
 
-    let survives = |old: &Symbol| now.symbols.iter().any(|new| new.name == old.name && new.container == old.container);
+    let survives =
+        |old: &Symbol| now.symbols.iter().any(|new| new.name == old.name && new.container == old.container);
     let public = LazyCell::new(|| redact::redact(&old.text));
-    let gone = was.symbols.iter().filter(|symbol| !symbol.local && !survives(symbol) && public.contains(&symbol.name));
+    let gone = was
+        .symbols
+        .iter()
+        .filter(|symbol| !symbol.local && !survives(symbol) && public.contains(&symbol.name));
     let removed = gone.map(|symbol| {
         Difference::Removed(Removed {
             name: symbol.name.clone(),
@@ -137,9 +144,15 @@ fn without_unchanged(old_lines: &[&str], diff: &[DiffOp], now: &Outline) -> Stri
             let (first, end) = (symbol.start_line as usize - 1, symbol.end_line as usize);
             // What it has lost at either end would lie just outside it.
             let (above, below) = (new.start..first, end..new.end);
-            let is_apart = |around: Range<usize>| around.map(|line| old_lines[line - new.start + old.start]).any(|line| !line.trim().is_empty());
+            let is_apart = |around: Range<usize>| {
+                around.map(|line| old_lines[line - new.start + old.start]).any(|line| !line.trim().is_empty())
+            };
             let is_last = old.end == old_lines.len();
-            if new.start <= first && end <= new.end && (old.start == 0 || is_apart(above)) && (is_last || is_apart(below)) {
+            if new.start <= first
+                && end <= new.end
+                && (old.start == 0 || is_apart(above))
+                && (is_last || is_apart(below))
+            {
                 let own = first - new.start + old.start..end - new.start + old.start;
                 if !old_lines[own.start].starts_with(char::is_whitespace) {
                     lines[own].fill("");

@@ -56,11 +56,13 @@ fn is_case(graph: &Graph, id: SymbolId) -> bool {
 fn unseen_callers(graph: &Graph, method: SymbolId, is_uncalled: bool) -> Option<Item> {
     let class = graph.owner(method)?;
     let name = &graph.symbol(method).name;
-    let is_operator = graph.family(method.file) == Family::Python && name.starts_with("__") && name.ends_with("__");
+    let is_operator =
+        graph.family(method.file) == Family::Python && name.starts_with("__") && name.ends_with("__");
     let has_foreign_base = || {
         let mut bases = graph.lineage(class).into_iter().flat_map(|class| graph.bases(class));
         bases.any(|base| matches!(base, Value::Foreign(_)))
     };
     let is_called_by_name = || graph.edges_to(method).iter().any(|edge| edge.kind == EdgeKind::Calls);
-    (is_operator || is_uncalled || (has_foreign_base() && !is_called_by_name())).then_some(Item::Symbol(class))
+    (is_operator || is_uncalled || (has_foreign_base() && !is_called_by_name()))
+        .then_some(Item::Symbol(class))
 }

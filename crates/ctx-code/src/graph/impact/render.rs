@@ -39,11 +39,12 @@ impl Impact {
             tree += "\nNothing else in the repository is known to use this.\n";
         }
         let near = &self.tests[..self.tests.len() - self.distant_tests.len()];
-        let lists = [("Affects", &self.files[..]), ("Tests in", near), ("More distant tests in", &self.distant_tests)];
-        for (title, paths) in lists
-            .into_iter()
-            .filter(|(_, paths)| !paths.is_empty())
-        {
+        let lists = [
+            ("Affects", &self.files[..]),
+            ("Tests in", near),
+            ("More distant tests in", &self.distant_tests),
+        ];
+        for (title, paths) in lists.into_iter().filter(|(_, paths)| !paths.is_empty()) {
             let _ = writeln!(tree, "\n{title} {}:", count(paths.len(), "file"));
             paths.iter().take(limit).for_each(|path| tree += &format!("  {}\n", one_line(path)));
             if paths.len() > limit {

@@ -39,7 +39,12 @@ pub(super) fn changed_files(
     within(repo, "", base.as_deref(), wanted)
 }
 
-fn within(repo: &Repo, prefix: &str, base: Option<&str>, wanted: &dyn Fn(&str) -> bool) -> Result<Vec<ChangedFile>> {
+fn within(
+    repo: &Repo,
+    prefix: &str,
+    base: Option<&str>,
+    wanted: &dyn Fn(&str) -> bool,
+) -> Result<Vec<ChangedFile>> {
     let mut paths = BTreeSet::from_iter(repo.dirty_paths()?);
     if let Some(base) = base {
         let names = repo.run(["diff", "--name-only", "--no-renames", "-z", base, "HEAD", "--"])?;
@@ -51,13 +56,15 @@ fn within(repo: &Repo, prefix: &str, base: Option<&str>, wanted: &dyn Fn(&str) -
         entries(&tree).filter_map(|(path, about)| Some((path, about.rsplit(' ').next()?))).collect();
 
     let staged = repo.run(["ls-files", "-z", "--stage"])?;
-    let submodules = entries(&staged).filter(|(_, about)| about.starts_with(SUBMODULE_MODE)).map(|(path, _)| path);
+    let submodules =
+        entries(&staged).filter(|(_, about)| about.starts_with(SUBMODULE_MODE)).map(|(path, _)| path);
     let untracked_clones = paths.iter().filter_map(|path| path.strip_suffix('/'));
     let mut changed = Vec::new();
     for path in BTreeSet::from_iter(submodules.chain(untracked_clones)) {
         let folder = repo.worktree.join(path);
         let is_inner = |inner: &Repo| inner.worktree == folder && inner.common_dir != repo.common_dir;
-        let Some(inner) = folder.canonicalize().ok().and_then(|real| Repo::discover(&real)).filter(is_inner) else {
+        let Some(inner) = folder.canonicalize().ok().and_then(|real| Repo::discover(&real)).filter(is_inner)
+        else {
             continue;
         };
         // A shallow submodule may lack the commit that was recorded for it.
@@ -70,12 +77,18 @@ fn within(repo: &Repo, prefix: &str, base: Option<&str>, wanted: &dyn Fn(&str) -
     let paths = Vec::from_iter(paths.filter(|(path, _)| wanted(path)));
     let ids = Vec::from_iter(paths.iter().filter_map(|(_, object)| object.copied()));
     let mut contents = repo.contents(&ids).unwrap_or_default().into_iter();
-    let file = |(path, object): (String, Option<_>)| ChangedFile { path, old: object.and_then(|_| contents.next()?) };
+    let file = |(path, object): (String, Option<_>)| ChangedFile {
+        path,
+        old: object.and_then(|_| contents.next()?),
+    };
     changed.extend(paths.into_iter().map(file));
     Ok(changed)
 }
 
 /// Each path of a listing, with what git says before it.
 fn entries(listing: &str) -> impl Iterator<Item = (&str, &str)> {
-    listing.split_terminator('\0').filter_map(|entry| entry.split_once('\t')).map(|(about, path)| (path, about))
+    listing
+        .split_terminator('\0')
+        .filter_map(|entry| entry.split_once('\t'))
+        .map(|(about, path)| (path, about))
 }

@@ -82,8 +82,12 @@ impl<'a> Graph<'a> {
         let all = self.layout.importers.get(family, || {
             let mut all: FxHashMap<_, Vec<_>> = FxHashMap::default();
             let files = self.index.files().iter();
-            for other in files.filter(|other| family.is_some() && other.language.map(Language::family) == family) {
-                self.imported_files(other.id).into_iter().for_each(|file| all.entry(file).or_default().push(other.id));
+            for other in
+                files.filter(|other| family.is_some() && other.language.map(Language::family) == family)
+            {
+                self.imported_files(other.id)
+                    .into_iter()
+                    .for_each(|file| all.entry(file).or_default().push(other.id));
             }
             Rc::new(all.into_iter().map(|(file, importers)| (file, importers.into())).collect())
         });

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use ctx_syntax::{Occurrence, Reference, Setting, Term, TermIndex};
 
-use super::leftovers::Link;
+use crate::graph::change::leftovers::{Link, Reach, is_prose};
 use crate::graph::evaluate::{Space, Value};
 use crate::graph::foreign::is_common_method;
 use crate::graph::meaning::Meaning;
@@ -393,6 +393,17 @@ impl<'g, 'a> Judge<'g, 'a> {
         self.family == Family::Script
             && file == self.home
             && (source.contains("module.exports") || source.contains("exports."))
+    }
+}
+
+/// For a file of which the graph can say nothing. Only prose is sure not to break.
+pub(super) fn unanalysed(path: &str, reach: Reach, occurrence: &Occurrence) -> Verdict {
+    match occurrence.setting {
+        _ if is_prose(path) => Verdict::Mention,
+        Setting::Comment => Verdict::Mention,
+        _ if reach == Reach::Withheld => Verdict::Doubtful("in an ignored, excluded or secret file"),
+        Setting::Unparsed => Verdict::Doubtful("in a file that is not analysed"),
+        _ => Verdict::Doubtful("in another language"),
     }
 }
 

@@ -3,28 +3,20 @@
 //! The graph alone cannot show that nothing was missed. So every place where the old name stands as a word is
 //! judged, and whatever is neither surely the definition nor surely something else is a doubt for the user to settle.
 
-mod apply;
 mod clashes;
-mod edit;
 mod judge;
-mod leftovers;
-
-use std::sync::atomic::AtomicBool;
 
 use anyhow::{Result, bail, ensure};
 use ctx_fs::files;
-use ctx_syntax::{Language, Occurrence};
-use ctx_text::{redact, text};
+use ctx_syntax::Language;
 use serde::Serialize;
 
-use super::paths::join;
+use super::change::leftovers::{self, Reach};
+use super::change::{Change, Choice, Choices, FileEdit, describer};
 use super::{Graph, Selection, SymbolId, shown};
 use crate::Worktree;
 use crate::index::source::is_notebook;
-pub use apply::recover;
-use edit::FileEdit;
 use judge::{Judge, Verdict};
-use leftovers::Reach;
 
 pub struct Request<'a> {
     /// As [`Graph::select`] reads it.
@@ -41,26 +33,8 @@ pub struct Request<'a> {
 pub struct Rename {
     pub old: String,
     pub new: String,
-    pub sites: Vec<Site>,
-    pub doubtful: Vec<Site>,
-    /// Comments and strings that have the old name among their words. They are left alone.
-    pub mentions: Vec<Site>,
-    pub patch: String,
-    /// A secret near a site, or a file that may not be shown, was left out of the patch, so only [`Rename::apply`] can apply it.
-    pub patch_is_redacted: bool,
-    #[serde(skip)]
-    edits: Vec<FileEdit>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Site {
-    pub file_path: String,
-    pub line: u32,
-    /// In bytes, from 1.
-    pub column: u32,
-    pub text: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<&'static str>,
+    #[serde(flatten)]
+    pub change: Change,
 }
 
 pub fn plan(graph: &Graph, worktree: &Worktree, request: &Request) -> Result<Rename> {
@@ -69,26 +43,13 @@ pub fn plan(graph: &Graph, worktree: &Worktree, request: &Request) -> Result<Ren
     clashes::check_name(graph, &targets, new)?;
     let found = leftovers::search(graph, worktree, old)?;
     let judge = Judge::new(graph, &targets, &found.links);
-    let mut choices = Choices::new(worktree, request);
-    let mut rename = Rename {
-        old: shown(old),
-        new: shown(new),
-        sites: Vec::new(),
-        doubtful: Vec::new(),
-        mentions: Vec::new(),
-        patch: String::new(),
-        patch_is_redacted: false,
-        edits: Vec::new(),
-    };
+    let mut choices = Choices::new(worktree, request.include, request.skip);
+    let mut change = Change::default();
     let family = graph.index.file(targets[0].file).language.map(Language::family);
     for (path, reach) in &found.files {
         let path = path.as_str();
         if *reach == Reach::Outside {
-            if choices.settle(path, &leftovers::WHOLE_FILE) != Some(Verdict::Unrelated) {
-                let reason =
-                    "denied to agents or behind a link out of the repository: skip it, and change it by hand";
-                rename.doubtful.push(describer(path, "")(&leftovers::WHOLE_FILE, Some(reason)));
-            }
+            change.doubt_unreachable(path, &mut choices);
             continue;
         }
         let Some(bytes) = files::read(&files::inside(&worktree.root, path)?)? else { continue };
@@ -111,10 +72,14 @@ pub fn plan(graph: &Graph, worktree: &Worktree, request: &Request) -> Result<Ren
         for occurrence in occurrences {
             let verdict = match file {
                 Some(file) => judge.verdict(file, &source, &occurrence),
-                None => leftovers::verdict(path, *reach, &occurrence),
+                None => judge::unanalysed(path, *reach, &occurrence),
             };
             let verdict = match verdict {
-                Verdict::Doubtful(_) => choices.settle(path, &occurrence).unwrap_or(verdict),
+                Verdict::Doubtful(_) => match choices.settle(path, &occurrence) {
+                    Some(Choice::Include) => Verdict::Rename,
+                    Some(Choice::Skip) => Verdict::Unrelated,
+                    None => verdict,
+                },
                 sure => sure,
             };
             match verdict {
@@ -122,43 +87,23 @@ pub fn plan(graph: &Graph, worktree: &Worktree, request: &Request) -> Result<Ren
                     let text =
                         if verdict == Verdict::KeepKey { format!("{old}: {new}") } else { new.to_owned() };
                     replacements.push((occurrence, text));
-                    rename.sites.push(site(&occurrence, None));
+                    change.sites.push(site(&occurrence, None));
                 }
-                Verdict::Doubtful(reason) => rename.doubtful.push(site(&occurrence, Some(reason))),
-                Verdict::Mention => rename.mentions.push(site(&occurrence, None)),
+                Verdict::Doubtful(reason) => change.doubtful.push(site(&occurrence, Some(reason))),
+                Verdict::Mention => change.mentions.push(site(&occurrence, None)),
                 Verdict::Unrelated => {}
             }
         }
         if !replacements.is_empty() {
-            let edit = FileEdit::new(path, bytes, old, &replacements)?;
+            let edit = FileEdit::replacing(path, bytes, old, &replacements)?;
             if let Some(file) = file {
                 clashes::check_file(graph, &targets, file, &replacements, new, &edit.new_text())?;
             }
-            let (patch, is_redacted) =
-                if *reach == Reach::Shown { edit.patch() } else { (String::new(), true) };
-            rename.patch += &patch;
-            rename.patch_is_redacted |= is_redacted;
-            rename.edits.push(edit);
+            change.add(edit, *reach);
         }
     }
     choices.check_all_used()?;
-    Ok(rename)
-}
-
-impl Rename {
-    pub fn file_count(&self) -> usize {
-        self.edits.len()
-    }
-
-    /// Changes every file or none. Once `stop` is set, it puts back those that it has changed.
-    pub fn apply(&self, worktree: &Worktree, stop: &AtomicBool) -> Result<()> {
-        ensure!(
-            self.doubtful.is_empty(),
-            "nothing was changed, because of {}; settle each with --include PATH:LINE or --skip PATH:LINE",
-            text::count(self.doubtful.len(), "doubtful site")
-        );
-        apply::all(worktree, &self.edits, stop)
-    }
+    Ok(Rename { old: shown(old), new: shown(new), change })
 }
 
 /// The definition that the user named, and all that must keep the same name as it.
@@ -188,79 +133,7 @@ fn targets(graph: &Graph, worktree: &Worktree, old: &str) -> Result<Vec<SymbolId
         }
     }
     if !named.iter().all(|id| targets.contains(id)) {
-        let line = |id: &SymbolId| {
-            let definition = graph.describe(*id);
-            format!("\n  {}:{}  {}", definition.file_path, definition.line, definition.signature)
-        };
-        let list: String = named.iter().take(20).map(line).collect();
-        bail!("`{}` has {} definitions; name one as PATH:LINE or TYPE.NAME{list}", shown(old), named.len());
+        bail!("{}", graph.explain_ambiguity(old, &named));
     }
     Ok(targets)
-}
-
-/// Redacts the file as a whole, because a secret may span lines.
-fn describer(path: &str, source: &str) -> impl Fn(&Occurrence, Option<&'static str>) -> Site {
-    let lines = Vec::from_iter(redact::redact(source).lines().map(str::to_owned));
-    move |occurrence, reason| Site {
-        file_path: shown(path),
-        line: occurrence.line,
-        column: occurrence.column + 1,
-        text: lines
-            .get(occurrence.line as usize - 1)
-            .map(|line| text::summary(line, 160))
-            .unwrap_or_default(),
-        reason,
-    }
-}
-
-/// What the user said about doubtful sites.
-struct Choices<'a>(Vec<Choice<'a>>);
-
-struct Choice<'a> {
-    written: &'a str,
-    /// As the index spells it, if it was written from the working folder.
-    from_root: String,
-    verdict: Verdict,
-    used: bool,
-}
-
-impl<'a> Choices<'a> {
-    fn new(worktree: &Worktree, request: &Request<'a>) -> Self {
-        let choices = |places: &'a [String], verdict| {
-            places.iter().map(move |written| {
-                let from_root = join("", &worktree.relative(&worktree.cwd.join(written)));
-                Choice { written, from_root, verdict, used: written == "all" }
-            })
-        };
-        Self(
-            choices(request.skip, Verdict::Unrelated)
-                .chain(choices(request.include, Verdict::Rename))
-                .collect(),
-        )
-    }
-
-    fn settle(&mut self, path: &str, occurrence: &Occurrence) -> Option<Verdict> {
-        let line = format!("{path}:{}", occurrence.line);
-        let exact = format!("{line}:{}", occurrence.column + 1);
-        let mut verdict = None;
-        for place in [exact.as_str(), &line, path, "all"] {
-            for choice in
-                self.0.iter_mut().filter(|choice| choice.written == place || choice.from_root == place)
-            {
-                choice.used = true;
-                verdict = verdict.or(Some(choice.verdict));
-            }
-        }
-        verdict
-    }
-
-    fn check_all_used(&self) -> Result<()> {
-        match self.0.iter().find(|choice| !choice.used) {
-            Some(choice) => bail!(
-                "there is no doubtful site at {}; run the command without it to list them",
-                shown(choice.written)
-            ),
-            None => Ok(()),
-        }
-    }
 }

@@ -13,7 +13,6 @@ use ignore::WalkBuilder;
 use rayon::prelude::*;
 
 use super::apply::UNDO;
-use super::judge::Verdict;
 use crate::Worktree;
 use crate::graph::Graph;
 use crate::graph::paths::name_of;
@@ -27,11 +26,10 @@ const LINKED_FILES: usize = 5000;
 /// Stands for the files of which the reader may not even be told the names.
 const DENIED: &str = "(denied files)";
 
-pub(super) const WHOLE_FILE: Occurrence =
-    Occurrence { offset: 0, line: 1, column: 0, setting: Setting::Unparsed };
+pub const WHOLE_FILE: Occurrence = Occurrence { offset: 0, line: 1, column: 0, setting: Setting::Unparsed };
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Reach {
+pub enum Reach {
     Shown,
     /// Ignored, excluded or secret: it may be changed, and not quoted.
     Withheld,
@@ -40,18 +38,18 @@ pub(super) enum Reach {
 }
 
 /// A link within the worktree. Both paths start at its root.
-pub(super) struct Link {
+pub struct Link {
     pub path: String,
     pub target: PathBuf,
 }
 
-pub(super) struct Found {
+pub struct Found {
     /// Those that have the name, sorted.
     pub files: Vec<(String, Reach)>,
     pub links: Vec<Link>,
 }
 
-pub(super) fn search(graph: &Graph, worktree: &Worktree, name: &str) -> Result<Found> {
+pub fn search(graph: &Graph, worktree: &Worktree, name: &str) -> Result<Found> {
     let root = &worktree.root;
     let mut paths = BTreeSet::from_iter(graph.index.files().iter().map(|file| root.join(&file.path)));
     list(root, worktree.repo.as_ref(), &mut paths)?;
@@ -142,7 +140,7 @@ fn holds(path: &Path, name: &str) -> bool {
 }
 
 /// The places where the name stands as a word, also right after an escape such as a notebook's `\n`.
-pub(super) fn occurrences(source: &str, name: &str) -> Vec<Occurrence> {
+pub fn occurrences(source: &str, name: &str) -> Vec<Occurrence> {
     let unescaped = source.replace("\\n", "  ").replace("\\t", "  ");
     let mut found = [source, &unescaped].map(|text| ctx_syntax::unparsed_occurrences(text, name)).concat();
     found.sort_by_key(|occurrence| occurrence.offset);
@@ -150,14 +148,6 @@ pub(super) fn occurrences(source: &str, name: &str) -> Vec<Occurrence> {
     found
 }
 
-/// For a file of which the graph can say nothing. Only prose is sure not to break.
-pub(super) fn verdict(path: &str, reach: Reach, occurrence: &Occurrence) -> Verdict {
-    let is_prose = Purpose::of(name_of(path)) == Purpose::Doc && !path.ends_with(".mdx");
-    match occurrence.setting {
-        _ if is_prose => Verdict::Mention,
-        Setting::Comment => Verdict::Mention,
-        _ if reach == Reach::Withheld => Verdict::Doubtful("in an ignored, excluded or secret file"),
-        Setting::Unparsed => Verdict::Doubtful("in a file that is not analysed"),
-        _ => Verdict::Doubtful("in another language"),
-    }
+pub fn is_prose(path: &str) -> bool {
+    Purpose::of(name_of(path)) == Purpose::Doc && !path.ends_with(".mdx")
 }

@@ -1,4 +1,4 @@
-//! Changing a name in a file's bytes, and nothing else in them.
+//! One file's bytes before and after a change.
 
 use anyhow::{Result, ensure};
 use ctx_fs::files;
@@ -9,15 +9,16 @@ use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct FileEdit {
+pub struct FileEdit {
     pub path: String,
-    pub before: Vec<u8>,
+    /// `None` for a new file.
+    pub before: Option<Vec<u8>>,
     pub after: Vec<u8>,
 }
 
 impl FileEdit {
-    /// Offsets in the decoded text are not offsets in the file, but the nth match in one is the nth in the other.
-    pub fn new(
+    /// Changes a name and no other byte. Offsets in the decoded text are not offsets in the file, but the nth match in one is the nth in the other.
+    pub fn replacing(
         path: &str,
         before: Vec<u8>,
         old: &str,
@@ -48,7 +49,7 @@ impl FileEdit {
             copied = start + needle.len();
         }
         after.extend_from_slice(&before[copied..]);
-        Ok(Self { path: path.to_owned(), before, after })
+        Ok(Self { path: path.to_owned(), before: Some(before), after })
     }
 
     pub fn new_text(&self) -> String {
@@ -57,20 +58,21 @@ impl FileEdit {
 
     /// A unified diff that `git apply` takes, and whether a secret had to be removed from it.
     pub fn patch(&self) -> (String, bool) {
-        let [before, after] = [&self.before, &self.after].map(|bytes| files::decode(bytes));
+        let [before, after] = [self.before.as_deref().unwrap_or_default(), &self.after].map(files::decode);
         let safe = self.diff(&printable(&redact::redact(&before)), &printable(&redact::redact(&after)));
         let is_redacted = safe != self.diff(&before, &after);
         (safe, is_redacted)
     }
 
     fn diff(&self, before: &str, after: &str) -> String {
-        let mark = if self.before.starts_with("\u{feff}".as_bytes()) { "\u{feff}" } else { "" };
+        let mark = if self.after.starts_with("\u{feff}".as_bytes()) { "\u{feff}" } else { "" };
         let [before, after] = [before, after].map(|text| format!("{mark}{text}"));
         // Git ends a name that has a space with a tab.
         let name = text::printable(&self.path) + if self.path.contains(' ') { "\t" } else { "" };
+        let old_name = if self.before.is_some() { format!("a/{name}") } else { "/dev/null".to_owned() };
         TextDiff::from_lines(&before, &after)
             .unified_diff()
-            .header(&format!("a/{name}"), &format!("b/{name}"))
+            .header(&old_name, &format!("b/{name}"))
             .to_string()
     }
 }

@@ -18,13 +18,13 @@ pub(super) fn all(worktree: &Worktree, edits: &[FileEdit], stop: &AtomicBool) ->
     let _lock = files::lock(&worktree.root)?;
     for edit in edits {
         let (name, path) = (&edit.path, files::inside(&worktree.root, &edit.path)?);
-        let is_unchanged = files::read(&path)?.as_ref() == Some(&edit.before);
+        let is_unchanged = files::read(&path)? == edit.before;
         ensure!(
             is_unchanged,
             "nothing was changed, because {name} has just been edited; run the command again"
         );
         ensure!(
-            !path.metadata()?.permissions().readonly(),
+            edit.before.is_none() || !path.metadata()?.permissions().readonly(),
             "nothing was changed, because {name} is read-only"
         );
     }
@@ -34,11 +34,12 @@ pub(super) fn all(worktree: &Worktree, edits: &[FileEdit], stop: &AtomicBool) ->
         undo.context("nothing was changed, because there is no room to save the files' old contents")?;
     for (done, edit) in edits.iter().enumerate() {
         let written = match stop.load(Ordering::Relaxed) {
-            true => Err(anyhow!("the rename was interrupted")),
-            false => write(worktree, edit, &edit.after),
+            true => Err(anyhow!("it was interrupted")),
+            false => write(worktree, edit, Some(&edit.after)),
         };
         if let Err(error) = written {
-            let stuck = edits[..done].iter().filter(|edit| write(worktree, edit, &edit.before).is_err());
+            let stuck =
+                edits[..done].iter().filter(|edit| write(worktree, edit, edit.before.as_deref()).is_err());
             let stuck = Vec::from_iter(stuck.map(|edit| edit.path.as_str())).join(", ");
             if !stuck.is_empty() {
                 return Err(
@@ -52,7 +53,7 @@ pub(super) fn all(worktree: &Worktree, edits: &[FileEdit], stop: &AtomicBool) ->
     files::remove(&undo)
 }
 
-/// Puts back the files that a killed rename has changed, and counts them. Unless it `may_write`, it only fails if there are any.
+/// Puts back the files that a killed rename or move has changed, and counts them. Unless it `may_write`, it only fails if there are any.
 pub fn recover(worktree: &Worktree, may_write: bool) -> Result<usize> {
     let _lock = files::lock(&worktree.root)?;
     let Some(undo) = undo_places(worktree)?.into_iter().find(|place| place.exists()) else { return Ok(0) };
@@ -62,22 +63,22 @@ pub fn recover(worktree: &Worktree, may_write: bool) -> Result<usize> {
     for edit in &edits {
         match files::read(&files::inside(&worktree.root, &edit.path)?)? {
             Some(now) if now == edit.after => changed.push(edit),
-            Some(now) if now == edit.before => waiting += 1,
+            now if now == edit.before => waiting += 1,
             _ => edited.push(edit.path.as_str()),
         }
     }
-    // With no file waiting, the rename was whole, or the user has finished it.
+    // With no file waiting, the change was whole, or the user has finished it.
     if waiting == 0 {
         changed.clear();
     }
     if !may_write {
         ensure!(
             changed.is_empty(),
-            "a rename was killed halfway; run it again with --apply, which first undoes that"
+            "a rename or move was killed halfway; run it again with --apply, which first undoes that"
         );
         return Ok(0);
     }
-    changed.iter().try_for_each(|edit| write(worktree, edit, &edit.before))?;
+    changed.iter().try_for_each(|edit| write(worktree, edit, edit.before.as_deref()))?;
     files::remove(&undo)?;
     worktree.repo.iter().try_for_each(|repo| files::sweep(&repo.git_dir, 1))?;
     for edit in edits.iter().filter(|_| worktree.repo.is_none()) {
@@ -85,14 +86,18 @@ pub fn recover(worktree: &Worktree, may_write: bool) -> Result<usize> {
     }
     ensure!(
         changed.is_empty() || edited.is_empty(),
-        "a rename that was killed halfway is undone, except in what was edited since: {}; check that, and run this again",
+        "a rename or move that was killed halfway is undone, except in what was edited since: {}; check that, and run this again",
         edited.join(", ")
     );
     Ok(changed.len())
 }
 
-fn write(worktree: &Worktree, edit: &FileEdit, content: &[u8]) -> Result<()> {
-    files::replace_in(worktree.repo.as_ref(), &files::inside(&worktree.root, &edit.path)?, content)
+fn write(worktree: &Worktree, edit: &FileEdit, content: Option<&[u8]>) -> Result<()> {
+    let path = files::inside(&worktree.root, &edit.path)?;
+    let Some(content) = content else { return files::remove(&path) };
+    // Left to the writer, a new folder would be private.
+    std::fs::create_dir_all(path.parent().unwrap_or(&worktree.root))?;
+    files::replace_in(worktree.repo.as_ref(), &path, content)
 }
 
 /// The best first. An agent's sandbox may leave only the worktree open, so the name is one that no clone can bring along.
