@@ -91,6 +91,7 @@ impl<'a> Graph<'a> {
             self.sort_by_closeness(giver, &mut files);
             files.truncate(max_files);
             max_files -= files.len();
+            self.searches.update(|searches| searches + files.len());
             for file in files {
                 let outline = self.outline(file);
                 let Some(wanted) = outline.names.iter().position(|known| known == name) else { continue };

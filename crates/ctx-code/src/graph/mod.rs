@@ -55,6 +55,8 @@ pub struct Graph<'a> {
     layout: modules::Layout<'a>,
     /// How many terms are being worked out inside one another.
     depth: Cell<u32>,
+    /// How often a file has been searched for a name. It measures work where time would make answers vary.
+    searches: Cell<usize>,
 }
 
 /// A symbol as it is shown to a user or an agent, with secrets removed.
@@ -84,6 +86,7 @@ impl<'a> Graph<'a> {
             imported: Memo::default(),
             layout: modules::Layout::default(),
             depth: Cell::new(0),
+            searches: Cell::new(0),
         }
     }
 

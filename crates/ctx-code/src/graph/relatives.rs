@@ -72,7 +72,9 @@ impl<'a> Graph<'a> {
         if symbol.owner.is_none() {
             return Vec::new();
         }
-        let mut found = self.named(&symbol.name, self.definers(&symbol.name, method.file));
+        let files = self.definers(&symbol.name, method.file);
+        self.searches.update(|searches| searches + files.len());
+        let mut found = self.named(&symbol.name, files);
         found.retain(|other| *other != method && self.symbol(*other).owner.is_some());
         found
     }

@@ -52,8 +52,11 @@ pub(super) fn since(graph: &Graph, worktree: &Worktree, revision: &str) -> Resul
     let changed = changed_files(worktree, revision, &|path| index.find(path).is_some() || is_deleted(path))?;
     let differences: Vec<_> =
         changed.into_par_iter().map(|file| compare(index, file)).collect::<Result<_>>()?;
+    let mut differences = Vec::from_iter(differences.into_iter().flatten());
+    // The search may stop early, and the users of a new file have mostly changed themselves.
+    differences.sort_by_key(|difference| matches!(difference, Difference::Whole(_)));
     let mut items = Vec::new();
-    for difference in differences.into_iter().flatten() {
+    for difference in differences {
         match difference {
             Difference::Whole(file) => items.extend(whole_file(graph, file)),
             Difference::Edited(file, symbol) => {

@@ -7,16 +7,21 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use super::{Item, MAX_AFFECTED, Options, dependants};
+use super::{Item, Options, dependants};
 use crate::graph::evaluate::Value;
 use crate::graph::{EdgeKind, Family, Graph, SymbolId, SymbolKind};
 use crate::index::FileId;
+
+/// In a large repository, code that reaches further than this reaches nearly every test.
+const MAX_SEARCHES: usize = 20_000;
 
 /// The files of the tests, and whether the search had to stop.
 pub(super) fn tests(graph: &Graph, mut items: Vec<Item>, options: Options) -> (BTreeSet<FileId>, bool) {
     let mut seen = FxHashSet::from_iter(items.iter().cloned());
     let mut files = BTreeSet::new();
-    let (mut next, mut followed) = (0, 0);
+    let limit = graph.searches.get() + MAX_SEARCHES;
+    let is_spent = || graph.searches.get() > limit;
+    let mut next = 0;
     while let Some(item) = items.get(next).cloned() {
         next += 1;
         let is_test = match item {
@@ -26,10 +31,9 @@ pub(super) fn tests(graph: &Graph, mut items: Vec<Item>, options: Options) -> (B
         files.extend(item.file().filter(|_| is_test));
         // Nothing but the runner calls a test.
         let is_case = is_test && matches!(item, Item::Symbol(id) if is_case(graph, id));
-        if is_case || followed == MAX_AFFECTED {
+        if is_case || is_spent() {
             continue;
         }
-        followed += 1;
         let steps = dependants(graph, &item).into_iter().filter(|step| options.follow_guesses || !step.guess);
         let mut found = Vec::from_iter(steps.map(|step| step.item));
         if let Item::Symbol(id) = item
@@ -39,7 +43,7 @@ pub(super) fn tests(graph: &Graph, mut items: Vec<Item>, options: Options) -> (B
         }
         items.extend(found.into_iter().filter(|item| seen.insert(item.clone())));
     }
-    (files, followed == MAX_AFFECTED)
+    (files, is_spent())
 }
 
 fn is_case(graph: &Graph, id: SymbolId) -> bool {

@@ -18,6 +18,8 @@ use crate::index::{FileId, Language};
 
 /// Past this many affected symbols the answer is "nearly everything", and the search stops.
 pub const MAX_AFFECTED: usize = 5000;
+/// Many changed symbols with a common name would each have all the same files searched.
+const MAX_SEARCHES: usize = 500_000;
 pub const DEFAULT_DEPTH: usize = 3;
 const CONSTRUCTORS: [&str; 6] = ["__init__", "__new__", "constructor", "initialize", "init", "__construct"];
 
@@ -47,7 +49,7 @@ pub struct Impact {
     pub tests: Vec<String>,
     /// Those of `tests` that no node leads to.
     pub distant_tests: Vec<String>,
-    /// The search stopped at [`MAX_AFFECTED`].
+    /// The search stopped at a limit, such as [`MAX_AFFECTED`].
     pub truncated: bool,
 }
 
@@ -125,7 +127,8 @@ fn spread(graph: &Graph, mut items: Vec<Item>, options: Options) -> Impact {
     for depth in 1..=options.depth.unwrap_or(DEFAULT_DEPTH) {
         let mut steps = Vec::new();
         for cause in level.clone() {
-            if steps.len() > 4 * MAX_AFFECTED || cause - level.start == MAX_AFFECTED {
+            let is_spent = cause - level.start == MAX_AFFECTED || graph.searches.get() > MAX_SEARCHES;
+            if steps.len() > 4 * MAX_AFFECTED || is_spent {
                 impact.truncated = true;
                 break;
             }

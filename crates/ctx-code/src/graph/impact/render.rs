@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use ctx_text::text::{count, one_line};
 
-use super::{Impact, MAX_AFFECTED, Node};
+use super::{Impact, Node};
 
 impl Impact {
     /// Shows at most `limit` affected symbols: the nearest and surest, and code before tests.
@@ -52,10 +52,7 @@ impl Impact {
             }
         }
         if self.truncated {
-            let _ = writeln!(
-                tree,
-                "\nThe search stopped at {MAX_AFFECTED} symbols; lower --depth for a complete answer."
-            );
+            tree += "\nThe search stopped at its limit, so more may be affected; lower --depth for a complete answer.\n";
         }
         tree
     }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use ctx_fs::files;
-use ctx_syntax::anatomy::{Role, Taken};
+use ctx_syntax::anatomy::Taken;
 use ctx_syntax::{Occurrence, Setting, unparsed_occurrences};
 
 use super::Mover;
@@ -14,11 +14,7 @@ use crate::graph::meaning::Meaning;
 use crate::graph::paths::{folder_of, name_of, stem_of};
 use crate::graph::{EdgeKind, Family};
 
-/// Each module has its own.
-const PLACE_NAMES: [&str; 7] =
-    ["__name__", "__file__", "__package__", "__spec__", "globals", "__dirname", "__filename"];
-
-type Doubt = (Occurrence, &'static str);
+pub(super) type Doubt = (Occurrence, &'static str);
 
 impl Mover<'_, '_> {
     /// Returns the edits of the unanalysed files in which the user has included a site.
@@ -132,6 +128,12 @@ impl Mover<'_, '_> {
         module.is_some_and(|module| module.ends_with(self.module_word()))
     }
 
+    /// Whether the text ends as `setattr(old, "` does.
+    fn follows_module(&self, before: &str) -> bool {
+        let object = before.strip_suffix(['"', '\'']).and_then(|rest| rest.trim_end().strip_suffix(','));
+        object.is_some_and(|object| object.ends_with(self.module_word()))
+    }
+
     /// Nothing is known of such a file but its words.
     fn in_other_file(&self, text: &str) -> Vec<Doubt> {
         let mut sites = leftovers::occurrences(text, self.name);
@@ -205,7 +207,9 @@ impl Mover<'_, '_> {
                 (Setting::String | Setting::Comment, _) if self.is_qualified(&draft.text, site.offset) => {
                     "a string that names its old place"
                 }
-                (Setting::String, _) if is_whole_string && self.is_module_passed(draft) => {
+                (Setting::String, _)
+                    if is_whole_string && (self.follows_module(before) || self.is_module_passed(draft)) =>
+                {
                     "a string that may name it in the old module"
                 }
                 (Setting::Local | Setting::Other | Setting::Shorthand, _)
@@ -234,76 +238,12 @@ impl Mover<'_, '_> {
         })
     }
 
-    fn at_home(&self, is_kept: bool) -> Vec<Doubt> {
-        let text = &self.home.text;
-        let mut doubts = Vec::new();
-        let placed =
-            self.inner_uses().filter(|found| !found.is_quoted && PLACE_NAMES.contains(&found.name.as_str()));
-        let meta = text[self.extent.clone()]
-            .match_indices("import.meta.")
-            .filter(|(at, _)| !text[self.extent.start + at..].starts_with("import.meta.env"));
-        let paths = self.home.anatomy.paths.iter().filter(|path| {
-            let is_import =
-                ["import(", "require("].iter().any(|call| text[..path.start - 1].trim_end().ends_with(call));
-            let is_relative = ["./", "../"].iter().any(|start| text[(*path).clone()].starts_with(start));
-            self.extent.contains(&path.start)
-                && is_relative
-                && !is_import
-                && folder_of(&self.home.path) != folder_of(&self.target.path)
-        });
-        let offsets = placed
-            .map(|found| found.offset)
-            .chain(meta.map(|(at, _)| self.extent.start + at))
-            .chain(paths.map(|path| path.start));
-        doubts.extend(offsets.map(|offset| (place(text, offset), "depends on the file that it is in")));
-
-        let code =
-            self.home.definitions(self.name).next().map_or(self.extent.start, |statement| statement.code);
-        let is_own = |name: &str| self.origin(&self.home.path, name).is_some();
-        let mut decorators = self.inner_uses().filter(|found| {
-            text[..found.offset].ends_with("\n@") || found.offset == code + 1 && text[code..].starts_with('@')
-        });
-        let is_collected =
-            self.graph.fixture(self.id).is_some() || (self.is_python && self.name.starts_with("pytest_"));
-        if !is_kept && (is_collected || decorators.any(|found| is_own(&found.name))) {
-            doubts.push((
-                place(text, code),
-                "may be registered by being loaded, and nothing may load its new module",
-            ));
-        }
-        let changing = self.home.anatomy.statements.iter().filter(|statement| {
-            statement.role == Role::Other || statement.binds.is_empty() && statement.role == Role::Definition
-        });
-        let changing = changing.filter(|statement| {
-            text[statement.code..].strip_prefix(self.name).is_some_and(|rest| rest.starts_with(['.', '[']))
-        });
-        doubts.extend(changing.map(|statement| {
-            (place(text, statement.code), "changes it, but only once the old module is loaded")
-        }));
-        let sites = ctx_syntax::occurrences(self.home.language, text, self.name).into_iter();
-        let named = sites.filter(|site| {
-            site.setting == Setting::String && !is_kept && self.is_python && !self.home.is_edited(site.offset)
-        });
-        let named = named.filter(|site| {
-            text[..site.offset].ends_with(['"', '\''])
-                && text[site.offset + self.name.len()..].starts_with(['"', '\''])
-        });
-        doubts.extend(named.map(|site| (site, "a string that may name it in the old module")));
-        doubts
-    }
-
     /// `patch("old.need")` and `setattr(old, "need", …)`, of what the definition uses.
     fn patches(&self, text: &str) -> Vec<Doubt> {
-        let module = self.module_word();
         let is_patch = |site: &Occurrence| {
             let before = &text[..site.offset];
-            let line = before.rsplit('\n').next().unwrap_or_default();
-            let by_path = before.strip_suffix('.').is_some_and(|path| path.ends_with(module))
-                && line.contains(['"', '\'']);
-            let path =
-                before.trim_end_matches(|last: char| last == '.' || last == '_' || last.is_alphanumeric());
-            let by_name = before.strip_suffix(['"', '\'']).and_then(|rest| rest.trim_end().strip_suffix(','));
-            (by_path && path.ends_with(['"', '\''])) || by_name.is_some_and(|object| object.ends_with(module))
+            let is_by_path = before.strip_suffix('.').is_some_and(|path| path.ends_with(self.module_word()));
+            (is_by_path && ends_in_quoted_path(before)) || self.follows_module(before)
         };
         let sites = self.needed_names().into_iter().flat_map(|name| unparsed_occurrences(text, &name));
         sites
@@ -316,6 +256,9 @@ impl Mover<'_, '_> {
 /// Whether a string is a dotted path, a doc test or an import, given the text before a name in it.
 fn is_code_in_string(before: &str) -> bool {
     let line = before.rsplit('\n').next().unwrap_or_default();
-    let start = line.trim_end_matches(|last: char| "._:/".contains(last) || last.is_alphanumeric());
-    start.ends_with(['"', '\'']) || [">>> ", "... ", " import "].iter().any(|cue| line.contains(cue))
+    ends_in_quoted_path(line) || [">>> ", "... ", " import "].iter().any(|cue| line.contains(cue))
+}
+
+fn ends_in_quoted_path(text: &str) -> bool {
+    text.trim_end_matches(|last: char| "._:/".contains(last) || last.is_alphanumeric()).ends_with(['"', '\''])
 }

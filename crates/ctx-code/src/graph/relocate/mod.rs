@@ -10,6 +10,7 @@ mod draft;
 mod imports;
 mod needs;
 mod specifiers;
+mod ties;
 mod users;
 
 use std::collections::BTreeMap;
