@@ -140,7 +140,8 @@ impl View<'_> {
         if note.kind == Kind::Session
             && let Some(own) = self.own_words(row, &note.title)?
         {
-            note.title = text::summary(Quote::of(&own).opening(), title::LENGTH);
+            let first_line = Quote::of(own.lines().next().unwrap_or_default());
+            note.title = text::summary(first_line.opening(), title::LENGTH);
         }
         let is_personal = scope == Scope::User.as_str() || scope == Scope::Shared.as_str();
         let origin = if is_personal { scope } else { self.workspace.name().to_owned() };

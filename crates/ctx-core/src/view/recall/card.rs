@@ -36,7 +36,8 @@ pub fn lines(sources: &Sources, hit: &Hit) -> Vec<(u32, String)> {
     let turn = nearest_turn(&digest, &hit.passage);
     if let Some(turn) = turn {
         let own = sources.index().own_words_in(&hit.note.id, turn.words.opening()).ok().flatten();
-        let asked = own.map_or_else(|| turn.words.cut(ASKED_BYTES), |own| Quote::of(&own).cut(ASKED_BYTES));
+        let own = own.map(|own| Quote::of(&text::clip(&own, COMPARED_BYTES)));
+        let asked = own.as_ref().unwrap_or(&turn.words).cut(ASKED_BYTES);
         if !asked.is_empty() && asked != hit.note.title {
             lines.push((7, format!("{}: {asked}", talk::speaker(turn))));
         }
@@ -65,7 +66,7 @@ fn nearest_turn<'a>(digest: &'a Digest, passage: &str) -> Option<&'a Turn> {
         let quotes = [&turn.words].into_iter().chain(turn.reply());
         quotes.map(|quote| wanted.shared(&Terms::all_of(&quote.cut(COMPARED_BYTES)))).max()
     };
-    turns.iter().max_by_key(|turn| nearness(turn))
+    if let [only] = turns { Some(only) } else { turns.iter().max_by_key(|turn| nearness(turn)) }
 }
 
 /// Source files come first.
