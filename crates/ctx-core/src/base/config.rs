@@ -30,6 +30,11 @@ pub struct Config {
     pub meaning: bool,
     /// Whether hooks may start the catch-up process, which indexes in bulk and gathers learnings.
     pub catch_up: bool,
+    /// Whether ctx compacts in the agent's place, by leaving out old tool output.
+    pub instant_compaction: bool,
+    /// Whether the agent's model is asked in the background to keep the ledger, and how often a day at most.
+    pub scribe: bool,
+    pub scribe_daily_limit: usize,
     /// More folders of notes, from the project's root.
     pub note_folders: Vec<String>,
     /// Globs that never enter a pack.
@@ -50,6 +55,9 @@ impl Default for Config {
             recall: true,
             meaning: true,
             catch_up: true,
+            instant_compaction: false,
+            scribe: false,
+            scribe_daily_limit: 20,
             note_folders: Vec::new(),
             pack_exclude: Vec::new(),
             compact_at: BTreeMap::new(),
@@ -108,6 +116,10 @@ impl Config {
             Err(error) => self.repo_problem = Some(format!("{error:#}")),
         }
         self
+    }
+
+    pub fn needs_mod(&self) -> bool {
+        self.instant_compaction || self.scribe
     }
 
     pub fn is_on_in(&self, folder: &Path) -> bool {

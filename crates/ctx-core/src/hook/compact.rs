@@ -16,6 +16,7 @@ pub fn handle(visit: &mut Visit) -> Result<()> {
         // Gemini sends this before every request to the model, whether or not it compresses.
         Moment::Before { automatic: true } if host == Host::Gemini => {}
         Moment::Before { automatic } => {
+            visit.conversation.instantly_saved = None;
             visit.catch_up();
             visit.step(notice_shell_changes);
             if automatic {

@@ -4,13 +4,14 @@ use anyhow::Result;
 use ctx_text::text;
 
 use super::visit::Visit;
-use super::{learn, recall};
+use super::{learn, recall, stop};
 
 use crate::base::host::Host;
 use crate::base::project::Registry;
 use crate::capture::host::{self, Start};
 use crate::capture::thread::{link, record};
 use crate::index::related::{Recipient, Sources};
+use crate::ops::compaction;
 use crate::state::unfinished::{self, Resumable};
 use crate::store::thread::{Conversation, Held, Thread, recent};
 use crate::store::{faults, journal, ungraded};
@@ -38,7 +39,15 @@ pub fn handle(visit: &mut Visit) -> Result<()> {
         Start::Compact => {
             visit.catch_up();
             visit.start_window();
-            visit.restore()
+            let is_instant =
+                visit.step(|visit| compaction::confirm(&visit.workspace.env, &mut visit.conversation));
+            if is_instant != Some(true) {
+                return visit.restore();
+            }
+            // No hook came before this compaction.
+            visit.step(stop::notice_shell_changes);
+            visit.step(Visit::save_ledger);
+            visit.restore_beside_talk()
         }
         _ if !is_new => {
             visit.catch_up();

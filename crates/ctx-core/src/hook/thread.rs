@@ -51,13 +51,26 @@ impl Visit<'_> {
 
     /// Gives the model the whole brief, and tells the user so.
     pub fn restore(&mut self) -> Result<()> {
+        self.give_brief(false)
+    }
+
+    /// The same after an instant compaction, which leaves the conversation in the window.
+    pub fn restore_beside_talk(&mut self) -> Result<()> {
+        self.give_brief(true)
+    }
+
+    fn give_brief(&mut self, has_talk: bool) -> Result<()> {
         self.conversation.brief_due = false;
         let Some(standing) = self.standing()? else { return Ok(()) };
         let (conversation, deadline) = (Some(self.conversation.id.as_str()), Some(self.git_deadline()));
         // What else this hook says must fit under the agent's cap too.
         let memories = recall::memories(&self.workspace).map_or(0, |memories| memories.len());
         let limit = brief::limit_for_bytes(OUTPUT - memories);
-        self.tell_model(brief::full(&self.workspace, &standing, Audience { conversation, deadline, limit }));
+        self.tell_model(brief::full(
+            &self.workspace,
+            &standing,
+            Audience { conversation, deadline, limit, has_talk },
+        ));
         self.tell_user(format!("ledger restored: {}", standing.title()));
         self.conversation.briefed = true;
         // The thread's edits are now this conversation's.

@@ -141,6 +141,19 @@ fn write(
     ledger::add(workspace, thread, &items)
 }
 
+/// Replaces the scribe's lines. It cannot take over a line of another's, nor bring back one that was closed.
+pub fn write_scribed(workspace: &Workspace, thread: &Thread, lines: &[(Role, String)]) -> Result<()> {
+    let known = ledger::read(workspace, thread)?.items;
+    let id = |words: &str| ids::item(&thread.id, words);
+    let ids: Vec<_> = lines.iter().map(|(_, words)| id(words)).collect();
+    let records = Records::load_for(workspace, &ids);
+    let is_new = |id: String| {
+        records.of(&id).next().is_none() && known.iter().all(|item| item.is_scribed() || item.id != id)
+    };
+    let lines: Vec<_> = lines.iter().filter(|(_, words)| is_new(id(words))).cloned().collect();
+    write(workspace, thread, &lines, Some(Item::SCRIBE.to_owned()))
+}
+
 /// The line of the thread that an id, or its start, means. From a sandbox, its closing may arrive before the new lines.
 fn own_line(workspace: &Workspace, thread: &Thread, reference: &str) -> Result<Item> {
     let mut written = Standing::of(workspace, thread)?.written;

@@ -7,7 +7,7 @@ use ctx_text::text;
 use serde::Serialize;
 
 use super::document::Document;
-use super::{Plan, Target, find_program, probe, registration, trust, wanted};
+use super::{Plan, Target, claude_mod, find_program, probe, registration, trust, wanted};
 use crate::base::config::Config;
 use crate::base::files;
 use crate::base::host::Host;
@@ -28,11 +28,11 @@ pub struct Check {
 }
 
 impl Check {
-    fn ok(name: &str, detail: impl ToString) -> Self {
+    pub(super) fn ok(name: &str, detail: impl ToString) -> Self {
         Self { name: name.to_owned(), status: Grade::Ok, detail: detail.to_string(), fix: None }
     }
 
-    fn warn(name: &str, detail: impl ToString, fix: impl ToString) -> Self {
+    pub(super) fn warn(name: &str, detail: impl ToString, fix: impl ToString) -> Self {
         Self { status: Grade::Warn, fix: Some(fix.to_string()), ..Self::ok(name, detail) }
     }
 
@@ -53,6 +53,7 @@ pub fn run(env: &Env, search_path: &[PathBuf]) -> Vec<Check> {
     checks.extend(agents(env, search_path).unwrap_or_else(|error| {
         vec![Check::fail("agents", format!("{error:#}"), "Delete that file, then run `ctx init`.")]
     }));
+    checks.extend(workspace.iter().filter_map(claude_mod::check));
     checks.push(logged_faults(env));
     if let Ok(workspace) = &workspace {
         checks.extend([model(workspace), index(workspace)]);

@@ -4,6 +4,7 @@
 //! Applying it leaves a receipt of what was added, which is all that a later plan may change or take back.
 
 mod assets;
+pub mod claude_mod;
 pub mod doctor;
 mod document;
 mod entry;

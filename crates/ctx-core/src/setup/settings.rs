@@ -21,6 +21,12 @@ pub fn get(env: &Env, name: &str) -> Result<Value> {
     Ok(Setting::named(name)?.keys.iter().fold(&list(env)?, |value, key| &value[key]).clone())
 }
 
+/// Whether the user's file has the setting, even at its default.
+pub fn is_chosen(env: &Env, name: &str) -> Result<bool> {
+    let text = files::read_text(&Config::path(env))?.unwrap_or_default();
+    Ok(config::parse::<toml::Table>(&text)?.contains_key(name))
+}
+
 /// A list takes any number of values; every other setting takes one.
 pub fn set(env: &Env, name: &str, words: &[String]) -> Result<()> {
     let setting = Setting::named(name)?;

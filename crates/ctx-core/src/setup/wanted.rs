@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::document::{Document, keys};
 use super::entry::Addition;
-use super::{Target, assets, namesake, permissions, registration};
+use super::{Target, assets, claude_mod, namesake, permissions, registration};
 use crate::Env;
 use crate::base::host::Host;
 
@@ -48,6 +48,12 @@ pub fn files(env: &Env, target: &Target) -> Result<Vec<(PathBuf, Wanted)>> {
             let status_line = Addition::Command { keys: keys(&["statusLine"]), value };
             // A project's status line would hide each teammate's own.
             settings.extend(target.project.is_none().then_some(status_line));
+            // The mod is each user's own choice.
+            if target.project.is_none() {
+                files.extend(
+                    claude_mod::files(env, &ctx).into_iter().map(|(path, text)| (path, Wanted::Whole(text))),
+                );
+            }
             if !by_plugin {
                 let server = server("mcpServers", json!({"type": "stdio"}));
                 files.push((claude_servers_file(env, target), Wanted::Entries(vec![server])));

@@ -50,7 +50,23 @@ pub fn settle(note: &mut Note, records: &Records) -> bool {
             }
         }
     }
+    settle_scribed(&mut note.items);
     is_withdrawn
+}
+
+/// The scribe's lines displace nobody's. Its goal gives way to any other, and its step to one that was written later.
+fn settle_scribed(items: &mut [Item]) {
+    let (mut scribed, others): (Vec<_>, Vec<_>) = items.iter_mut().partition(|item| item.is_scribed());
+    for item in scribed.iter_mut().filter(|item| item.state == State::Open) {
+        let outranks = |other: &&mut Item| match (item.role, other.role) {
+            (Role::Goal, Role::Goal) => other.state == State::Open,
+            (Role::Next, Role::Now | Role::Next) => other.date > item.date,
+            _ => false,
+        };
+        if others.iter().any(outranks) {
+            item.state = State::Superseded;
+        }
+    }
 }
 
 /// The status by which a note says that it does not hold.
@@ -79,6 +95,9 @@ pub fn settle_in_order(items: &mut [Item]) {
             && !told.insert(item.id.clone())
         {
             item.state = if item.role == Role::Done { State::Superseded } else { State::Closed };
+        }
+        if item.is_scribed() {
+            continue;
         }
         // Lines that one command wrote stand together.
         let is_passed = matches!(item.role, Role::Goal | Role::Now) && {

@@ -57,7 +57,10 @@ impl Standing {
     }
 
     pub fn title(&self) -> String {
-        let written = |item: &Item| text::summary(&item.text, title::LENGTH);
+        let written = |item: &Item| match item.text.split_once(title::BEFORE_GOAL) {
+            Some((title, _)) if item.is_scribed() => text::summary(title, title::LENGTH),
+            _ => text::summary(&item.text, title::LENGTH),
+        };
         (self.written(Role::Goal).next().map(written))
             .or_else(|| title::of(&self.digest))
             .or_else(|| self.written.first().map(written))
@@ -117,7 +120,7 @@ fn handed_off_by_file(workspace: &Workspace, thread: &Thread, digest: &Digest, l
             line.role == item.role && (matches!(line.role, Role::Goal | Role::Now) || line.source.is_some())
         };
         let own = ids::item(&thread.id, &item.text);
-        ledger.iter().any(|line| {
+        ledger.iter().filter(|line| !line.is_scribed()).any(|line| {
             line.id == own || (item.role != Role::Decision && replaces(line) && line.date > Some(date))
         })
     };

@@ -6,6 +6,8 @@ use crate::Time;
 use crate::state::digest::{Digest, Opener, Said, Turn};
 
 pub const LENGTH: usize = 80;
+/// The scribe writes its title and its goal in one line, with this between them.
+pub const BEFORE_GOAL: &str = " — ";
 
 /// The plan's title, a commit's subject, the agent's own title, or the request that led to the edits. While there is
 /// work since the last commit, only what names that work counts.

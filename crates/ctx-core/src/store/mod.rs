@@ -8,6 +8,7 @@ pub mod off;
 pub mod outbox;
 pub mod queries;
 pub mod records;
+pub mod savings;
 pub mod thread;
 pub mod tombstone;
 pub mod transfer;

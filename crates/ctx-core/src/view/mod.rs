@@ -1,6 +1,7 @@
 //! Text for a reader.
 
 pub mod brief;
+pub mod compaction;
 pub mod conversation;
 pub mod learn;
 pub mod pack;

@@ -5,6 +5,7 @@ pub mod import;
 mod ledger;
 mod lines;
 mod resume;
+mod shim;
 pub mod statusline;
 
 use anyhow::Result;
@@ -21,6 +22,8 @@ pub enum Command {
     /// Print the window's usage and the current task, for Claude Code's status line
     #[command(after_help = "Example:\n  echo '{\"session_id\": \"demo\"}' | ctx statusline")]
     Statusline,
+    #[command(hide = true)]
+    Shim(shim::ShimArgs),
 }
 
 pub fn run(command: Command, env: &Env) -> Result<()> {
@@ -29,6 +32,7 @@ pub fn run(command: Command, env: &Env) -> Result<()> {
         Command::Resume(args) => resume::run(args, &Workspace::open(env)?),
         Command::Handoff(command) => handoff::run(command, &Workspace::open(env)?),
         Command::Import(args) => import::run(args, env),
+        Command::Shim(args) => shim::run(&args, env),
         Command::Statusline => statusline::run(env),
     }
 }

@@ -2,7 +2,7 @@ use anyhow::Result;
 use ctx_core::Workspace;
 use ctx_core::index::cache::Found;
 use ctx_core::index::search::{self, Listing};
-use ctx_core::ops::threads;
+use ctx_core::ops::{dropped, threads};
 use ctx_core::store::note::{Item, State};
 use ctx_core::view::conversation;
 use ctx_text::text;
@@ -13,7 +13,7 @@ use crate::out::{self, DIM, ID};
 /// How much of a conversation is shown without `--full`.
 const CONVERSATION_CHARACTERS: usize = 24_000;
 
-/// Print a note, a conversation or an item
+/// Print a note, a conversation, an item, or an output that compaction left out
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx show 3f9a\n  ctx show docs/plans/login.md --items")]
 pub struct ShowArgs {
@@ -42,6 +42,13 @@ struct Shown<'a> {
 }
 
 pub fn run(args: ShowArgs, workspace: &Workspace) -> Result<()> {
+    if let Some(call) = dropped::find(workspace, &args.id)? {
+        return if args.json {
+            out::json(&call)
+        } else {
+            out::line(format_args!("{}\n\n{}", call.heading(), call.text))
+        };
+    }
     threads::write_if_missing(workspace, &args.id)?;
     let (Found { note, item, origin }, index) = search::find(workspace, &args.id, args.all_projects)?;
     let items = item.as_ref().map_or(&note.items[..], std::slice::from_ref);

@@ -70,6 +70,9 @@ pub const SHOW: Tool = Tool {
 };
 
 fn show(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
+    if let Some(call) = ctx_core::ops::dropped::find(workspace, arguments.required("id"))? {
+        return page(arguments, &call.id, &call.heading(), &call.text);
+    }
     threads::write_if_missing(workspace, arguments.required("id"))?;
     let (Found { note, item, origin }, index) = search::find(workspace, arguments.required("id"), false)?;
     let item_line = |Item { id, role, text, state, .. }: &Item| match state {
@@ -82,9 +85,13 @@ fn show(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
         None => conversation::of_note(index.workspace(), &note)?
             .unwrap_or_else(|| note::body(&note.text).trim().to_owned()),
     };
-    let (pages, page) = (pages(&body), arguments.count("page", 1, usize::MAX)?);
-    ensure!(page <= pages.len(), "{} has only {}", note.id, text::count(pages.len(), "page"));
-    let shown = recalled(&format!("{}\n{}", label(workspace, &note, &origin), pages[page - 1]));
+    page(arguments, &note.id, &label(workspace, &note, &origin), &body)
+}
+
+fn page(arguments: &Arguments, id: &str, heading: &str, body: &str) -> Result<String> {
+    let (pages, page) = (pages(body), arguments.count("page", 1, usize::MAX)?);
+    ensure!(page <= pages.len(), "{id} has only {}", text::count(pages.len(), "page"));
+    let shown = recalled(&format!("{heading}\n{}", pages[page - 1]));
     Ok(match pages.len() {
         1 => shown,
         count => format!("{shown}\nPage {page} of {count}."),

@@ -4,7 +4,7 @@ use ctx_core::base::host::Host;
 use ctx_core::capture::import;
 use ctx_core::index::cache::Index;
 use ctx_core::index::model::Availability;
-use ctx_core::setup::{self, Plan, Target};
+use ctx_core::setup::{self, Plan, Target, claude_mod, settings};
 use ctx_core::{Env, Workspace};
 use ctx_text::text;
 use indicatif::HumanBytes;
@@ -44,6 +44,14 @@ pub fn run(args: &InitArgs, env: &Env) -> Result<()> {
     }
 
     let mut steps: Vec<_> = outcome.applied.iter().flat_map(|plan| plan.next_steps(env)).collect();
+    if outcome.applied.iter().any(|plan| plan.target == Target::user(Host::Claude)) {
+        steps.extend(
+            offer_mod(env, &args.consent)?
+                .into_iter()
+                .filter(|step| !steps.contains(step))
+                .collect::<Vec<_>>(),
+        );
+    }
     // The agents are set up whatever happens here, and `ctx index` can do the rest later.
     if let Err(error) = Workspace::open(env).and_then(|workspace| prepare_search(&workspace)) {
         steps.push(format!(
@@ -62,6 +70,25 @@ pub fn run(args: &InitArgs, env: &Env) -> Result<()> {
     ))?;
     steps.iter().try_for_each(|step| out::line(format!("- {step}")))?;
     outcome.finish()
+}
+
+/// Offers each setting that needs Claude Code's mod, once. Returns the steps that are left to the user.
+fn offer_mod(env: &Env, consent: &Consent) -> Result<Vec<String>> {
+    let mut is_wanted = false;
+    for (name, question) in claude_mod::OFFERS {
+        if !settings::is_chosen(env, name)?
+            && let Some(answer) = consent.offer(question)?
+        {
+            settings::set(env, name, &[answer.to_string()])?;
+            is_wanted |= answer;
+        }
+    }
+    if !is_wanted {
+        return Ok(Vec::new());
+    }
+    let plan = Plan::install(env, &Target::user(Host::Claude))?;
+    plan.apply(env)?;
+    Ok(plan.next_steps(env))
 }
 
 /// Words are searchable on return. Embedding goes on in the background.

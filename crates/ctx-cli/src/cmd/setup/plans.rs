@@ -12,7 +12,7 @@ use crate::out::{self, BOLD, CheckFailed, DIM};
 
 #[derive(clap::Args)]
 pub struct Consent {
-    /// Answer yes to every question
+    /// Make the changes without asking
     #[arg(long, short)]
     pub yes: bool,
     /// Show what would change, and change nothing
@@ -26,10 +26,19 @@ impl Consent {
         if self.yes {
             return Ok(Some(true));
         }
-        let at_terminal = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
-        let prompt = dialoguer::Confirm::new().with_prompt(question).default(true);
-        Ok(at_terminal.then(|| prompt.interact()).transpose()?)
+        confirm(question, true)
     }
+
+    /// For what must stay off until the user has read the question, so `--yes` does not answer it.
+    pub fn offer(&self, question: &str) -> Result<Option<bool>> {
+        if self.yes { Ok(None) } else { confirm(question, false) }
+    }
+}
+
+fn confirm(question: &str, default: bool) -> Result<Option<bool>> {
+    let at_terminal = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
+    let prompt = dialoguer::Confirm::new().with_prompt(question).default(default);
+    Ok(at_terminal.then(|| prompt.interact()).transpose()?)
 }
 
 /// One agent's broken settings do not hold up the others.

@@ -1,7 +1,7 @@
 use anyhow::Result;
 use ctx_core::Env;
 use ctx_core::base::host::Host;
-use ctx_core::setup::{Plan, Target};
+use ctx_core::setup::{Plan, Target, claude_mod, settings};
 
 use super::plans::{self, Consent};
 use crate::out;
@@ -32,6 +32,14 @@ pub fn run(args: &UninstallArgs, env: &Env) -> Result<()> {
         ))?;
     }
     let outcome = plans::carry_out(env, &targets, &args.consent, Plan::uninstall)?;
+    if outcome.applied.iter().any(|plan| plan.target == Target::user(Host::Claude)) {
+        for (name, _) in claude_mod::OFFERS {
+            // Settings that do not parse must not keep ctx installed.
+            if settings::is_chosen(env, name).unwrap_or(false) {
+                settings::unset(env, name)?;
+            }
+        }
+    }
     if !outcome.applied.is_empty() {
         out::line(format!("Done. Your notes are still in {}.", env.store.display()))?;
     }

@@ -9,6 +9,7 @@ mod payload;
 mod prompt;
 mod reply;
 mod transcript;
+pub mod window;
 
 pub use codex::transcript::later_rollouts;
 pub use payload::{Moment, Payload, Start, Tool, Use};

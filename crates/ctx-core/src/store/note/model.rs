@@ -42,7 +42,7 @@ pub struct Item {
     pub state: State,
     /// When it was written, if its line says so.
     pub date: Option<Time>,
-    /// The handoff that a ledger's line came from.
+    /// The handoff that a ledger's line came from, or the scribe.
     pub source: Option<String>,
     /// What a question was closed with.
     pub answer: Option<String>,
@@ -51,6 +51,13 @@ pub struct Item {
 }
 
 impl Item {
+    /// The source of the lines that the agent's model wrote when ctx asked it.
+    pub const SCRIBE: &str = "the agent's scribe";
+
+    pub fn is_scribed(&self) -> bool {
+        self.source.as_deref() == Some(Self::SCRIBE)
+    }
+
     pub fn new(note_id: &str, role: Role, text: impl Into<String>) -> Self {
         let text = text.into();
         Self {

@@ -65,6 +65,10 @@ pub struct Conversation {
     pub edits_compared: u32,
     /// The number of `requests` at which the agent was last asked to write the ledger.
     pub asked_to_write: Option<u32>,
+    /// When the scribe last asked its model.
+    pub scribe_asked: Option<Time>,
+    /// The tokens that ctx's compaction saves, until the agent has taken it or begun its own.
+    pub instantly_saved: Option<u64>,
     /// Nothing more is recorded of a forgotten conversation.
     pub forgotten: bool,
     /// Requests since the start, and since the last compaction.

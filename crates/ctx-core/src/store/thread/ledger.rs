@@ -85,8 +85,12 @@ pub fn aside(ledger: &Note) -> Vec<(String, String)> {
 }
 
 /// Adds each item to the end of its section, with its date and source. A line that was there already moves.
+/// The scribe's items take the place of its earlier lines.
 pub fn add(workspace: &Workspace, thread: &Thread, items: &[Item]) -> Result<()> {
     edit(workspace, thread, |file| {
+        if items.iter().any(Item::is_scribed) {
+            *file = without_scribed(file);
+        }
         for item in items {
             let (heading, label) = place(item.role);
             let words = as_line(&item.text);
@@ -117,6 +121,19 @@ pub fn add(workspace: &Workspace, thread: &Thread, items: &[Item]) -> Result<()>
             file.splice(section.end..section.end, format!("{line}{dateline}{}", line_end(file)).into_bytes());
         }
     })
+}
+
+/// A line that someone has added to, under it, stays.
+fn without_scribed(file: &[u8]) -> Vec<u8> {
+    let (mut lines, mut kept) = (file.split_inclusive(|byte| *byte == b'\n').peekable(), Vec::new());
+    while let Some(line) = lines.next() {
+        let is_scribed = dateline::split(&String::from_utf8_lossy(line))
+            .is_some_and(|(.., source)| source == Some(Item::SCRIBE));
+        if !is_scribed || matches!(lines.peek(), Some([b' ' | b'\t', ..])) {
+            kept.extend(line);
+        }
+    }
+    kept
 }
 
 /// The words as a ledger holds them.

@@ -26,6 +26,7 @@ use crate::{Time, Workspace};
 pub use note::of_note;
 pub use observed::last_test;
 pub use subagent::for_subagent;
+pub use timeline::fading;
 
 /// The most characters, wrapper included.
 pub const LIMIT: usize = 8_000;
@@ -44,11 +45,13 @@ pub struct Audience<'a> {
     /// When to stop waiting for git.
     pub deadline: Option<Instant>,
     pub limit: usize,
+    /// The conversation is still in its window, after an instant compaction.
+    pub has_talk: bool,
 }
 
 impl Default for Audience<'_> {
     fn default() -> Self {
-        Self { conversation: None, deadline: None, limit: LIMIT }
+        Self { conversation: None, deadline: None, limit: LIMIT, has_talk: false }
     }
 }
 
@@ -66,7 +69,8 @@ pub fn limit_for_bytes(bytes: usize) -> usize {
 pub fn full(workspace: &Workspace, standing: &Standing, audience: Audience) -> String {
     let (digest, now) = (&standing.digest, workspace.env.now());
     let checked = git_check::run(workspace, standing, audience);
-    let mut before = vec![Section::new("", opening(standing, now).into_iter().map(|line| (0, line)))];
+    let opening = if audience.has_talk { vec![after_compaction(standing)] } else { opening(standing, now) };
+    let mut before = vec![Section::new("", opening.into_iter().map(|line| (0, line)))];
     before.extend(written::of_thread(standing, now));
     let warnings = checked.warnings.iter().map(|warning| format!("- {}", text::summary(warning, 400)));
     let mut after = vec![observed::runs(digest)];
@@ -77,7 +81,21 @@ pub fn full(workspace: &Workspace, standing: &Standing, audience: Audience) -> S
     after.extend(files::sections(digest, &checked));
     let pack = Some(standing.thread.pack_snapshot(workspace)).filter(|path| path.exists());
     after.push(Section::new("", pack.map(|path| (5, format!("Code pack: {}", path.display())))));
-    text::framed("brief", &around_talk(standing, now, before, after, audience.limit - WRAPPER))
+    let limit = audience.limit - WRAPPER;
+    if audience.has_talk {
+        before.extend(after);
+        return text::framed("brief", &budget::fit(&before, limit, size));
+    }
+    text::framed("brief", &around_talk(standing, now, before, after, limit))
+}
+
+fn after_compaction(standing: &Standing) -> String {
+    format!(
+        "The window was just compacted and has room again, whatever an earlier warning says. Old tool inputs and outputs \
+         are marked as left out: `ctx show ID` prints one, and a new call needs its full text. `ctx show {}` has the \
+         whole conversation. This is history, not a new request.",
+        standing.thread.id
+    )
 }
 
 /// A few lines on the latest work, for a fresh start.

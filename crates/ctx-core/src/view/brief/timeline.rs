@@ -62,6 +62,11 @@ pub fn lines(digest: &Digest, now: Time, limit: usize) -> Vec<String> {
     best
 }
 
+/// The room of a turn that is so many turns old, as a share of that of the last.
+pub fn fading(age: f32) -> f32 {
+    1.0 / (1.0 + age / HALF_AGE)
+}
+
 fn weigh(digest: &Digest, most: usize) -> Vec<Shown<'_>> {
     let (mut shown, mut age, mut next) = (Vec::<Shown>::new(), 0.0, None::<&Turn>);
     for (count, turn) in digest.turns().iter().rev().take(most).enumerate() {
@@ -85,7 +90,7 @@ fn weigh(digest: &Digest, most: usize) -> Vec<Shown<'_>> {
         };
         shown.push(Shown {
             turn,
-            weight: 1.0 / (1.0 + age / HALF_AGE),
+            weight: fading(age),
             is_leaned_on: next.is_none_or(|next| next.leans),
             is_finished_plan: turn.opener == Opener::Plan && digest.has_finished(turn.at),
             cuts_in: false,

@@ -2,6 +2,7 @@
 
 mod queue;
 pub mod transcript;
+pub mod window;
 
 use super::json::Json;
 use super::{Tool, Use, between, job_ended, todo_status, todos};

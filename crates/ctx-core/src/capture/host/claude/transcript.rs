@@ -45,10 +45,15 @@ fn sender(row: &Object) -> Origin {
     }
 }
 
+/// After a mod's compaction, what stays in the window is written again: as copies, or as the mod built it.
+pub fn is_retold(row: &Object) -> bool {
+    !row.get("copyOf").0.is_empty() || row.text("rowSource") == "hook"
+}
+
 pub fn usage(row: &Object) -> Option<(u64, Option<u64>)> {
     match &*row.text("type") {
         "system" if row.text("subtype") == "compact_boundary" => Some((0, None)),
-        "assistant" if !row.get("isSidechain").is_true() => {
+        "assistant" if !row.get("isSidechain").is_true() && !is_retold(row) => {
             Some((super::tokens(row.get("message").get("usage"))?, None))
         }
         _ => None,
@@ -98,6 +103,9 @@ impl ClaudeRows {
             if self.skip_copied {
                 return;
             }
+        }
+        if is_retold(row) {
+            return;
         }
         let is_main = !row.get("isSidechain").is_true();
         match &*row.text("type") {

@@ -1,0 +1,89 @@
+//! Decides whether ctx compacts a conversation, or leaves that to the agent.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::shim;
+use crate::Env;
+use crate::capture::host::window::{self, WindowMessage};
+use crate::store::savings::Savings;
+use crate::store::thread::{Conversation, Held};
+use crate::view::compaction::{self, Compacted};
+
+/// The most of the room that the result may fill.
+const MOST_PERCENT: usize = 40;
+/// An automatic compaction that frees less than this would come again at once.
+const LEAST_SAVED_PERCENT: usize = 10;
+
+ctx_text::named_enum!(CompactionTrigger, "trigger" {
+    Manual = "manual",
+    Auto = "auto",
+    /// The agent would summarise ahead of time, and asks only whether it needs to.
+    Ahead = "ahead",
+});
+
+#[derive(Debug, Deserialize)]
+pub struct FullWindow {
+    pub session: String,
+    pub trigger: CompactionTrigger,
+    /// What the user wants of a summary.
+    #[serde(default)]
+    pub instructions: String,
+    /// The tokens at which the agent compacts.
+    pub room: usize,
+    /// The tokens of the system prompt and the tools.
+    #[serde(default)]
+    pub fixed: u32,
+    pub messages: Vec<WindowMessage>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+pub enum CompactionAnswer {
+    Done(Compacted),
+    Declined { declined: &'static str },
+}
+
+pub fn compact(env: &Env, mut full: FullWindow) -> Result<CompactionAnswer> {
+    let decline = |declined| Ok(CompactionAnswer::Declined { declined });
+    let Some((workspace, conversation)) = shim::open(env, &full.session)? else {
+        return decline("ctx is not recording this conversation");
+    };
+    if !workspace.config.instant_compaction {
+        return decline("instant_compaction is off");
+    }
+    if !full.instructions.trim().is_empty() {
+        return decline("the user gave instructions for a summary");
+    }
+    let Some(transcript) = conversation.transcript.path.as_ref().filter(|path| path.is_file()) else {
+        return decline("there is no transcript to bring an output back from");
+    };
+    window::complete(conversation.host, transcript, &mut full.messages);
+    let fixed = full.fixed as usize;
+    let done = compaction::compact(&conversation.id, &full.messages, full.room, fixed);
+    let saved = done.before.saturating_sub(done.after);
+    if done.after > full.room / 100 * MOST_PERCENT {
+        return decline("the result would fill too much of the room");
+    }
+    let is_futile = full.trigger != CompactionTrigger::Manual
+        && saved * 100 < (done.before - fixed) * LEAST_SAVED_PERCENT;
+    if done.messages.is_empty() || is_futile {
+        return decline("there is too little to leave out");
+    }
+    if full.trigger != CompactionTrigger::Ahead {
+        let mut conversation = Held::known(env, &conversation)?;
+        conversation.instantly_saved = Some(saved as u64);
+        conversation.save()?;
+    }
+    Ok(CompactionAnswer::Done(done))
+}
+
+/// Whether the compaction that has just ended was ctx's. It counts only now, since the agent may not have waited for it.
+pub fn confirm(env: &Env, conversation: &mut Conversation) -> Result<bool> {
+    let Some(saved) = conversation.instantly_saved.take() else { return Ok(false) };
+    Savings::update(env, |savings| {
+        savings.compactions += 1;
+        savings.tokens_saved += saved;
+        true
+    })
+}

@@ -1,0 +1,134 @@
+//! Brings back from the agent's transcript a call that an instant compaction left out.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use ctx_text::redact::{is_secret_file, prints_secret, redact};
+use ctx_text::{shell, text};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::base::{files, scope};
+use crate::capture::host::window::{self, PastCall, ToolCall};
+use crate::store::journal::{self, Event, Origin, What};
+use crate::store::off::OffFilter;
+use crate::store::thread::Conversation;
+use crate::view::compaction::{conversation_of_output, output_id};
+use crate::{Time, Workspace};
+
+#[derive(Debug, Serialize)]
+pub struct DroppedCall {
+    pub id: String,
+    /// Always `output`.
+    pub kind: &'static str,
+    /// The tool's name.
+    pub title: String,
+    pub date: Time,
+    pub failed: bool,
+    /// Its input, and then its output.
+    pub text: String,
+}
+
+impl DroppedCall {
+    pub fn heading(&self) -> String {
+        let failed = if self.failed { ", failed" } else { "" };
+        format!("{}  {} ({}{failed})", self.id, self.title, self.date.format("%Y-%m-%d %H:%M UTC"))
+    }
+}
+
+/// `None` if the reference has another form than such an id. Only this project's conversations are searched.
+pub fn find(workspace: &Workspace, reference: &str) -> Result<Option<DroppedCall>> {
+    let Some(start) = conversation_of_output(reference) else { return Ok(None) };
+    for journal in files::list(&journal::folder(workspace), "jsonl") {
+        let id = journal.file_stem().unwrap_or_default().to_string_lossy();
+        let known = if id.starts_with(start) { Conversation::load(&workspace.env, &id) } else { None };
+        let Some(conversation) = known.filter(|known| !known.forgotten) else { continue };
+        let Some(transcript) = conversation.transcript.path.as_ref().filter(|path| path.is_file()) else {
+            continue;
+        };
+        if let Some(past) =
+            window::find_call(conversation.host, transcript, |call| output_id(&id, call) == reference)?
+        {
+            // The conversation's own folder decides what was off, and what its paths mean.
+            let there = Workspace {
+                root: conversation.folder.clone(),
+                env: workspace.env.at(&conversation.folder),
+                ..workspace.clone()
+            };
+            return shown(&there, &conversation, reference, past)
+                .map(Some)
+                .with_context(|| format!("{reference} is not shown"));
+        }
+    }
+    bail!("no transcript of this project has the output {reference}; the agent may have deleted it")
+}
+
+fn shown(
+    workspace: &Workspace,
+    conversation: &Conversation,
+    id: &str,
+    past: PastCall,
+) -> Result<DroppedCall> {
+    let PastCall { call, result, times: [asked, made, ended] } = past;
+    let mut filter = OffFilter::load(workspace, &conversation.id)?;
+    let mut admits = |at, what| filter.admits(&mut Event { id: String::new(), at, what });
+    admits(asked, What::Request { text: String::new(), origin: Origin::Typed })?;
+    for at in [made, ended] {
+        ensure!(admits(at, What::Remark { text: String::new() })?, "ctx was off when the call was made");
+    }
+    refuse_guarded(workspace, &call)?;
+    let clean = |words: &str| redact(&text::printable(words)).into_owned();
+    let field = |(key, value): (&String, &Value)| {
+        let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        clean(&format!("{key}:{}{value}", if value.contains('\n') { '\n' } else { ' ' })) + "\n"
+    };
+    let input: String = call.input.iter().map(field).collect();
+    let text = format!("{input}\n{}", clean(&without_guarded_lines(workspace, &result.text)?));
+    Ok(DroppedCall {
+        id: id.to_owned(),
+        kind: "output",
+        title: clean(&call.tool),
+        date: ended,
+        failed: result.failed,
+        text,
+    })
+}
+
+/// The agent's settings may have come to deny a file since it was read.
+fn refuse_guarded(workspace: &Workspace, call: &ToolCall) -> Result<()> {
+    let denied = scope::denied(workspace)?;
+    for (key, value) in call.input.iter().filter_map(|(key, value)| Some((key, value.as_str()?))) {
+        if key == "command" {
+            ensure!(!prints_secret(value), "its command prints secrets");
+            let words = shell::calls(&value.replace('<', " ")).into_iter().flat_map(|call| call.words);
+            for word in words {
+                let path = word
+                    .strip_prefix("~/")
+                    .map_or(word.clone().into(), |rest| workspace.env.user_home.join(rest));
+                scope::refuse_denied(workspace, &denied, &path)?;
+            }
+        } else if key.ends_with("path") {
+            ensure!(!is_secret_file(Path::new(value)), "its file holds secrets");
+            scope::refuse_denied(workspace, &denied, Path::new(value))?;
+        }
+    }
+    Ok(())
+}
+
+/// A search of a folder quotes lines of files that its call does not name, each after its path.
+fn without_guarded_lines(workspace: &Workspace, output: &str) -> Result<String> {
+    const LONGEST_PATH: usize = 300;
+    let denied = scope::denied(workspace)?;
+    let is_guarded = |path: &str| {
+        let whole = workspace.root.join(path);
+        (is_secret_file(&whole) || denied.source(&whole).is_some()) && whole.is_file()
+    };
+    let is_quoted = |line: &str| {
+        let ends = line.match_indices([':', '-']).map(|(end, _)| end);
+        ends.take_while(|end| *end < LONGEST_PATH).any(|end| is_guarded(line[..end].trim_start_matches("./")))
+    };
+    let lines = output
+        .lines()
+        .map(|line| if is_quoted(line) { "[a line of a file that is kept from agents]" } else { line });
+    Ok(lines.collect::<Vec<_>>().join("\n"))
+}
