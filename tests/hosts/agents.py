@@ -63,7 +63,9 @@ class Turn:
         self.model.replies = [*script[:-1], self.last]
 
     def requests(self) -> list[Request]:
-        return [request for request in self.model.requests[self.start :] if request.kind != "side"]
+        return [
+            request for request in self.model.requests[self.start :] if request.kind in ("turn", "summary")
+        ]
 
     def is_answered(self) -> bool:
         return any(request.reply is self.last for request in self.requests())

@@ -14,6 +14,7 @@ Json = dict[str, Any]
 
 SUMMARY = "<summary>The mock model remembers nothing.</summary>"
 ASKS_FOR_SUMMARY = re.compile(r"detailed summary of|CONTEXT CHECKPOINT COMPACTION|<state_snapshot>")
+ASKS_FOR_NOTES = "This question comes from ctx"
 FRESH_CONTEXT = 20_000
 serial = itertools.count(1)
 
@@ -26,13 +27,16 @@ class Reply:
     tool: str = ""
     arguments: Json | str = field(default_factory=dict)
     tokens: int | None = None
+    # For Anthropic's protocol: what the model thinks first, and more calls in the same answer.
+    thinking: str = ""
+    beside: list["Reply"] = field(default_factory=list)
 
 
 @dataclass
 class Request:
-    """A step of the main loop, a request to summarise, or a side job such as a title."""
+    """A step of the main loop, a request to summarise, the scribe's question, or a side job such as a title."""
 
-    kind: Literal["turn", "summary", "side"]
+    kind: Literal["turn", "summary", "scribe", "side"]
     body: Json
     reply: Reply
 
@@ -63,6 +67,8 @@ class Model(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests: list[Request] = []
         self.replies: list[Reply] = []
+        self.notes = ""
+        self.refused: list[str] = []
         self.tokens = FRESH_CONTEXT
         self.log = log
         self.lock = threading.Lock()
@@ -75,6 +81,8 @@ class Model(ThreadingHTTPServer):
         with self.lock:
             if ASKS_FOR_SUMMARY.search(json.dumps(users[-1:])):
                 request = Request("summary", body, Reply(SUMMARY, tokens=FRESH_CONTEXT))
+            elif ASKS_FOR_NOTES in json.dumps(users[-1:]):
+                request = Request("scribe", body, Reply(self.notes))
             elif not has_tools or "format" in (body.get("text") or {}):
                 request = Request("side", body, Reply("ok"))
             else:
@@ -94,6 +102,9 @@ class Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))) or "{}")
         if "count" in path.lower():
             self.send([{"input_tokens": 100, "totalTokens": 100}], stream=False)
+        elif path.endswith("/messages") and (broken := broken_rules(messages(body))):
+            self.server.refused += broken
+            self.send_error(400)
         elif path.endswith("/messages"):
             self.send(anthropic(self.server.answer(body), self.server.tokens, body), bool(body.get("stream")))
         elif path.endswith("/responses"):
@@ -127,20 +138,54 @@ def anthropic(reply: Reply, tokens: int, body: Json) -> list[Json]:
     message |= {"content": [], "usage": usage}
     if not body.get("stream"):
         return [message | {"content": [{"type": "text", "text": reply.text}], "stop_reason": "end_turn"}]
-    block: Json = {"type": "text", "text": ""}
-    delta = {"type": "text_delta", "text": reply.text}
-    if reply.tool:
-        block = {"type": "tool_use", "id": f"toolu_{next(serial)}", "name": reply.tool, "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}
+    blocks: list[tuple[Json, list[Json]]] = []
+    if reply.thinking:
+        thought = {"type": "thinking_delta", "thinking": reply.thinking}
+        signed = {"type": "signature_delta", "signature": f"signed {reply.thinking}"}
+        blocks.append(({"type": "thinking", "thinking": "", "signature": ""}, [thought, signed]))
+    if reply.text or not reply.tool:
+        blocks.append(({"type": "text", "text": ""}, [{"type": "text_delta", "text": reply.text}]))
+    for call in [reply, *reply.beside] if reply.tool else []:
+        block = {"type": "tool_use", "id": f"toolu_{next(serial)}", "name": call.tool, "input": {}}
+        blocks.append((block, [{"type": "input_json_delta", "partial_json": json.dumps(call.arguments)}]))
+    events: list[Json] = [{"type": "message_start", "message": message}]
+    for index, (start, deltas) in enumerate(blocks):
+        events.append({"type": "content_block_start", "index": index, "content_block": start})
+        events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
+        events.append({"type": "content_block_stop", "index": index})
     stop = {"stop_reason": "tool_use" if reply.tool else "end_turn"}
-    return [
-        {"type": "message_start", "message": message},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": stop, "usage": {"output_tokens": 50}},
-        {"type": "message_stop"},
-    ]
+    events.append({"type": "message_delta", "delta": stop, "usage": {"output_tokens": 50}})
+    return [*events, {"type": "message_stop"}]
+
+
+def broken_rules(turns: list[Json]) -> list[str]:
+    """What Anthropic's API would refuse in the messages. Like it, this joins neighbours of one role."""
+    joined: list[tuple[str, list[Json]]] = []
+    broken = ["an empty message" for turn in turns if not turn["content"] and turn["role"] != "system"]
+    for role, group in itertools.groupby(turns, lambda turn: str(turn["role"])):
+        contents = (turn["content"] for turn in group)
+        lists = ([{"type": "text", "text": c}] if isinstance(c, str) else c for c in contents)
+        joined.append((role, [block for blocks in lists for block in blocks]))
+    if joined and joined[0][0] != "user":
+        broken.append("the first message is not the user's")
+    seen: list[str] = []
+    awaited: list[str] = []
+    for role, blocks in [*joined, ("user", [])]:
+        results = [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
+        if sorted(results) != sorted(awaited) or (results and role != "user"):
+            broken.append(f"the calls {awaited} are followed by the results {results}")
+        if any(block["type"] != "tool_result" for block in blocks[: len(results)]):
+            broken.append(f"the results {results} do not come first")
+        awaited = [block["id"] for block in blocks if block["type"] == "tool_use"]
+        seen += awaited
+        for block in blocks:
+            if block["type"] == "text" and not block["text"].strip() and role != "system":
+                broken.append("an empty text")
+            if block["type"] == "thinking" and block["signature"] != f"signed {block['thinking']}":
+                broken.append("thinking that was changed")
+        if blocks and blocks[-1]["type"] == "thinking":
+            broken.append("a message that ends in thinking")
+    return broken + (["two calls with one id"] if len(set(seen)) < len(seen) else [])
 
 
 def openai(reply: Reply, tokens: int) -> list[Json]:

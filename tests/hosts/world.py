@@ -113,6 +113,7 @@ class Terminal:
         """A client drops a key that comes too early, so `nudge` is pressed until the condition holds."""
         deadline, nudged = time.monotonic() + PATIENCE, time.monotonic() - 1.5
         while not condition():
+            assert not self.world.model.refused, f"the API would refuse: {self.world.model.refused}"
             assert time.monotonic() < deadline, f"gave up waiting for {what}:\n{self.screen()}"
             if nudge and time.monotonic() > nudged + 2:
                 self.press(nudge)

@@ -13,6 +13,7 @@ use crate::index::model::{self, Availability};
 use crate::state::standing::Standing;
 use crate::state::unfinished;
 use crate::store::note::Kind;
+use crate::store::savings::Savings;
 use crate::store::thread::{self, Conversation, ledger, recent};
 use crate::store::{faults, journal};
 use crate::view::review::{self, Review};
@@ -49,6 +50,7 @@ pub struct Status {
     pub review: Review,
     /// How search goes: by words alone, or by meaning too.
     pub search: String,
+    pub savings: Savings,
 }
 
 #[derive(Debug, Serialize)]
@@ -80,6 +82,7 @@ pub fn status(workspace: &Workspace, is_installed: fn(&Env) -> Result<bool>) -> 
         open_threads: review.open.len(),
         dormant_threads: review.dormant.len() + review.abandoned,
         review,
+        savings: Savings::load(&workspace.env),
         search: match (model::open(workspace), index.stats()?.unembedded) {
             (Ok(_), 0) => "by words and meaning".to_owned(),
             (Ok(_), left) => format!("by words and meaning; {} to embed", text::count(left, "passage")),

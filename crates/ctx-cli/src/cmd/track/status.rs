@@ -40,6 +40,7 @@ pub fn run(args: Args, workspace: &Workspace) -> Result<()> {
     status.ledger.iter().try_for_each(|path| row("Ledger", &path.to_string_lossy()))?;
 
     row("Search", &status.search)?;
+    status.savings.line().iter().try_for_each(|line| row("Tokens", line))?;
     row("Store", &status.store.to_string_lossy())?;
     review::print(&status.review, now, SHOWN)
 }
