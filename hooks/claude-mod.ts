@@ -44,7 +44,7 @@ async function compact($: EngineInterface, e: SessionCompactInput): Promise<Sess
     session: await $.session.id(),
     trigger: { manual: "manual", plugin: "manual", auto: "auto", precompute: "ahead" }[e.trigger],
     instructions: e.instructions,
-    room: Math.round(breakdown?.autoCompactThreshold ?? window),
+    point: Math.round(breakdown?.autoCompactThreshold ?? window),
     fixed: Math.round(fixed.reduce((sum, { tokens }) => sum + tokens, 0)),
     messages: e.messages.map(neutral),
   });

@@ -19,9 +19,9 @@ from pathlib import Path
 
 from briefs import Row, rows_of, text_of
 
-ROOM = 167_000
-# The system prompt and tools, where the transcript does not tell.
-FIXED = 20_000
+POINT = 167_000
+# The system prompt and tools, where the transcript does not tell. A first request of over MOST_FIXED has history in it.
+FIXED, MOST_FIXED = 40_000, 60_000
 
 
 def claude_messages(rows: list[Row]) -> Iterator[Row]:
@@ -66,7 +66,7 @@ def codex_messages(rows: list[Row]) -> Iterator[Row]:
 def compact(bin_dir: Path, host: str, rows: list[Row], fixed: int) -> tuple[Row, str, float]:
     """The answer, the text of the new window, and the best milliseconds of three runs."""
     messages = list((claude_messages if host == "claude" else codex_messages)(rows))
-    request = {"session": "s", "trigger": "manual", "room": ROOM, "fixed": fixed, "messages": messages}
+    request = {"session": "s", "trigger": "manual", "point": POINT, "fixed": fixed, "messages": messages}
     with tempfile.TemporaryDirectory() as home:
         transcript, env = Path(home, "transcript.jsonl"), {"HOME": home, "CTX_HOME": home, "CTX_OFFLINE": "1"}
 
@@ -108,7 +108,7 @@ def fixed_tokens(rows: list[Row]) -> int | None:
         if row.get("type") == "assistant" and (usage := row["message"].get("usage")):
             sent = sum(tokens for name, tokens in usage.items() if name.endswith("input_tokens"))
             fixed = sent - sum(len(text) for text in strings(list(claude_messages(rows[:place])))) // 4
-            return int(fixed) if 0 < fixed < 2 * FIXED else None
+            return int(fixed) if 0 < fixed < MOST_FIXED else None
     return None
 
 
@@ -128,9 +128,10 @@ def replay(bin_dir: Path, sources: list[Path]) -> None:
             declined += "declined" in answer
             measured = {"milliseconds": milliseconds}
             if "after" in answer:
-                measured["% of the conversation left"] = 100 * (answer["after"] - fixed) / (real - fixed)
-                measured["% left, with system prompt and tools"] = 100 * answer["after"] / real
-                measured["estimate before, as % of the API's count"] = 100 * answer["before"] / real
+                measured["% that is the system prompt and tools"] = 100 * fixed / real
+                measured["% of the conversation left"] = 100 * answer["after"] / (real - fixed)
+                measured["% left, with system prompt and tools"] = 100 * (answer["after"] + fixed) / real
+                measured["estimate before, as % of the API's count"] = 100 * answer["before"] / (real - fixed)
             for name, value in measured.items():
                 figures.setdefault(name, []).append(value)
     print(f"{len(seen)} compactions, {declined} left to the agent")

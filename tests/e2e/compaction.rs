@@ -29,7 +29,7 @@ fn window(agent: &Agent, id: &str, input: Value, output: &str) -> Value {
     );
     agent.row(json!({ "type": "assistant", "message": { "content": [call] } }));
     agent.row(json!({ "type": "user", "message": { "content": [result] } }));
-    json!({ "trigger": "auto", "room": 100_000, "messages": [
+    json!({ "trigger": "auto", "point": 100_000, "messages": [
         { "role": "user", "text": "Fix the login" },
         { "role": "assistant", "calls": [{ "id": id, "tool": "Tool", "input": input }] },
         { "role": "user", "results": [{ "id": id, "text": output }] },
@@ -51,8 +51,8 @@ fn the_agent_compacts_by_itself_unless_ctx_can_do_it_well() {
         request[key] = value;
         shim(&agent, "compact", request)["declined"].to_string()
     };
-    assert_eq!(declined("fixed", json!(39_000)), "null");
-    check(&declined("fixed", json!(40_000)), &["too much"]);
+    assert_eq!(declined("fixed", json!(99_000)), "null");
+    check(&declined("fixed", json!(99_900)), &["too much"]);
     check(&declined("instructions", json!("keep the tests")), &["instructions"]);
     check(&declined("messages", json!([{ "role": "user", "text": "Hello" }])), &["too little"]);
     check(
@@ -60,12 +60,12 @@ fn the_agent_compacts_by_itself_unless_ctx_can_do_it_well() {
         &["too much"],
     );
     std::fs::remove_file(agent.transcript()).unwrap();
-    check(&declined("room", json!(100_000)), &["no transcript"]);
+    check(&declined("point", json!(100_000)), &["no transcript"]);
     sandbox.ctx(&["config", "unset", "instant_compaction"]);
     sandbox.write(".ctx/config.toml", "instant_compaction = true\n");
-    check(&declined("room", json!(100_000)), &["is off"]);
+    check(&declined("point", json!(100_000)), &["is off"]);
     sandbox.ctx(&["off", "--here"]);
-    check(&declined("room", json!(100_000)), &["not recording"]);
+    check(&declined("point", json!(100_000)), &["not recording"]);
     let broken = run(sandbox.command("ctx").args(["shim", "compact"]), b"{");
     assert_eq!((broken.code, broken.stdout.as_str()), (1, ""));
     check(&sandbox.try_ctx(&["doctor"]).stdout, &["cannot understand the request"]);

@@ -154,7 +154,7 @@ def anthropic(reply: Reply, tokens: int, body: Json) -> list[Json]:
         events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
         events.append({"type": "content_block_stop", "index": index})
     stop = {"stop_reason": "tool_use" if reply.tool else "end_turn"}
-    events.append({"type": "message_delta", "delta": stop, "usage": {"output_tokens": 50}})
+    events.append({"type": "message_delta", "delta": stop, "usage": usage | {"output_tokens": 50}})
     return [*events, {"type": "message_stop"}]
 
 

@@ -30,10 +30,10 @@ pub struct FullWindow {
     #[serde(default)]
     pub instructions: String,
     /// The tokens at which the agent compacts.
-    pub room: usize,
+    pub point: usize,
     /// The tokens of the system prompt and the tools.
     #[serde(default)]
-    pub fixed: u32,
+    pub fixed: usize,
     pub messages: Vec<WindowMessage>,
 }
 
@@ -59,14 +59,14 @@ pub fn compact(env: &Env, mut full: FullWindow) -> Result<CompactionAnswer> {
         return decline("there is no transcript to bring an output back from");
     };
     window::complete(conversation.host, transcript, &mut full.messages);
-    let fixed = full.fixed as usize;
-    let done = compaction::compact(&conversation.id, &full.messages, full.room, fixed);
+    let room = full.point.saturating_sub(full.fixed);
+    let done = compaction::compact(&conversation.id, &full.messages, room);
     let saved = done.before.saturating_sub(done.after);
-    if done.after > full.room / 100 * MOST_PERCENT {
+    if done.after > room / 100 * MOST_PERCENT {
         return decline("the result would fill too much of the room");
     }
-    let is_futile = full.trigger != CompactionTrigger::Manual
-        && saved * 100 < (done.before - fixed) * LEAST_SAVED_PERCENT;
+    let is_futile =
+        full.trigger != CompactionTrigger::Manual && saved * 100 < done.before * LEAST_SAVED_PERCENT;
     if done.messages.is_empty() || is_futile {
         return decline("there is too little to leave out");
     }

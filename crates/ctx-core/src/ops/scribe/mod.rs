@@ -20,7 +20,7 @@ use crate::store::thread::{Conversation, Held, Thread};
 use crate::store::{journal, off};
 use crate::{Env, Time, Workspace};
 
-const PROMPT: &str = include_str!("prompt.txt");
+const PROMPT: &str = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/hooks/scribe-question.txt"));
 const PAUSE: TimeDelta = TimeDelta::minutes(10);
 /// A later answer may no longer be true.
 const PATIENCE: TimeDelta = TimeDelta::minutes(2);

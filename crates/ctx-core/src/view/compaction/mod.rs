@@ -31,7 +31,7 @@ pub enum Placed {
     Written(WindowMessage),
 }
 
-/// The tokens are estimates, and include `fixed`.
+/// The tokens of the messages are estimates.
 #[derive(Debug, Serialize)]
 pub struct Compacted {
     pub messages: Vec<Placed>,
@@ -39,8 +39,8 @@ pub struct Compacted {
     pub after: usize,
 }
 
-/// `room` is the tokens at which the agent compacts, and `fixed` those of its system prompt and tools.
-pub fn compact(conversation: &str, messages: &[WindowMessage], room: usize, fixed: usize) -> Compacted {
+/// `room` is the tokens that the messages may have before the agent compacts.
+pub fn compact(conversation: &str, messages: &[WindowMessage], room: usize) -> Compacted {
     let mut parts = part::split(messages);
     hold_turn_in_progress(&mut parts, messages);
     let (mut left, mut loaded) = (room / 100 * LATEST_PERCENT, HashSet::new());
@@ -70,10 +70,10 @@ pub fn compact(conversation: &str, messages: &[WindowMessage], room: usize, fixe
         }
     }
     let mut parts = part::with_unseen_prompts(parts, messages);
-    fade::to_fit(&mut parts, messages, (room / 100 * FADE_PERCENT).saturating_sub(fixed));
+    fade::to_fit(&mut parts, messages, room / 100 * FADE_PERCENT);
     Compacted {
-        before: fixed + messages.iter().map(part::tokens).sum::<usize>(),
-        after: fixed + parts.iter().map(|part| part.tokens(messages)).sum::<usize>(),
+        before: messages.iter().map(part::tokens).sum(),
+        after: parts.iter().map(|part| part.tokens(messages)).sum(),
         messages: parts.iter().flat_map(|part| part.placed(messages)).collect(),
     }
 }

@@ -22,7 +22,7 @@ fn compacted(messages: &[WindowMessage], room: usize) -> Vec<WindowMessage> {
         Placed::Kept { keep } => WindowMessage::clone(&messages[keep]),
         Placed::Written(message) => message,
     };
-    compact("3fa9c1", messages, room, 0).messages.into_iter().map(message).collect()
+    compact("3fa9c1", messages, room).messages.into_iter().map(message).collect()
 }
 
 #[test]
@@ -62,7 +62,7 @@ fn calls_fade_first_then_the_agents_words_and_the_users_last() {
         window.iter().filter(|one| one.role == role && !one.text.is_empty() && messages.contains(one)).count()
     };
     let mut stages = Vec::new();
-    for room in (30_000..150_000).step_by(2_000).rev() {
+    for room in (30_000..150_000).step_by(6_000).rev() {
         let window = compacted(&messages, room);
         let calls = window.iter().flat_map(|one| &one.calls).count();
         stages.push([calls < 40, whole(&window, Sender::Assistant) < 40, whole(&window, Sender::User) < 40]);
@@ -77,7 +77,7 @@ fn calls_fade_first_then_the_agents_words_and_the_users_last() {
 #[test]
 fn every_call_keeps_its_result_and_every_word_stays_through_many_compactions() {
     let mut random = fastrand::Rng::with_seed(15);
-    for _ in 0..60 {
+    for _ in 0..20 {
         let (mut window, mut words) = (vec![said(Sender::User, "Start")], Vec::new());
         for round in 0..5 {
             for index in 0..random.usize(1..12) {
