@@ -52,7 +52,7 @@ fn the_agent_compacts_by_itself_unless_ctx_can_do_it_well() {
         shim(&agent, "compact", request)["declined"].to_string()
     };
     assert_eq!(declined("fixed", json!(99_000)), "null");
-    check(&declined("fixed", json!(99_900)), &["too much"]);
+    check(&declined("fixed", json!(99_990)), &["too much"]);
     check(&declined("instructions", json!("keep the tests")), &["instructions"]);
     check(&declined("messages", json!([{ "role": "user", "text": "Hello" }])), &["too little"]);
     check(

@@ -6,7 +6,7 @@ import re
 import shutil
 
 from agents import Claude, Session
-from model import Reply, Request, broken_rules
+from model import Json, Reply, Request, broken_rules
 from world import Terminal, World, holds, lacks, write
 
 LOGIN = "Fix the login timeout in the session store. Never touch the billing tables."
@@ -215,9 +215,9 @@ def test_the_mod_fits_the_types_that_claude_code_declares(world: World) -> None:
 
 
 def test_the_mock_refuses_calls_and_results_that_do_not_pair(world: World) -> None:
-    ask = {"role": "user", "content": "Go"}
-    call = {"role": "assistant", "content": [{"type": "tool_use", "id": "a"}]}
-    result = {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a"}]}
+    ask: Json = {"role": "user", "content": "Go"}
+    call: Json = {"role": "assistant", "content": [{"type": "tool_use", "id": "a"}]}
+    result: Json = {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a"}]}
     assert broken_rules([ask, call, result, ask]) == []
     for turns in ([ask, call], [result], [call, result], [ask, call, ask, result], [ask, call, result] * 2):
         assert broken_rules(turns), turns
