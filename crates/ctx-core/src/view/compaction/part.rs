@@ -124,7 +124,8 @@ impl Part {
         let kept = self.source.clone().filter(|index| self.keeps(&messages[*index]));
         let mut placed: Vec<_> = kept.map(|keep| Placed::Kept { keep }).collect();
         let (calls, results): (Vec<_>, Vec<_>) = self.calls.iter().cloned().unzip();
-        if !self.keeps_own && !(self.text.is_empty() && calls.is_empty()) {
+        let has_content = !self.text.is_empty() || !calls.is_empty();
+        if has_content && !self.keeps_own {
             let role = if self.voice == Voice::Agent { Sender::Assistant } else { Sender::User };
             placed.push(Placed::Written(WindowMessage {
                 role,
