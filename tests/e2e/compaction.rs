@@ -109,6 +109,8 @@ fn an_output_comes_back_without_secrets_and_only_in_its_project() {
         &sandbox.ctx(&["show", &id]),
         &["deploy", "first\nsecond", "more of the output", "!ghp_", "!salary", "!\x1b"],
     );
+    sandbox.ctx(&["forget", "--text", "of the output", "--yes"]);
+    check(&sandbox.ctx(&["show", &id]), &["more [forgotten]", "!of the output"]);
     assert_eq!(sandbox.json(&["show", &id])["kind"], "output");
     check(&sandbox.repo("other").try_ctx(&["show", &id]).stderr, &["no transcript of this project"]);
     sandbox.ctx(&["forget", &ctx_core::store::journal::id(&agent.session)]);

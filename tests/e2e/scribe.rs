@@ -137,5 +137,7 @@ fn it_never_asks_a_model_that_could_retell_what_must_not_be_stored() {
     assert!(ask(&agent).is_null());
     agent.clear();
     work(&mut agent, "04T09:40");
-    assert!(ask(&agent).is_object());
+    agent.shell.ctx(&["forget", "--text", "zeppelin", "--yes"]);
+    assert!(answer(&agent, &ask(&agent), &["Buy zeppelin"], ""));
+    check(&agent.shell.ctx(&["resume"]), &["Buy [forgotten]"]);
 }

@@ -13,6 +13,7 @@ use crate::capture::host::window::{self, PastCall, ToolCall};
 use crate::store::journal::{self, Event, Origin, What};
 use crate::store::off::OffFilter;
 use crate::store::thread::Conversation;
+use crate::store::tombstone::ErasedStrings;
 use crate::view::compaction::{conversation_of_output, output_id};
 use crate::{Time, Workspace};
 
@@ -83,7 +84,8 @@ fn shown(
         clean(&format!("{key}:{}{value}", if value.contains('\n') { '\n' } else { ' ' })) + "\n"
     };
     let input: String = call.input.iter().map(field).collect();
-    let text = format!("{input}\n{}", clean(&without_guarded_lines(workspace, &result.text)?));
+    let mut text = format!("{input}\n{}", clean(&without_guarded_lines(workspace, &result.text)?));
+    ErasedStrings::load(&workspace.env)?.erase_from([&mut text]);
     Ok(DroppedCall {
         id: id.to_owned(),
         kind: "output",

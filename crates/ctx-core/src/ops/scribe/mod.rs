@@ -17,6 +17,7 @@ use crate::state::standing::Standing;
 use crate::store::note::Item;
 use crate::store::savings::{Savings, Spent};
 use crate::store::thread::{Conversation, Held, Thread};
+use crate::store::tombstone::ErasedStrings;
 use crate::store::{journal, off};
 use crate::{Env, Time, Workspace};
 
@@ -106,7 +107,10 @@ pub fn take_answer(env: &Env, ScribeAnswer { session, ticket, text, tokens }: Sc
         && conversation.scribe_asked == Some(ticket.asked)
         && env.now() - ticket.asked <= PATIENCE;
     match answer::lines(&text) {
-        Some(lines) if is_awaited => threads::write_scribed(&workspace, &thread, &lines).map(|()| true),
+        Some(mut lines) if is_awaited => {
+            ErasedStrings::load(env)?.erase_from(lines.iter_mut().map(|(_, words)| words));
+            threads::write_scribed(&workspace, &thread, &lines).map(|()| true)
+        }
         _ => Ok(false),
     }
 }
