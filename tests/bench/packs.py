@@ -29,6 +29,7 @@ BUDGETS = (2000, 10000)
 EXCERPT = re.compile(r'^<file path="([^"]+)" lines="(\d+)-(\d+)">$', re.MULTILINE)
 # These tasks name no paths and change only source, so they cannot tell what such evidence is worth.
 SET_BY_HAND = {"Mentioned", "Touched", "Recent", "Aside", "AskedFor", "Pointed", "Test"}
+# How firmly a weight is held to its present value, which stands for the commits that it was fitted on before.
 RIDGE = 1.0
 
 
@@ -104,15 +105,17 @@ def fit_choices(choices: Sequence[Choice], weights: list[tuple[str, float]]) -> 
     starts = np.cumsum([0, *sizes[:-1]])
     mass = np.repeat(np.add.reduceat(truth, starts), sizes)
 
+    present = np.array([weight for _, weight in weights])
+
     def loss(trial: Any) -> tuple[float, Any]:
         scores = signals @ trial
         odds = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), sizes))
         chances = odds / np.repeat(np.add.reduceat(odds, starts), sizes)
-        value = -truth @ np.log(chances + 1e-30) + RIDGE * trial @ trial / 2
-        return value, signals.T @ (mass * chances - truth) + RIDGE * trial
+        value = -truth @ np.log(chances + 1e-30) + RIDGE * (trial - present) @ (trial - present) / 2
+        return value, signals.T @ (mass * chances - truth) + RIDGE * (trial - present)
 
     bounds = [(weight, weight) if name in SET_BY_HAND else (None, None) for name, weight in weights]
-    fitted = minimize(loss, [weight for _, weight in weights], jac=True, bounds=bounds, method="L-BFGS-B")
+    fitted = minimize(loss, present, jac=True, bounds=bounds, method="L-BFGS-B")
     for (name, _), weight in zip(weights, fitted.x):
         print(f"    {name} = {weight:.2f},")
 

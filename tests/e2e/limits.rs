@@ -48,7 +48,7 @@ fn mcp(sandbox: &Sandbox, method: &str, params: Value) -> Value {
     serde_json::from_str::<Value>(&reply).unwrap()["result"].take()
 }
 
-fn call(sandbox: &Sandbox, tool: &str, arguments: Value) -> String {
+pub fn call(sandbox: &Sandbox, tool: &str, arguments: Value) -> String {
     mcp(sandbox, "tools/call", json!({"name": tool, "arguments": arguments}))["content"].to_string()
 }
 

@@ -2,6 +2,7 @@
 
 mod agent;
 mod agents;
+mod beads;
 mod brief;
 mod capture;
 mod compaction;
@@ -25,6 +26,8 @@ mod moves;
 mod neighbours;
 mod notes;
 mod pack;
+mod pack_names;
+mod pack_pages;
 mod recall;
 mod recall_talk;
 mod released;

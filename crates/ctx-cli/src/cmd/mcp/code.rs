@@ -16,8 +16,6 @@ use ctx_text::text;
 use super::tool::Shape::{Count, RequiredText, Text, Texts};
 use super::tool::{Arguments, Parameter, Tool};
 
-/// Clients refuse or cut an answer of about 25,000 of their own tokens.
-const LARGEST_PACK: Size = Size(20_000);
 const LARGEST_PATCH: usize = 40_000;
 const USUAL_PACK: Size = Size(4_000);
 
@@ -29,6 +27,7 @@ pub const PACK: Tool = Tool {
         Parameter("files", Texts, "Must include: PATH or PATH:10-80"),
         Parameter("work", Text, "Work item or bead id"),
         Parameter("budget", Count, "Tokens, default 4000"),
+        Parameter("page", Count, ""),
     ],
     writes: false,
     run: pack,
@@ -36,11 +35,12 @@ pub const PACK: Tool = Tool {
 
 fn pack(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
     ensure_holds_no_project(workspace)?;
-    let budget = arguments.parsed("budget")?.unwrap_or(USUAL_PACK);
+    let budget = arguments.parsed("budget")?;
     let request = Request {
         query: arguments.owned("task").unwrap_or_default(),
         task: arguments.owned("work").map(Task::Work),
-        budget: Size(budget.0.min(LARGEST_PACK.0)),
+        budget: budget.unwrap_or(USUAL_PACK),
+        most_bytes: budget.is_none().then_some(pack::PAGE_BYTES),
         files: arguments.texts("files").iter().map(|pin| pin.parse()).collect::<Result<_>>()?,
         ..Request::default()
     };
@@ -49,7 +49,11 @@ fn pack(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
         (true, true) => "Nothing fits. Give a larger `budget`.".to_owned(),
         (true, false) => "Nothing matches. Use words from the code, or name `files`.".to_owned(),
         // A pack has a wrapper of its own, which the code in it cannot close.
-        (false, _) => pack.render(Format::Xml),
+        (false, _) => {
+            let how_to_get = |next| format!("For the next, make the same call with `page`: {next}");
+            pack.into_page(arguments.count("page", 1, usize::MAX)?, Format::Xml, how_to_get)?
+                .render(Format::Xml)
+        }
     })
 }
 

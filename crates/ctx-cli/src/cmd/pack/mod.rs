@@ -1,6 +1,8 @@
 //! `ctx pack`.
 
 use std::io::{Read, Write};
+use std::num::NonZeroUsize;
+use std::str::FromStr;
 
 use anyhow::{Context, Result};
 use ctx_core::base::{files, scope};
@@ -30,6 +32,9 @@ pub struct PackArgs {
     /// A number of tokens, quick (2,000), standard (10,000, the default) or deep (25,000)
     #[arg(long, value_name = "SIZE")]
     budget: Option<Size>,
+    /// One page of a pack that is too long for an agent's shell, or all [default: 1 for an agent, else all]
+    #[arg(long, value_name = "NUMBER")]
+    page: Option<Pages>,
     /// xml, json or markdown
     #[arg(long, default_value_t)]
     format: Format,
@@ -74,6 +79,23 @@ pub struct PackArgs {
     edit: bool,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Pages {
+    All,
+    One(NonZeroUsize),
+}
+
+impl FromStr for Pages {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "all" => Ok(Self::All),
+            number => number.parse().map(Self::One).map_err(|_| "give a number from 1 up, or all"),
+        }
+    }
+}
+
 pub fn run(Command::Pack(args): Command, env: &Env) -> Result<()> {
     let workspace = Workspace::open(env)?;
     let request = args.request(&workspace)?;
@@ -98,16 +120,33 @@ pub fn run(Command::Pack(args): Command, env: &Env) -> Result<()> {
             false => "Nothing matches. Use words from the code, or name files with --file or --glob.",
         });
     }
+    let pack = match args.pages(env) {
+        Pages::All => pack,
+        Pages::One(number) => pack.into_page(number.get(), request.format, |next| {
+            format!("For the next, run the same command with --page {next}")
+        })?,
+    };
     Ok(std::io::stdout().write_all(pack.render(request.format).as_bytes())?)
 }
 
 impl PackArgs {
+    fn pages(&self, env: &Env) -> Pages {
+        self.page.unwrap_or(if scope::is_agent(env) { Pages::One(NonZeroUsize::MIN) } else { Pages::All })
+    }
+
     /// The template, if there is one, with the arguments on top.
     fn request(&self, workspace: &Workspace) -> Result<Request> {
         let saved = self.template.as_ref().map(|name| template::load(workspace, name)).transpose()?;
         let mut request = saved.unwrap_or_default();
         request.query = format!("{}\n{}", self.task_text()?, request.query).trim().to_owned();
         request.task = self.bead.clone().map(Task::Bead).or(self.work.clone().map(Task::Work));
+        // A budget that nobody chose gives way, so that one call is enough.
+        if self.budget.is_none()
+            && request.budget == Size::default()
+            && self.pages(&workspace.env) != Pages::All
+        {
+            request.most_bytes = Some(pack::PAGE_BYTES);
+        }
         request.budget = self.budget.unwrap_or(request.budget);
         request.format = if self.json { Format::Json } else { self.format };
         request.method = self.method.or(request.method);

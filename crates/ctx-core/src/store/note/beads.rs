@@ -22,13 +22,20 @@ const SECTIONS: &[(&str, &str)] = &[
     ("close_reason", "Why It Was Closed"),
 ];
 
+/// The export in a repository.
+pub(super) fn read(path: &Path, faults: &mut Vec<String>) -> Result<Vec<Note>> {
+    read_rows(path, BEADS, path, faults)
+}
+
+/// The rows in `file`, which messages call `name`, as notes at `path`.
+///
 /// The last row with an id wins, unless it is one side of a merge conflict. `faults` is told what cannot be read.
-pub fn read(path: &Path, faults: &mut Vec<String>) -> Result<Vec<Note>> {
+pub fn read_rows(file: &Path, name: &str, path: &Path, faults: &mut Vec<String>) -> Result<Vec<Note>> {
     let mut notes = BTreeMap::new();
     let (mut number, mut open_conflict, mut disputed) = (0, None, Vec::new());
-    lines::forward(path, 0, |line| {
+    lines::forward(file, 0, |line| {
         number += 1;
-        let mut fault = |cause: &str| faults.push(format!("line {number} of {BEADS} is left out: {cause}"));
+        let mut fault = |cause: &str| faults.push(format!("line {number} of {name} is left out: {cause}"));
         let Some(line) = line.filter(|line| line.len() as u64 <= SIZE_LIMIT).map(files::decode) else {
             fault("it is over the limit of 8 MB");
             return ControlFlow::Continue(());
@@ -47,7 +54,7 @@ pub fn read(path: &Path, faults: &mut Vec<String>) -> Result<Vec<Note>> {
             Ok(_) => fault("it has no usable id"),
             Err(_) if conflict::opens(&line) => {
                 open_conflict = Some(number);
-                faults.push(conflict::message(BEADS, number));
+                faults.push(conflict::message(name, number));
             }
             Err(_)
                 if conflict::closes(&line)
@@ -56,7 +63,7 @@ pub fn read(path: &Path, faults: &mut Vec<String>) -> Result<Vec<Note>> {
                 for id in disputed.drain(..) {
                     let note =
                         Note { id: id.clone(), kind: Kind::Work, path: path.to_owned(), ..Note::default() };
-                    notes.insert(id, Some(conflict::stand_in(note, BEADS, opened, "")));
+                    notes.insert(id, Some(conflict::stand_in(note, name, opened, "")));
                 }
             }
             Err(_) if conflict::divides(&line) || line.trim().is_empty() => {}

@@ -1,6 +1,6 @@
 //! Notes and their items, and the one reader for ctx's files and other tools'.
 
-mod beads;
+pub mod beads;
 mod blocks;
 pub mod conflict;
 pub mod dateline;

@@ -3,6 +3,7 @@
 pub mod document;
 mod faults;
 pub mod schedule;
+mod tracker;
 
 use std::path::PathBuf;
 
@@ -20,6 +21,7 @@ use crate::{Time, Workspace};
 pub use document::Criterion;
 pub use faults::Faults;
 pub use schedule::today;
+pub use tracker::Tracker;
 
 pub use crate::store::note::WorkStatus;
 
@@ -197,8 +199,17 @@ fn others(workspace: &Workspace, is_wanted: impl Fn(&String) -> bool) -> Result<
 
 fn read(home: &Workspace, faults: &mut Faults) -> Vec<Work> {
     let mut notes = Vec::new();
-    for source in note::discover(home).into_iter().filter(|source| source.kind == Kind::Work) {
-        match read_source(home, &source, faults) {
+    let is_item = |source: &Source| {
+        source.kind == Kind::Work && source.path.extension().is_none_or(|extension| extension != "jsonl")
+    };
+    let sources = note::discover(home).into_iter().filter(is_item);
+    let mut results: Vec<_> =
+        sources.map(|source| note::read_with_faults(home, &source, &mut faults.0)).collect();
+    if home.project.is_some() {
+        results.extend(Tracker::find(home).transpose().map(|tracker| tracker?.read(faults)));
+    }
+    for result in results {
+        match result {
             Ok(found) => notes.extend(found),
             Err(error) => faults.0.push(format!("{error:#}")),
         }
@@ -207,14 +218,6 @@ fn read(home: &Workspace, faults: &mut Faults) -> Vec<Work> {
         remembered(home, notes).into_iter().map(|note| Work { note, home: home.clone() }).collect();
     faults.add_copies(&works);
     works
-}
-
-/// Beads' file is another tool's, which an agent's settings may keep from it.
-pub fn read_source(home: &Workspace, source: &Source, faults: &mut Faults) -> Result<Vec<Note>> {
-    if scope::is_agent(&home.env) && source.path.extension().is_some_and(|extension| extension == "jsonl") {
-        scope::refuse_denied(home, &scope::denied(home)?, &source.path)?;
-    }
-    note::read_with_faults(home, source, &mut faults.0)
 }
 
 /// Without what `forget` has hidden.

@@ -1,8 +1,9 @@
 //! Spends the budget.
 //!
-//! Pinned files come first. Then come the task, the core of the ranked code, what goes with that code (notes, types,
+//! Pinned files come first. Then come the task, the names that it is about, the core of the ranked code, what goes with that code (notes, types,
 //! signatures, settings, documents, a test), and last the less likely code.
 
+use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use ctx_code::index::{FileId, Purpose};
@@ -13,10 +14,14 @@ use super::model::{LeftOut, Pack, Suggestion};
 use super::rank::{Candidate, CodePassage};
 use super::related::Neighbours;
 use super::request::{Method, Request};
-use super::{Packer, Ranked, memory};
+use super::stretch::{self, BYTES_A_TOKEN, Stretch};
+use super::unshown::Unshown;
+use super::{Packer, Ranked, memory, rare};
 
 /// The most that each part may take, in hundredths of the budget.
 const TASK: usize = 15;
+const LEADING_NAMES: usize = 30;
+const UNSHOWN_NAMES: usize = 20;
 const CORE: usize = 65;
 const NOTES: usize = 15;
 const TYPES: usize = 4;
@@ -25,9 +30,12 @@ const SUPPORT: usize = 5;
 
 /// A passage that is worth less than this share of the best, token for token, is noise however much room is left.
 const FAINTEST: f32 = 2e-4;
-/// Rough costs, for choosing. What is chosen is then counted.
-const BYTES_A_TOKEN: f32 = 4.2;
-const MARKUP_TOKENS: f32 = 24.0;
+/// Of a longer definition that the task names, only the head is sure to be packed.
+const LONGEST_LEADING: u32 = 80;
+/// The markup of a list, and a short line in it.
+const LIST_TOKENS: usize = 20;
+/// Past this many, the files that use a leading name stay in the order of their chances.
+const MOST_FILES_FIRST: usize = 8;
 /// How well a document, test or settings file must match to go with the code.
 const SUPPORT_MATCH: f32 = 0.8;
 const MANIFESTS: &[&str] = &[
@@ -65,19 +73,23 @@ pub fn compose(packer: &Packer, request: &Request, ranked: &Ranked, mut pack: Pa
     let mut composer = Composer {
         packer,
         ranked,
-        draft: PackDraft::new(packer, request.format, limit),
+        draft: PackDraft::new(packer, request),
         limit,
-        reserve: (limit / 4).min(45 + limit / 200),
+        reserve: 0,
         taken: Vec::new(),
         supporting: Vec::new(),
         noted: Vec::new(),
         left_out: ranked.refused.clone(),
     };
     let faintest = if request.globs.is_empty() { FAINTEST } else { 0.0 };
+    let stretches = Stretch::all(ranked, limit);
+    composer.set_reserve();
     let pins_are_whole = composer.add_pins();
     composer.add_task();
-    composer
-        .add_passages(faintest, composer.up_to(CORE).max(composer.draft.budget.left() * (100 - CORE) / 100));
+    let past_core = composer.up_to(CORE).max(composer.draft.budget.left() * (100 - CORE) / 100);
+    composer.add_leading_names(&stretches);
+    composer.add_stretches(&stretches, faintest, past_core);
+    let names = composer.set_reserve();
 
     let core = composer.taken.iter().map(|&(file, place)| (&ranked.candidates[file], place));
     let related = Neighbours::find(&packer.index, ranked, core);
@@ -85,8 +97,9 @@ pub fn compose(packer: &Packer, request: &Request, ranked: &Ranked, mut pack: Pa
     composer.add_notes();
     let noted_files = composer.draft.files().len();
     composer.add_support();
-    let signatures = if pins_are_whole { limit * SIGNATURES / 100 } else { limit };
-    let passages_are_whole = composer.add_passages(faintest, composer.reserve + signatures);
+    // Both are pointers to code, and share their room.
+    let signatures = if pins_are_whole { (limit * SIGNATURES / 100).saturating_sub(names) } else { limit };
+    let passages_are_whole = composer.add_stretches(&stretches, faintest, composer.reserve + signatures);
     if passages_are_whole {
         related.add_bodies(composer.reserve + signatures, &mut composer.draft);
     }
@@ -95,11 +108,13 @@ pub fn compose(packer: &Packer, request: &Request, ranked: &Ranked, mut pack: Pa
     }
     pack.truncated = !pins_are_whole || !passages_are_whole;
     pack.suggested = composer.suggestions();
+    composer.add_unshown_names();
     composer.add_omissions(&pack);
     related.add_signatures(&mut composer.draft);
     related.describe(&composer.draft, &mut pack);
     let standings = composer.standings();
     pack.left_out = composer.left_out;
+    pack.left_out.extend(Unshown::all(&ranked.rare, &composer.draft).iter().flat_map(Unshown::left_out));
     composer.draft.finish(pack, &standings)
 }
 
@@ -144,7 +159,8 @@ impl Composer<'_> {
                 let mut order: Vec<_> = candidate.passages.iter().enumerate().collect();
                 order.retain(|(_, passage)| within(passage).0 <= within(passage).1);
                 if !self.ranked.query.terms.is_empty() {
-                    order.sort_by(|a, b| worth(b.1, 0).total_cmp(&worth(a.1, 0)));
+                    let worth = |passage: &CodePassage| stretch::worth(passage.chance, passage.bytes, 0);
+                    order.sort_by(|a, b| worth(b.1).total_cmp(&worth(a.1)));
                 }
                 let shown = order
                     .into_iter()
@@ -153,7 +169,7 @@ impl Composer<'_> {
             }
             if !(lines.0..=lines.1).all(|line| self.draft.shows(file, line)) {
                 let reason = if self.draft.shows_any_of(file) { "is cut to fit" } else { "does not fit" };
-                self.left_out.push(LeftOut { path: self.path(file).to_owned(), reason });
+                self.left_out.push(LeftOut::new(self.path(file), reason));
             }
         }
         all_fit
@@ -168,47 +184,78 @@ impl Composer<'_> {
         lengths.any(|length| self.draft.add(entry(length), reserve));
     }
 
-    /// Takes passages by their chance for each token, and returns whether none was left. One that touches an excerpt
-    /// needs no markup of its own, so excerpts tend to grow rather than multiply.
-    fn add_passages(&mut self, faintest: f32, reserve: usize) -> bool {
-        let candidates = &self.ranked.candidates;
-        let offer = |draft: &PackDraft, file: usize, place: usize| {
-            let (id, passage) = (candidates[file].file, candidates[file].passages.get(place)?);
-            let touches =
-                u8::from(draft.shows(id, passage.start - 1)) + u8::from(draft.shows(id, passage.end + 1));
-            let is_open =
-                self.ranked.allowed[id] && !(passage.start..=passage.end).all(|line| draft.shows(id, line));
+    /// The definitions of the names that the task is about. In a short task, also the code that uses them.
+    fn add_leading_names(&mut self, stretches: &[Stretch]) {
+        let (ranked, reserve) = (self.ranked, self.up_to(LEADING_NAMES));
+        for found in rare::leading(&ranked.rare) {
+            for &(first, last) in &found.definitions {
+                let head = stretches
+                    .iter()
+                    .find(|stretch| self.file_of(stretch) == found.file && stretch.holds(first));
+                let is_whole =
+                    last - first < LONGEST_LEADING && self.draft.show(found.file, (first, last), reserve);
+                if !head.is_some_and(|head| self.take(head, reserve)) && !is_whole {
+                    self.draft.show(found.file, (first, first), reserve);
+                }
+            }
+        }
+        if ranked.query.is_short() {
+            let is_use = |stretch: &&Stretch| {
+                let mut here =
+                    rare::leading(&ranked.rare).filter(|found| found.file == self.file_of(stretch));
+                !ranked.candidates[stretch.candidate].passages[stretch.passages.start].is_imports
+                    && here.any(|found| found.lines.iter().any(|line| stretch.holds(*line)))
+            };
+            let mut uses: Vec<_> = stretches.iter().filter(is_use).collect();
+            uses.sort_by(|a, b| b.worth(0).total_cmp(&a.worth(0)));
+            for stretch in uses {
+                self.take(stretch, reserve);
+            }
+        }
+    }
+
+    fn file_of(&self, stretch: &Stretch) -> FileId {
+        self.ranked.candidates[stretch.candidate].file
+    }
+
+    fn take(&mut self, stretch: &Stretch, reserve: usize) -> bool {
+        let (file, lines) = (self.file_of(stretch), stretch.lines);
+        // Under a tiny budget, part of the best passage is better than all of a poor one.
+        let fits = match self.taken.is_empty() && self.draft.files().is_empty() {
+            true => self.draft.show_start(file, lines, self.reserve),
+            false => self.draft.show(file, lines, reserve),
+        };
+        if fits {
+            self.taken.extend(stretch.passages.clone().map(|place| (stretch.candidate, place)));
+        }
+        fits
+    }
+
+    /// Takes stretches by their chance for each token, and returns whether none was left. One that touches an excerpt
+    /// makes no new one, so excerpts tend to grow rather than multiply.
+    fn add_stretches(&mut self, stretches: &[Stretch], faintest: f32, reserve: usize) -> bool {
+        let offer = |composer: &Self, place: usize| {
+            let stretch = stretches.get(place)?;
+            let shows = |line| composer.draft.shows(composer.file_of(stretch), line);
+            let (first, last) = stretch.lines;
+            let touches = u8::from(shows(first - 1)) + u8::from(shows(last + 1));
             // The bits of positive floats sort as the floats do.
-            is_open.then(|| (worth(passage, touches).to_bits(), std::cmp::Reverse((file, place))))
+            (!(first..=last).all(shows)).then(|| (stretch.worth(touches).to_bits(), Reverse(place)))
         };
-        let all = || {
-            candidates
-                .iter()
-                .enumerate()
-                .flat_map(|(file, c)| (0..c.passages.len()).map(move |place| (file, place)))
-        };
-        let best = all().map(|(file, place)| worth(&candidates[file].passages[place], 0)).fold(0.0, f32::max);
-        let mut offers: BinaryHeap<_> =
-            all().filter_map(|(file, place)| offer(&self.draft, file, place)).collect();
+        let best = stretches.iter().map(|stretch| stretch.worth(0)).fold(0.0, f32::max);
+        let mut offers: BinaryHeap<_> = (0..stretches.len()).filter_map(|place| offer(self, place)).collect();
         let mut misses = 0;
-        while let Some((worth, std::cmp::Reverse((file, place)))) = offers.pop() {
+        while let Some((worth, Reverse(place))) = offers.pop() {
             if f32::from_bits(worth) < best * faintest || misses > 8 {
                 break;
             }
-            if offer(&self.draft, file, place).is_none() {
+            if offer(self, place).is_none() {
                 continue;
             }
-            let (id, passage) = (candidates[file].file, &candidates[file].passages[place]);
-            let lines = (passage.start, passage.end);
-            // Under a tiny budget, part of the best passage is better than all of a poor one.
-            let fits = match self.taken.is_empty() && self.draft.files().is_empty() {
-                true => self.draft.show_start(id, lines, self.reserve),
-                false => self.draft.show(id, lines, reserve),
-            };
-            if fits {
-                self.taken.push((file, place));
-                let neighbours = [place.wrapping_sub(1), place + 1];
-                offers.extend(neighbours.into_iter().filter_map(|place| offer(&self.draft, file, place)));
+            if self.take(&stretches[place], reserve) {
+                offers.extend(
+                    [place.wrapping_sub(1), place + 1].into_iter().filter_map(|place| offer(self, place)),
+                );
             } else {
                 misses += 1;
             }
@@ -216,11 +263,29 @@ impl Composer<'_> {
         misses == 0
     }
 
+    fn unshown_lines(&self, room: usize) -> Vec<String> {
+        Unshown::lines(&Unshown::all(&self.ranked.rare, &self.draft), &self.draft, room)
+    }
+
+    /// Keeps back enough to say what is left out so far, and returns how much of that is for rare names.
+    fn set_reserve(&mut self) -> usize {
+        let names = self.unshown_lines(self.limit * UNSHOWN_NAMES / 100);
+        let names: usize = names.iter().map(|line| self.draft.cost_of_line(line)).sum();
+        self.reserve = (self.limit / 4).min(45 + self.limit / 200) + names;
+        names
+    }
+
+    /// Before the other omissions, which are only hints.
+    fn add_unshown_names(&mut self) {
+        let room = self.draft.budget.left().saturating_sub(LIST_TOKENS);
+        for line in self.unshown_lines(room.min(self.limit * UNSHOWN_NAMES / 100)) {
+            self.draft.add(ListLine::Omission(line), 0);
+        }
+    }
+
     fn add_notes(&mut self) {
         let reserve = self.up_to(NOTES);
-        let paths: Vec<_> =
-            self.standings().iter().map(|standing| &*self.packer.index.file(standing.file).path).collect();
-        for note in memory::about(self.packer, &paths, self.ranked) {
+        for note in memory::about(self.packer, self.ranked, &self.draft, &self.standings()) {
             if !self.noted.contains(&note.id) && self.draft.add(ListLine::Note(note.clone()), reserve) {
                 self.noted.push(note.id);
             }
@@ -310,15 +375,29 @@ impl Composer<'_> {
         (f64::from(candidate.chance / self.ranked.candidates[0].chance).sqrt() * 1000.0).round() / 1000.0
     }
 
-    /// The files that are shown: pinned ones as given, then ranked ones, then those that only the graph led to.
+    /// The files that are shown: pinned ones as given, those that define and use what a short task is about, ranked
+    /// ones, and last those that only the graph led to.
     fn standings(&self) -> Vec<Presentation> {
+        let mut leading: Vec<_> = rare::leading(&self.ranked.rare).collect();
+        if leading.len() > MOST_FILES_FIRST {
+            leading.retain(|found| !found.definitions.is_empty());
+        }
+        if leading.len() > MOST_FILES_FIRST || !self.ranked.query.is_short() {
+            leading.clear();
+        }
         let standing = |file: FileId| {
             let pin = self.ranked.pins.iter().position(|(pinned, _)| *pinned == file);
             let candidate =
                 self.ranked.candidates.iter().enumerate().find(|(_, candidate)| candidate.file == file);
             let relevance =
                 if pin.is_some() { 1.0 } else { candidate.map_or(0.0, |(_, c)| self.relevance(c)) };
-            let order = (pin.unwrap_or(usize::MAX), candidate.map_or(usize::MAX, |(place, _)| place));
+            let named = leading.iter().filter(|found| found.file == file);
+            let lead = named.map(|found| usize::from(found.definitions.is_empty())).min();
+            let order = (
+                pin.unwrap_or(usize::MAX),
+                lead.unwrap_or(usize::MAX),
+                candidate.map_or(usize::MAX, |(place, _)| place),
+            );
             (
                 order,
                 Presentation {
@@ -333,10 +412,4 @@ impl Composer<'_> {
         standings.sort_by_key(|(order, _)| *order);
         standings.into_iter().map(|(_, standing)| standing).collect()
     }
-}
-
-/// Its chance for each token. Between two excerpts it joins them, which saves markup.
-fn worth(passage: &CodePassage, excerpts_touched: u8) -> f32 {
-    let tokens = passage.bytes as f32 / BYTES_A_TOKEN + MARKUP_TOKENS * (1.0 - f32::from(excerpts_touched));
-    passage.chance / tokens.max(0.1)
 }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::Packer;
 use super::model::{Excerpt, Pack, PackNote, PackSymbol, Snippet};
 use super::render::{self, List};
-use super::request::Format;
+use super::request::{Format, Request};
 
 /// First and last line, from 1.
 pub type Lines = (u32, u32);
@@ -19,11 +19,29 @@ pub type Lines = (u32, u32);
 pub struct PackDraft<'a> {
     packer: &'a Packer,
     format: Format,
-    limit: usize,
+    measure: Measure<'a>,
     pub budget: Budget,
     sources: FxHashMap<FileId, ShownFile>,
     /// Most important first.
     choices: Vec<Choice>,
+}
+
+/// Prices text in tokens, or by its share of the bytes if those are limited and would run out first.
+#[derive(Clone, Copy)]
+struct Measure<'a> {
+    packer: &'a Packer,
+    limit: usize,
+    most_bytes: Option<usize>,
+}
+
+impl Measure<'_> {
+    fn of(&self, text: &str) -> usize {
+        self.packer.count(text).max(self.by_bytes(text))
+    }
+
+    fn by_bytes(&self, text: &str) -> usize {
+        self.most_bytes.map_or(0, |most| (text.len() * self.limit).div_ceil(most))
+    }
 }
 
 enum Choice {
@@ -93,15 +111,16 @@ impl ShownFile {
 }
 
 impl<'a> PackDraft<'a> {
-    pub fn new(packer: &'a Packer, format: Format, limit: usize) -> Self {
-        let format = if format == Format::Json { Format::Xml } else { format };
-        let budget = Budget::new(limit.saturating_sub(packer.count(&Pack::default().render(format))));
-        Self { packer, format, limit, budget, sources: FxHashMap::default(), choices: Vec::new() }
+    pub fn new(packer: &'a Packer, request: &Request) -> Self {
+        let format = if request.format == Format::Json { Format::Xml } else { request.format };
+        let measure = Measure { packer, limit: request.budget.0, most_bytes: request.most_bytes };
+        let budget = Budget::new(measure.limit.saturating_sub(measure.of(&Pack::default().render(format))));
+        Self { packer, format, measure, budget, sources: FxHashMap::default(), choices: Vec::new() }
     }
 
     /// The whole file is redacted before it is cut, so that no excerpt starts in the middle of a key.
     fn source(&mut self, file: FileId) -> &mut ShownFile {
-        let (packer, format) = (self.packer, self.format);
+        let (packer, format, measure) = (self.packer, self.format, self.measure);
         self.sources.entry(file).or_insert_with(|| {
             let text = packer.index.text(file).unwrap_or_default();
             let text = redact(&text::printable(&text)).into_owned();
@@ -109,7 +128,7 @@ impl<'a> PackDraft<'a> {
             let lines: Vec<_> = text.lines().map(|line| start(line)..start(line) + line.len()).collect();
             let length = lines.len() as u32;
             let markup =
-                packer.count(&render::excerpt(format, &packer.index.file(file).path, (length, length), ""));
+                measure.of(&render::excerpt(format, &packer.index.file(file).path, (length, length), ""));
             ShownFile { shown: vec![false; lines.len()], text, lines, markup }
         })
     }
@@ -122,6 +141,17 @@ impl<'a> PackDraft<'a> {
 
     pub fn shows_any_of(&self, file: FileId) -> bool {
         self.sources.get(&file).is_some_and(|source| source.shown.contains(&true))
+    }
+
+    /// The share of the file's lines that are shown.
+    pub fn share_shown(&self, file: FileId) -> f32 {
+        let shown = self.sources.get(&file).map_or(&[][..], |source| &source.shown);
+        shown.iter().filter(|shown| **shown).count() as f32 / shown.len().max(1) as f32
+    }
+
+    /// What [`Self::add`] would spend on a line, besides the list's own markup.
+    pub fn cost_of_line(&self, line: &str) -> usize {
+        self.measure.of(&render::list_line(line))
     }
 
     /// The files of which something is shown, in the order in which they were chosen.
@@ -138,7 +168,7 @@ impl<'a> PackDraft<'a> {
 
     /// What showing the lines would add.
     pub fn cost(&mut self, file: FileId, (first, last): Lines) -> usize {
-        let (packer, format) = (self.packer, self.format);
+        let (measure, format) = (self.measure, self.format);
         let source = self.source(file);
         let range =
             (first.max(1) as usize - 1).min(source.lines.len())..(last as usize).min(source.lines.len());
@@ -147,7 +177,7 @@ impl<'a> PackDraft<'a> {
         let around = range.start.saturating_sub(1)..(range.end + 1).min(source.lines.len());
         let joined = source.shown[around].chunk_by(|a, b| a == b).filter(|run| run[0]).count();
         let new = if format == Format::Xml { render::defused(&new) } else { new.as_str().into() };
-        (packer.count(&new) + source.markup).saturating_sub(joined * source.markup)
+        (measure.of(&new) + source.markup).saturating_sub(joined * source.markup)
     }
 
     /// Shows the lines if that leaves `reserve` tokens.
@@ -174,7 +204,7 @@ impl<'a> PackDraft<'a> {
         let (list, line) = entry.listed();
         let is_open = self.choices.iter().rev().any(|choice| matches!(choice, Choice::ListLine(other) if std::mem::discriminant(other) == std::mem::discriminant(&entry)));
         let text = if is_open { render::list_line(&line) } else { render::list(self.format, list, [line]) };
-        let fits = self.spend(self.packer.count(&text), reserve);
+        let fits = self.spend(self.measure.of(&text), reserve);
         self.choices.extend(fits.then_some(Choice::ListLine(entry)));
         fits
     }
@@ -193,8 +223,11 @@ impl<'a> PackDraft<'a> {
     pub fn finish(mut self, mut blank: Pack, standings: &[Presentation]) -> Pack {
         loop {
             let mut pack = self.assemble(blank.clone(), standings);
-            pack.total_tokens = self.packer.count(&pack.render(self.format));
-            if pack.total_tokens <= self.limit || self.choices.is_empty() {
+            let text = pack.render(self.format);
+            pack.total_tokens = self.packer.count(&text);
+            if pack.total_tokens.max(self.measure.by_bytes(&text)) <= self.measure.limit
+                || self.choices.is_empty()
+            {
                 return pack;
             }
             let is_omission = |choice: &Choice| matches!(choice, Choice::ListLine(ListLine::Omission(_)));

@@ -1,10 +1,12 @@
-//! The decisions, dead ends and rules that touch the packed files.
+//! The decisions, dead ends and rules about the task or the packed lines.
 
-use ctx_code::index::{self, terms};
-use ctx_text::{markdown, text};
+use ctx_code::index::{self, Purpose, terms};
+use ctx_syntax::SymbolKind;
+use ctx_text::{markdown, text, words};
 
+use super::draft::{PackDraft, Presentation};
 use super::model::PackNote;
-use super::query::last_part;
+use super::query::{last_part, module_of};
 use super::{Packer, Ranked};
 use crate::index::cache::Filter;
 use crate::store::note::{self, Kind, Note, Role, State};
@@ -18,10 +20,47 @@ const NOTES_A_FILE: usize = 12;
 const RECENT_NOTES: usize = 150;
 const MOST: usize = 12;
 const LONGEST: usize = 320;
+/// The least relevance of a file that the task is likely to change.
+const LIKELY: f64 = 0.5;
+/// The least weight of a word that the task really uses, as against a respelling or a word such as "fix".
+const SAID: f32 = 0.9;
 
-/// Most telling first. `paths` has the likeliest file first.
-pub fn about(packer: &Packer, paths: &[&str], ranked: &Ranked) -> Vec<PackNote> {
-    let Some(index) = packer.notes.as_ref().filter(|_| !paths.is_empty()) else { return Vec::new() };
+/// A packed file, as a reason to give a note.
+struct PackedFile<'a> {
+    path: &'a str,
+    /// The functions and types of which something is shown.
+    definitions: Vec<&'a str>,
+    /// It shows more than imports and exports, which all kinds of work change.
+    has_substance: bool,
+    is_likely: bool,
+    is_mostly_shown: bool,
+}
+
+impl<'a> PackedFile<'a> {
+    fn new(packer: &'a Packer, draft: &PackDraft, standing: &Presentation) -> Self {
+        let file = packer.index.file(standing.file);
+        let definitions: Vec<_> = (packer.index.outline(file.id).symbols.iter())
+            .filter(|symbol| !symbol.local && (symbol.kind == SymbolKind::Function || symbol.kind.is_type()))
+            .filter(|symbol| (symbol.line..=symbol.end_line).any(|line| draft.shows(file.id, line)))
+            .map(|symbol| symbol.name.as_str())
+            .collect();
+        let is_likely = standing.relevance >= LIKELY;
+        let is_hub = || is_entry_of_folder(&file.path) || !packer.index.outline(file.id).imports.is_empty();
+        let has_substance = standing.pinned || !definitions.is_empty() || (is_likely && !is_hub());
+        let is_mostly_shown = draft.share_shown(file.id) >= 0.5;
+        Self { path: &file.path, definitions, has_substance, is_likely, is_mostly_shown }
+    }
+}
+
+/// Most telling first. `standings` has the likeliest file first.
+pub fn about(
+    packer: &Packer,
+    ranked: &Ranked,
+    draft: &PackDraft,
+    standings: &[Presentation],
+) -> Vec<PackNote> {
+    let Some(index) = packer.notes.as_ref().filter(|_| !standings.is_empty()) else { return Vec::new() };
+    let paths: Vec<_> = standings.iter().map(|standing| &*packer.index.file(standing.file).path).collect();
     let items =
         |filter: Filter, limit| index.items(ROLES, Some(State::Open), &filter, limit).unwrap_or_default();
     let mut notes = items(Filter::default(), RECENT_NOTES);
@@ -30,12 +69,37 @@ pub fn about(packer: &Packer, paths: &[&str], ranked: &Ranked) -> Vec<PackNote> 
     }
     let weight = |place: Option<usize>| place.map_or(0.0, |place| 1.0 / (1.0 + place as f32 / 2.0));
     let naming = |text: &str| weight(paths.iter().position(|path| names(text, path, packer)));
-    let on_topic = |text: &str| {
-        let mut shared = 0.0_f32;
-        terms::each(text, |term| {
-            shared += ranked.query.place(term).map_or(0.0, |at| ranked.query.weights[at].all)
+    let packed: Vec<_> = standings.iter().map(|standing| PackedFile::new(packer, draft, standing)).collect();
+    let first = |fits: &dyn Fn(&PackedFile) -> bool| weight(packed.iter().position(fits));
+    let shared_words = |text: &str| {
+        let mut places = Vec::new();
+        terms::each(text, |term| places.extend(ranked.query.place(term)));
+        places.sort_unstable();
+        places.dedup();
+        places.iter().filter(|place| ranked.query.weights[**place].all >= SAID).count()
+    };
+    // How surely an item is about the packed lines or the task. That its work changed a packed file is not enough.
+    let bearing = |note: &Note, text: &str| {
+        let changed = |file: &PackedFile| note.files.iter().any(|path| path == file.path);
+        let identifiers: Vec<_> = terms::identifiers(text).filter(|name| reads_as_code(name, text)).collect();
+        let by_name = match ranked.rare.iter().any(|rare| identifiers.contains(&&*rare.name)) {
+            true => 1.0,
+            false => first(&|file| file.definitions.iter().any(|name| identifiers.contains(name))),
+        };
+        let by_path = first(&|file| {
+            file.has_substance && (file.is_likely || file.is_mostly_shown) && names(text, file.path, packer)
         });
-        shared / (shared + 2.0)
+        let is_elsewhere = |path: &String| Purpose::of(path) == Purpose::Source && !paths.contains(&&**path);
+        let shared = shared_words(text);
+        let by_work = match shared {
+            0 if note.files.iter().any(is_elsewhere) => 0.0,
+            0 => first(&|file| file.has_substance && file.is_likely && file.is_mostly_shown && changed(file)),
+            1 => first(&|file| file.has_substance && file.is_likely && changed(file)),
+            _ => first(&|file| changed(file) || names(text, file.path, packer)),
+        };
+        // The more files a piece of work changed, the less its notes say about any one.
+        let by_work = by_work / (note.files.len().max(1) as f32).sqrt();
+        (by_name + by_path + by_work) * (0.3 + shared as f32 / (shared as f32 + 2.0))
     };
 
     let workspace = &packer.workspace;
@@ -46,13 +110,8 @@ pub fn about(packer: &Packer, paths: &[&str], ranked: &Ranked) -> Vec<PackNote> 
 
     let mut found = Vec::new();
     for note in notes.iter().filter(may_show).filter(|note| note.kind != Kind::Rule) {
-        // The more files a piece of work changed, the less its notes say about any one.
-        let changed = weight(paths.iter().position(|path| note.files.iter().any(|file| file == path)));
-        let changed = changed / (note.files.len().max(1) as f32).sqrt();
         for item in &note.items {
-            let touches = changed + naming(&item.text);
-            let score =
-                touches * (0.3 + on_topic(&item.text)) * if item.role == Role::Failed { 1.3 } else { 1.0 };
+            let score = bearing(note, &item.text) * if item.role == Role::Failed { 1.3 } else { 1.0 };
             let text = match (item.role, file_of(note)) {
                 (Role::Constraint, Some(file)) => format!("{file} says: {}", item.text),
                 _ => item.text.clone(),
@@ -101,6 +160,18 @@ fn names(text: &str, path: &str, packer: &Packer) -> bool {
     };
     let is_unique = || packer.index.files().iter().filter(|file| last_part(&file.path) == name).count() == 1;
     path.contains(['.', '/']) && stands_alone(name) && (stands_alone(path) || is_unique())
+}
+
+/// Whether it is the `__init__.py`, `index.ts` or the like that stands for its folder.
+fn is_entry_of_folder(path: &str) -> bool {
+    path.rsplit_once('/').is_some_and(|(folder, _)| folder == module_of(path))
+}
+
+/// A definition may be called `open` or `total`, and a note that has such a word need not mean it.
+fn reads_as_code(name: &str, text: &str) -> bool {
+    let mut parts = 0;
+    words::split(name, |_| parts += 1);
+    parts > 1 || text.contains(&format!("`{name}`")) || text.contains(&format!("{name}("))
 }
 
 fn is_retired(rule: &Note) -> bool {

@@ -8,16 +8,20 @@ mod draft;
 mod history;
 mod memory;
 mod model;
+mod pages;
 mod query;
 mod rank;
+mod rare;
 mod related;
 mod render;
 mod request;
+mod stretch;
 mod task;
 pub mod template;
 #[cfg(test)]
 mod tests;
 mod tokens;
+mod unshown;
 
 use std::time::{Duration, Instant};
 
@@ -35,10 +39,12 @@ use crate::store::outbox;
 use history::History;
 use query::Clues;
 use rank::Candidate;
+use rare::RareName;
 use task::Assignment;
 use tokens::Tokens;
 
-pub use model::{Dependency, Excerpt, LeftOut, Pack, PackNote, PackSymbol, Snippet, Suggestion};
+pub use model::{Dependency, Excerpt, LeftOut, Pack, PackNote, PackSymbol, Page, Snippet, Suggestion};
+pub use pages::PAGE_BYTES;
 pub use rank::Explanation;
 pub use request::{Format, Method, Pin, Request, Size, Task};
 
@@ -82,17 +88,22 @@ pub fn for_prompt(
     let deadline = Instant::now() + Duration::from_millis(30);
     let notes = notes.filter(|notes| notes.refresh_quickly(deadline, None).is_ok());
     let (history, tokens) = (History::kept(&index), Tokens::load(&workspace.env)?);
-    let packer =
-        Packer { workspace: workspace.clone(), denied: worktree.denied, index, history, tokens, notes };
-    let mut request =
-        Request { task: Some(Task::Bead(bead.clone())), budget: Size::QUICK, ..Request::default() };
-    loop {
-        let text = packer.build(&request)?.render(Format::Xml);
-        if text.len() <= PROMPT_BYTES {
-            return Ok(Some((bead, text)));
-        }
-        request.budget = Size(request.budget.0 * PROMPT_BYTES / text.len() * 19 / 20);
-    }
+    let packer = Packer {
+        workspace: workspace.clone(),
+        denied: worktree.denied,
+        index,
+        history,
+        tokens,
+        notes,
+        in_hook: true,
+    };
+    let request = Request {
+        task: Some(Task::Bead(bead.clone())),
+        budget: Size::QUICK,
+        most_bytes: Some(PROMPT_BYTES),
+        ..Request::default()
+    };
+    Ok(Some((bead, packer.build(&request)?.render(Format::Xml))))
 }
 
 /// Prepares all that [`for_prompt`] needs, in a project that has beads. For the catch-up process.
@@ -109,6 +120,7 @@ pub struct Packer {
     history: History,
     tokens: Tokens,
     notes: Option<Index>,
+    in_hook: bool,
 }
 
 /// A request, resolved and ranked.
@@ -121,6 +133,7 @@ struct Ranked {
     refused: Vec<LeftOut>,
     /// For each file, whether it may be shown without being pinned.
     allowed: Vec<bool>,
+    rare: Vec<RareName>,
     candidates: Vec<Candidate>,
 }
 
@@ -139,6 +152,7 @@ impl Packer {
                 history,
                 tokens: tokens?,
                 notes,
+                in_hook: false,
             })
         })
     }
@@ -162,7 +176,7 @@ impl Packer {
         );
         let ranked = self.rank(request)?;
         let query = redact(request.query.trim()).into_owned();
-        let blank = Pack {
+        let mut blank = Pack {
             id: ids::random(),
             created_at: self.workspace.env.now(),
             project_id: self.workspace.id().to_owned(),
@@ -178,12 +192,27 @@ impl Packer {
             budget: request.budget.0,
             ..Pack::default()
         };
-        Ok(compose::compose(self, request, &ranked, blank))
+        let Some(most) = request.most_bytes.filter(|_| request.format == Format::Json) else {
+            return Ok(compose::compose(self, request, &ranked, blank));
+        };
+        // JSON holds what the XML would and more, so the XML has to be smaller.
+        blank.clip_query();
+        let mut room = most * 2 / 3;
+        loop {
+            let request = Request { most_bytes: Some(room), ..request.clone() };
+            let pack = compose::compose(self, &request, &ranked, blank.clone());
+            let bytes = pack.render(Format::Json).len();
+            room = room * most / bytes * 9 / 10;
+            if bytes <= most || room < most / 10 {
+                return Ok(pack);
+            }
+        }
     }
 
     /// The signals behind the ranking.
     pub fn explain(&self, request: &Request) -> Result<Explanation> {
-        Ok(Explanation::new(self.rank(request)?.candidates))
+        let ranked = self.rank(request)?;
+        Ok(Explanation::new(ranked.rare, ranked.candidates))
     }
 
     fn rank(&self, request: &Request) -> Result<Ranked> {
@@ -200,6 +229,9 @@ impl Packer {
         refused
             .extend(request::skipped_but_wanted(index, &text, |path| !only.is_empty() && is_allowed(path)));
 
+        let fault = assignment.as_ref().and_then(|task| task.fault.as_ref());
+        refused.extend(fault.map(|fault| LeftOut::new(".beads", format!("has a fault: {fault}"))));
+
         let has_task = !text.trim().is_empty();
         let only_pins = !has_task && !request.files.is_empty() && only.is_empty();
         let mut method = request.method.unwrap_or(match (only_pins, has_task) {
@@ -214,9 +246,13 @@ impl Packer {
         );
         let allowed: Vec<_> = index.files().iter().map(|file| !is_manual && is_allowed(&file.path)).collect();
         let touched = assignment.iter().flat_map(|task| &task.files).filter_map(|path| index.find(path));
+        let counts = index.term_counts(&query.terms);
+        let rare = rare::find(index, &query, &counts, &allowed);
         let candidates = rank::rank(&rank::Inputs {
             index,
             query: &query,
+            counts: &counts,
+            rare: &rare,
             history: &self.history,
             touched: &touched.collect::<Vec<_>>(),
             recent: &self.recently_changed(),
@@ -230,7 +266,7 @@ impl Packer {
         if request.method.is_none() && method == Method::Codegraph && !candidates.iter().any(has_graph) {
             method = Method::Heuristic;
         }
-        Ok(Ranked { method, assignment, query, pins, refused, allowed, candidates })
+        Ok(Ranked { method, assignment, query, pins, refused, allowed, rare, candidates })
     }
 
     /// The files written since most others were, and since `HEAD` last moved. Asking git would take far longer.

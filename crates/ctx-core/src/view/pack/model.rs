@@ -25,6 +25,9 @@ pub struct Pack {
     pub total_tokens: usize,
     /// Whether the budget kept out anything that would have been packed.
     pub truncated: bool,
+    /// Set on each page of a pack that takes several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub page: Option<Page>,
     /// Pinned files, then the others from the likeliest down. A file's excerpts follow each other in order.
     pub files: Vec<Excerpt>,
     pub symbols: Vec<PackSymbol>,
@@ -32,7 +35,7 @@ pub struct Pack {
     pub config: Vec<Snippet>,
     pub docs: Vec<Snippet>,
     pub notes: Vec<PackNote>,
-    /// Files that were asked for and are not there, or not whole.
+    /// Files that were asked for and are not there or not whole, and those with unshown lines that have a rare name.
     pub left_out: Vec<LeftOut>,
     /// The likeliest files of which nothing is shown.
     pub suggested: Vec<Suggestion>,
@@ -42,6 +45,16 @@ pub struct Pack {
     /// The lines in which the text says what was left out.
     #[serde(skip)]
     pub(super) omissions: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Page {
+    /// From 1.
+    pub number: usize,
+    pub count: usize,
+    /// How to get the next, if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -105,12 +118,19 @@ pub struct PackNote {
 pub struct LeftOut {
     pub path: String,
     /// Completes "the file …".
-    pub reason: &'static str,
+    pub reason: String,
+    /// The unshown lines that have a rare name, if that is the reason.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<u32>,
 }
 
 impl LeftOut {
     pub(super) fn skipped(file: &Skipped) -> Self {
-        Self { path: ctx_text::text::summary(&file.path, 300), reason: file.reason.explain() }
+        Self::new(&file.path, file.reason.explain())
+    }
+
+    pub(super) fn new(path: &str, reason: impl Into<String>) -> Self {
+        Self { path: ctx_text::text::summary(path, 300), reason: reason.into(), lines: Vec::new() }
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use ctx_code::index::terms::{self, Term};
 use ctx_code::index::{CodeIndex, FileId, Purpose};
+use ctx_text::redact::redact;
 use ctx_text::stop_words::StopWords;
 use ctx_text::words;
 use regex::Regex;
@@ -11,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A longer text is a log, which has its failure at one end or the other.
 const LONGEST_TEXT: usize = 32_000;
+const SHORT_TEXT: usize = 400;
 /// A task says what it is about in its first words.
 const HEAD_WORDS: usize = 12;
 /// The weight of a spelling that the text does not use, such as `formdata` for "form data".
@@ -19,11 +21,16 @@ const RESPELLED: f32 = 0.6;
 const TASK_WORD: f32 = 0.25;
 /// The weight of the start of a long word.
 const ABBREVIATED: f32 = 0.2;
+/// How surely a word that is not written as code names a symbol, and one that comes after the first words.
+const PLAIN_WORD: f32 = 0.3;
+const PAST_THE_HEAD: f32 = 0.6;
 /// A module is more often named for being used than for being wrong.
 const MODULE_PATH: f32 = 0.4;
 
 #[derive(Default)]
 pub struct Clues {
+    /// The text without its secrets.
+    public: String,
     pub terms: Vec<Term>,
     /// For each term.
     pub weights: Vec<TermWeights>,
@@ -61,7 +68,8 @@ pub struct Mention {
 impl Clues {
     pub fn new(text: &str, index: &CodeIndex) -> Self {
         let text = &*ctx_text::text::clip_middle(text.trim(), LONGEST_TEXT);
-        let mut query = Self { mentions: mentions(text, index), ..Self::default() };
+        let mut query =
+            Self { public: redact(text).into_owned(), mentions: mentions(text, index), ..Self::default() };
         let first_line = text.find('\n').unwrap_or(text.len());
         let mut previous: Option<(String, Term)> = None;
         for (number, identifier) in terms::identifiers(text).enumerate() {
@@ -77,7 +85,7 @@ impl Clues {
             words::split(identifier, |word| parts.push((word.to_owned(), terms::word(word))));
             let is_code = (parts.len() > 1 && identifier.is_ascii())
                 || is_written_as_code(&text[..start], &text[start + identifier.len()..]);
-            let sureness = if is_code { 1.0 } else { 0.3 } * if in_head { 1.0 } else { 0.6 };
+            let sureness = if is_code { 1.0 } else { PLAIN_WORD } * if in_head { 1.0 } else { PAST_THE_HEAD };
             let known = query.names.entry(identifier.to_owned()).or_default();
             *known = known.max(sureness);
             if in_head && !is_code {
@@ -101,6 +109,13 @@ impl Clues {
                 add(terms::joined(&parts.iter().map(|(_, term)| *term).collect::<Vec<_>>()), 1.0);
             }
         }
+        // Flags, CSS classes and settings have hyphens in their names.
+        for (start, run) in words::runs(text, &['_', '-']) {
+            let name = run.trim_matches('-');
+            if name.contains('-') && (run.starts_with("--") || text[..start].ends_with('`')) {
+                query.names.insert(name.to_owned(), PAST_THE_HEAD);
+            }
+        }
         // Repeating a word counts for less and less.
         for weights in &mut query.weights {
             for weight in [&mut weights.all, &mut weights.head, &mut weights.code] {
@@ -120,6 +135,25 @@ impl Clues {
         weights.all += weight;
         weights.head += if in_head { weight } else { 0.0 };
         weights.code += if is_code { weight } else { 0.0 };
+    }
+
+    /// Whether one of [`Self::names`] is written as code somewhere.
+    pub fn is_code(&self, name: &str) -> bool {
+        self.names.get(name).is_some_and(|sureness| *sureness > PLAIN_WORD)
+    }
+
+    /// In a sentence or two, each name is there on purpose. A report or a log has many by chance.
+    pub fn is_short(&self) -> bool {
+        self.public.len() <= SHORT_TEXT
+    }
+
+    pub fn quotes(&self, name: &str) -> bool {
+        self.public.contains(&format!("`{name}`"))
+    }
+
+    /// Whether the name is outside the text's secrets and private spans.
+    pub fn is_public(&self, name: &str) -> bool {
+        self.public.contains(name)
     }
 
     /// Where a term is in [`Self::terms`].

@@ -4,11 +4,21 @@ use std::borrow::Cow;
 
 use ctx_text::text;
 
-use super::model::{Pack, PackNote, PackSymbol};
+use super::model::{Pack, PackNote, PackSymbol, Page};
 use super::request::Format;
 
 const WRAPPER: text::Wrapper = text::Wrapper {
-    tags: &["context_pack", "file", "task", "symbols", "notes", "left_out", "system", "hook_context"],
+    tags: &[
+        "context_pack",
+        "file",
+        "task",
+        "symbols",
+        "notes",
+        "left_out",
+        "pack_page",
+        "system",
+        "hook_context",
+    ],
     starts: &["ctx-", "system-"],
     bracket: "&lt;",
 };
@@ -40,6 +50,11 @@ impl Pack {
             &list(format, List::Symbols, self.symbols.iter().filter(|symbol| symbol.listed).map(symbol_line));
         out += &list(format, List::Notes, self.notes.iter().map(note_line));
         out += &list(format, List::LeftOut, self.omissions.iter().cloned());
+        if let Some(Page { number, count, next }) = &self.page {
+            let line =
+                format!("Page {number} of {count}. {}", next.as_deref().unwrap_or("This is the last."));
+            out += &if is_xml { format!("<pack_page>{line}</pack_page>\n") } else { format!("\n{line}\n") };
+        }
         out + if is_xml { "</context_pack>\n" } else { "" }
     }
 }

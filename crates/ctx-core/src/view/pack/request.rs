@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Error, Result, bail, ensure};
 use ctx_code::index::{CodeIndex, FileId, Skip};
-use ctx_text::{named_enum, text};
+use ctx_text::named_enum;
 use globset::GlobSet;
 
 use super::Packer;
@@ -21,6 +21,8 @@ pub struct Request {
     pub query: String,
     pub task: Option<Task>,
     pub budget: Size,
+    /// A second limit, for a reader who is given only so much.
+    pub most_bytes: Option<usize>,
     /// The text that has to fit the budget. JSON holds what the XML would.
     pub format: Format,
     /// `None` chooses by what else is given.
@@ -149,10 +151,7 @@ impl Pin {
         let index = &packer.index;
         let named = files::inside(index.root(), &self.path)?;
         if packer.denied.source(&named).or_else(|| packer.denied.source(&files::resolve(&named))).is_some() {
-            refused.push(LeftOut {
-                path: text::summary(&self.path, 300),
-                reason: "is kept from agents by their settings",
-            });
+            refused.push(LeftOut::new(&self.path, "is kept from agents by their settings"));
             return Ok(());
         }
         let real = named.canonicalize();

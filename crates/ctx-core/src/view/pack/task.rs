@@ -9,10 +9,10 @@ use super::Packer;
 use super::request::Task;
 use crate::Workspace;
 use crate::base::files;
-use crate::base::scope::{self, Scope};
+use crate::base::scope;
 use crate::index::search;
-use crate::store::note::{self, Kind, Note, Source};
-use crate::store::work::{self, Faults};
+use crate::store::note::{self, Note};
+use crate::store::work::{self, Faults, Tracker};
 
 /// How many earlier notes on the task lend it their files.
 const EARLIER_NOTES: usize = 10;
@@ -27,21 +27,23 @@ pub struct Assignment {
     pub search_text: String,
     /// What earlier work on it changed.
     pub files: Vec<String>,
+    /// Why the bead may not be as it stands now.
+    pub fault: Option<String>,
 }
 
 pub fn load(packer: &Packer, task: &Task) -> Result<Assignment> {
     let workspace = &packer.workspace;
-    let (note, parent) = match task {
+    let (note, parent, fault) = match task {
         Task::Bead(id) => {
-            let (beads, faults) = beads(workspace)?;
+            let (beads, faults) = beads(workspace, packer.in_hook)?;
             let note = find_bead(&beads, id, &faults)?.clone();
             let parent = beads.into_iter().find(|bead| note.fields.get("parent") == Some(&bead.id));
-            (note, parent)
+            (note, parent, faults.0.into_iter().next())
         }
         Task::Work(id) => {
             let note = work::find(&scope::for_agent(workspace), id)?;
             let parent = note.fields.get("parent").and_then(|parent| work::find(workspace, parent).ok());
-            (note, parent)
+            (note, parent, None)
         }
     };
     let criteria = section(&note, "acceptance");
@@ -55,7 +57,7 @@ pub fn load(packer: &Packer, task: &Task) -> Result<Assignment> {
         search_text += &format!("\n{}\n{}", parent.title, text::clip(&prose(&parent), PARENT_CHARACTERS));
     }
     let files = [note.files.clone(), earlier_files(packer, &note.id)].concat();
-    Ok(Assignment { id: note.id, text, search_text, files })
+    Ok(Assignment { id: note.id, text, search_text, files, fault })
 }
 
 /// The first bead whose whole id is in the prompt. Nothing is parsed unless a word of the prompt is some row's id.
@@ -74,7 +76,7 @@ pub fn named_in(workspace: &Workspace, prompt: &str, except: &[String]) -> Resul
     let beads = if words.is_empty() {
         Vec::new()
     } else {
-        beads(workspace).map(|(beads, _)| beads).unwrap_or_default()
+        beads(workspace, true).map(|(beads, _)| beads).unwrap_or_default()
     };
     let bead = words.iter().find_map(|word| beads.iter().find(|bead| bead.id.eq_ignore_ascii_case(word)));
     Ok(bead.map(|bead| bead.id.clone()))
@@ -85,22 +87,21 @@ fn id_words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn beads_file(workspace: &Workspace) -> Option<PathBuf> {
-    const BEADS: &str = ".beads/issues.jsonl";
-    workspace.root.join(BEADS).is_file().then(|| files::inside(&workspace.root, BEADS).ok()).flatten()
+    Tracker::find(workspace).ok()??.export()
 }
 
-fn beads(workspace: &Workspace) -> Result<(Vec<Note>, Faults)> {
-    let missing =
-        || format!("{} has no .beads/issues.jsonl; describe the task in words", workspace.root.display());
-    let path = beads_file(workspace).with_context(missing)?;
-    let (source, mut faults) = (Source { path, kind: Kind::Work, scope: Scope::Project }, Faults::default());
-    Ok((work::read_source(&scope::for_agent(workspace), &source, &mut faults)?, faults))
+fn beads(workspace: &Workspace, in_hook: bool) -> Result<(Vec<Note>, Faults)> {
+    let (workspace, mut faults) = (scope::for_agent(workspace), Faults::default());
+    let missing = || format!("{} has no .beads folder; describe the task in words", workspace.root.display());
+    let tracker = Tracker::find(&workspace)?.with_context(missing)?;
+    let beads = if in_hook { tracker.read_export(&mut faults) } else { tracker.read(&mut faults) }?;
+    Ok((beads, faults))
 }
 
 /// By its id, or by the start of it with or without the project's prefix.
 fn find_bead<'a>(beads: &'a [Note], id: &str, faults: &Faults) -> Result<&'a Note> {
     crate::base::ids::resolve(id, beads, |bead| (&bead.id, &bead.title), |_| false)?
-        .with_context(|| format!("no bead has the id `{id}`; see .beads/issues.jsonl{faults}"))
+        .with_context(|| format!("no bead has the id `{id}`; see `ctx work list`{faults}"))
 }
 
 /// Without front matter and headings, whose words are the same in every task.

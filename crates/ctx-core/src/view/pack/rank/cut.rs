@@ -18,9 +18,17 @@ pub struct CodePassage {
     pub bytes: usize,
     pub chance: f32,
     /// The definition that it is part of.
-    #[serde(skip)]
     pub symbol: Option<SymbolIndex>,
+    /// It holds imports and defines nothing.
+    #[serde(skip)]
+    pub is_imports: bool,
     pub(super) signals: PassageSignals,
+}
+
+impl CodePassage {
+    pub fn touches_task(&self) -> bool {
+        self.signals[OfPassage::TextInFile] > 0.0 || self.signals[OfPassage::Pointed] > 0.0
+    }
 }
 
 pub fn passages(text: &str, outline: Option<&Outline>) -> Vec<CodePassage> {
@@ -46,6 +54,7 @@ pub fn passages(text: &str, outline: Option<&Outline>) -> Vec<CodePassage> {
                 bytes: lines[start..end].iter().map(|line| line.len() + 1).sum(),
                 chance: 0.0,
                 symbol: run[0].0,
+                is_imports: false,
                 signals,
             });
             start = end;

@@ -1,15 +1,18 @@
 //! Scores every file without reading any.
 
 use ctx_code::index::{FileId, Purpose, terms};
+use rustc_hash::FxHashMap;
 
 use super::Inputs;
-use super::signals::{FileSignals, OfFile, rarity, saturate};
+use super::signals::{FileSignals, OfFile, log_sum, rarity, saturate};
 use crate::view::pack::query::{Clues, last_part, module_of};
 
 /// With nothing else to go on, what is being edited outranks what was committed.
 const RECENT_WITHOUT_TASK: f32 = 8.0;
 /// How many commits count as recent.
 const RECENT_COMMITS: usize = 5;
+/// How many of the best files speak for their folders.
+const FOLDER_LEADERS: usize = 20;
 
 /// The files with any evidence, best first, and the rarity of each of the query's terms.
 pub fn score(inputs: &Inputs) -> (Vec<(FileId, FileSignals)>, Vec<f32>) {
@@ -58,13 +61,13 @@ pub fn score(inputs: &Inputs) -> (Vec<(FileId, FileSignals)>, Vec<f32>) {
     };
     sort(&mut found, &all);
     add_companions(&found[..found.len().min(2)], &commits, &mut all);
+    add_folders(inputs, &found, &mut all);
     sort(&mut found, &all);
     (found.into_iter().map(|file| (file, all[file])).collect(), rarities)
 }
 
-fn add_text(Inputs { index, query, .. }: &Inputs, all: &mut [FileSignals]) -> Vec<f32> {
+fn add_text(Inputs { index, query, counts, .. }: &Inputs, all: &mut [FileSignals]) -> Vec<f32> {
     let usual = index.files().iter().map(|file| file.length as f32).sum::<f32>() / all.len() as f32;
-    let counts = index.term_counts(&query.terms);
     let rarities: Vec<_> = counts.iter().map(|files| rarity(files.len(), all.len())).collect();
     for ((files, weights), rarity) in counts.iter().zip(&query.weights).zip(&rarities) {
         for &(file, count) in files {
@@ -179,6 +182,20 @@ fn add_history(Inputs { query, history, .. }: &Inputs, commits: &[Vec<FileId>], 
     for signals in all {
         signals[OfFile::SimilarCommits] = (signals[OfFile::SimilarCommits] / best).cbrt();
     }
+}
+
+/// `found` has the best first.
+fn add_folders(Inputs { index, .. }: &Inputs, found: &[FileId], all: &mut [FileSignals]) {
+    let folder = |file: FileId| index.file(file).path.rsplit_once('/').map_or("", |(folder, _)| folder);
+    let leaders: Vec<_> = found.iter().take(FOLDER_LEADERS).map(|file| (*file, all[*file].score())).collect();
+    let total = log_sum(leaders.iter().map(|(_, score)| *score));
+    let mut chances = FxHashMap::<&str, f32>::default();
+    for (leader, score) in leaders {
+        let chance = (score - total).exp();
+        *chances.entry(folder(leader)).or_default() += chance;
+        all[leader][OfFile::Folder] = -chance;
+    }
+    found.iter().for_each(|file| all[*file][OfFile::Folder] += chances.get(folder(*file)).unwrap_or(&0.0));
 }
 
 fn add_companions(best: &[FileId], commits: &[Vec<FileId>], all: &mut [FileSignals]) {

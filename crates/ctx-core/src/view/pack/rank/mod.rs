@@ -4,6 +4,7 @@
 
 mod cut;
 mod files;
+mod links;
 mod passages;
 mod signals;
 
@@ -13,6 +14,7 @@ use serde::Serialize;
 
 use super::history::History;
 use super::query::Clues;
+use super::rare::{self, RareName};
 use signals::{FileSignals, OfFile, PassageSignals, log_sum};
 
 pub use cut::CodePassage;
@@ -28,6 +30,9 @@ const MOST_PINS: usize = 200;
 pub struct Inputs<'a> {
     pub index: &'a CodeIndex,
     pub query: &'a Clues,
+    /// For each of the query's terms, the files that have it and how often.
+    pub counts: &'a [Vec<(FileId, u32)>],
+    pub rare: &'a [RareName],
     pub history: &'a History,
     /// Files that earlier work on the task changed.
     pub touched: &'a [FileId],
@@ -74,16 +79,18 @@ impl Candidate {
 pub struct Explanation {
     file_weights: Vec<(&'static str, f32)>,
     passage_weights: Vec<(&'static str, f32)>,
+    rare_names: Vec<RareName>,
     files: Vec<Candidate>,
 }
 
 impl Explanation {
-    pub(super) fn new(files: Vec<Candidate>) -> Self {
+    pub(super) fn new(rare_names: Vec<RareName>, files: Vec<Candidate>) -> Self {
         let pairs =
             |names: &[&'static str], weights: &[f32]| names.iter().copied().zip(weights.to_vec()).collect();
         Self {
             file_weights: pairs(FileSignals::NAMES, FileSignals::WEIGHTS),
             passage_weights: pairs(PassageSignals::NAMES, PassageSignals::WEIGHTS),
+            rare_names,
             files,
         }
     }
@@ -103,8 +110,16 @@ pub fn rank(inputs: &Inputs) -> Vec<Candidate> {
     };
     let mut candidates: Vec<_> = shortlist(inputs, scored).into_par_iter().filter_map(read).collect();
     passages::compare(inputs, &mut candidates);
+    weigh(inputs, &mut candidates);
+    links::add(inputs, &mut candidates);
+    weigh(inputs, &mut candidates);
+    candidates.sort_by(|a, b| b.chance.total_cmp(&a.chance));
+    candidates
+}
 
-    for candidate in &mut candidates {
+/// Turns the signals into chances.
+fn weigh(inputs: &Inputs, candidates: &mut [Candidate]) {
+    for candidate in &mut *candidates {
         let scores = candidate.passages.iter().map(|passage| passage.signals.score());
         // An empty file has no passages.
         let total = log_sum(scores.chain([-20.0]));
@@ -116,16 +131,15 @@ pub fn rank(inputs: &Inputs) -> Vec<Candidate> {
         }
     }
     let total = log_sum(candidates.iter().map(|candidate| candidate.signals.score()));
-    for candidate in &mut candidates {
+    for candidate in candidates {
         candidate.chance = (candidate.signals.score() - total).exp();
         candidate.passages.iter_mut().for_each(|passage| passage.chance *= candidate.chance);
     }
-    candidates.sort_by(|a, b| b.chance.total_cmp(&a.chance));
-    candidates
 }
 
 fn shortlist(inputs: &Inputs, scored: Vec<(FileId, FileSignals)>) -> Vec<(FileId, FileSignals)> {
     let limit = if inputs.takes_all { 10 * SHORTLIST } else { SHORTLIST };
+    let leading: Vec<_> = rare::leading(inputs.rare).map(|found| found.file).take(SHORTLIST).collect();
     let mut extra = Vec::new();
     let mut kept = Vec::new();
     for (place, (file, signals)) in scored.into_iter().enumerate() {
@@ -134,7 +148,7 @@ fn shortlist(inputs: &Inputs, scored: Vec<(FileId, FileSignals)>) -> Vec<(FileId
         let is_extra = matches!(purpose, Purpose::Test | Purpose::Doc | Purpose::Config)
             && extra.iter().filter(|taken| **taken == purpose).count() < OF_EACH_KIND;
         extra.extend(is_extra.then_some(purpose));
-        if place < limit || is_extra || is_pinned {
+        if place < limit || is_extra || is_pinned || leading.contains(&file) {
             kept.push((file, signals));
         }
     }

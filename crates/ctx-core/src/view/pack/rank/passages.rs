@@ -5,12 +5,15 @@ use ctx_syntax::Outline;
 use rustc_hash::FxHashMap;
 
 use super::files::Overlap;
+use super::links::references;
 use super::signals::{OfPassage, rarity, saturate};
 use super::{Candidate, CodePassage, Inputs};
 
 /// The usual lines in a passage, and in a definition.
 const USUAL_PASSAGE: f32 = 10.0;
 const USUAL_DEFINITION: f32 = 30.0;
+/// Naming a definition of this many lines says little about any one passage of it.
+const LONG_DEFINITION: u32 = 100;
 
 /// The signals that one file gives by itself.
 pub fn score(inputs: &Inputs, rarities: &[f32], candidate: &mut Candidate) {
@@ -22,6 +25,16 @@ pub fn score(inputs: &Inputs, rarities: &[f32], candidate: &mut Candidate) {
     let outline = candidate.outlined.then(|| inputs.index.outline(candidate.file));
     if let Some(outline) = outline {
         add_definitions(inputs, rarities, outline, &mut candidate.passages);
+    }
+    for rare in inputs.rare.iter().filter(|rare| !rare.is_common) {
+        let here = rare.files.iter().filter(|found| found.file == candidate.file);
+        let definitions = here.flat_map(|found| &found.definitions);
+        for (first, last) in definitions.filter(|(first, last)| last - first < LONG_DEFINITION) {
+            for passage in candidate.passages.iter_mut().filter(|p| *first <= p.end && p.start <= *last) {
+                let known = &mut passage.signals[OfPassage::DefinesRare];
+                *known = known.max(rare.sureness);
+            }
+        }
     }
     for mention in inputs.query.mentions.iter().filter(|mention| mention.file == candidate.file) {
         let name = |passage: &CodePassage| Some(&outline?.symbols[passage.symbol? as usize].name);
@@ -102,21 +115,33 @@ fn add_surroundings(passages: &mut [CodePassage]) {
 }
 
 fn add_definitions(
-    Inputs { query, .. }: &Inputs,
+    Inputs { index, query, .. }: &Inputs,
     rarities: &[f32],
     outline: &Outline,
     passages: &mut [CodePassage],
 ) {
     let named = |name: &str| query.names.get(name).copied().unwrap_or(0.0);
     let overlap = |name: &str| Overlap::of(name, query, |place| rarities[place]);
+    let share = |name: &String| {
+        query
+            .names
+            .get(name)
+            .map_or(0.0, |sureness| sureness / index.files_defining(name).len().max(1) as f32)
+    };
+    let shares: Vec<_> = outline.names.iter().map(share).collect();
     for passage in passages.iter_mut() {
+        let used = references(outline, passage).iter().map(|used| shares[used.name as usize]);
+        passage.signals[OfPassage::UsesNamed] = used.fold(0.0, f32::max);
         let lines = passage.start..=passage.end;
         let signals = &mut passage.signals;
         let Some(symbol) = passage.symbol.map(|symbol| &outline.symbols[symbol as usize]) else {
             let imports = outline.imports.iter().any(|import| lines.contains(&import.line));
             signals[OfPassage::Imports] = f32::from(imports);
+            passage.is_imports =
+                imports && !outline.symbols.iter().any(|symbol| lines.contains(&symbol.line));
             continue;
         };
+        signals[OfPassage::Type] = f32::from(symbol.kind.is_type());
         let name = overlap(&symbol.name);
         signals[OfPassage::NameHead] = name.head;
         signals[OfPassage::NameCover] = name.cover;

@@ -49,27 +49,31 @@ macro_rules! signals {
 
 signals!(FileSignals, OfFile {
     /// BM25 of its text, as a share of the best.
-    Text = 1.17,
+    Text = 0.82,
     /// The same for the task's first words.
-    TextHead = 1.21,
+    TextHead = 1.34,
     /// The same for what the task writes as code.
-    TextCode = 0.36,
+    TextCode = 0.17,
     /// The task's terms in its path.
-    Path = 0.43,
+    Path = 1.24,
     /// Its first words in the path.
-    PathHead = 1.24,
+    PathHead = 0.83,
     /// How much of the file's name those words cover.
     NameHead = 0.35,
     /// It defines a symbol that the task names.
-    Defines = 1.15,
+    Defines = 1.07,
     /// Commits with a similar subject changed it.
-    SimilarCommits = 2.06,
+    SimilarCommits = 2.47,
     /// The logarithm of its length.
-    Size = -0.61,
+    Size = -0.79,
     /// It changes together with the best files.
-    ChangesWithBest = 0.77,
+    ChangesWithBest = 0.29,
+    /// The chance of the other files in its folder.
+    Folder = 1.13,
+    /// It defines what the best passages of other files use.
+    UsedByBest = 0.86,
     /// The summed odds of its passages, as a logarithm.
-    Passages = 0.71,
+    Passages = 0.96,
     // Set by hand.
     /// The task gives its path, its module or a stack frame in it.
     Mentioned = 4.0,
@@ -85,41 +89,49 @@ signals!(FileSignals, OfFile {
 
 signals!(PassageSignals, OfPassage {
     /// BM25 of its text, as a share of the best.
-    Text = 0.29,
+    Text = 0.59,
     /// BM25 with terms weighed by their rarity in this file.
-    TextInFile = 2.11,
+    TextInFile = 2.08,
     /// The same for the task's first words.
-    HeadInFile = 0.20,
+    HeadInFile = 0.09,
     /// BM25 of the whole definition that it is part of.
-    Definition = 0.28,
+    Definition = -0.15,
     /// The same for the task's first words.
-    DefinitionHead = 0.45,
+    DefinitionHead = 0.78,
     /// The match of the passage before it.
-    Before = 0.68,
+    Before = 0.85,
     /// Of the passage after it.
-    After = 0.58,
+    After = 0.61,
     /// Of the best passage around it, fading with distance.
-    Nearby = 1.70,
+    Nearby = 1.26,
     /// The task's first words in the name of its definition.
-    NameHead = 0.60,
+    NameHead = 0.51,
     /// How much of that name the whole task covers.
-    NameCover = 0.36,
+    NameCover = 0.29,
     /// The task names its definition.
-    Named = 0.90,
+    Named = 0.76,
+    /// It is part of the definition of a rare name in the task.
+    DefinesRare = 0.46,
+    /// It uses a symbol that the task names.
+    UsesNamed = 0.36,
+    /// The best passages use its definition.
+    UsedByBest = 0.90,
+    /// It is a type's own text, such as its fields.
+    Type = -0.22,
     /// How much of its type's name the task covers.
-    Container = 0.81,
+    Container = 0.68,
     /// The task names its type.
-    ContainerNamed = 0.56,
+    ContainerNamed = 0.48,
     /// The logarithm of its lines that are not blank.
-    Size = 0.67,
+    Size = 0.58,
     /// The share of its lines that are comments.
-    Comment = -1.24,
+    Comment = -1.19,
     /// It holds imports.
-    Imports = 0.51,
+    Imports = 0.64,
     /// It holds the head of its definition.
-    Opens = -0.44,
+    Opens = -0.46,
     /// It is the comment at the top of the file.
-    Preamble = -0.60,
+    Preamble = -0.47,
     // Set by hand.
     /// It is a test, and the task does not ask for one.
     Test = -2.0,

@@ -25,7 +25,7 @@ pub struct File {
     /// In the pack, but not all of it.
     pub is_partial: bool,
     /// Why it is not all there, although it was asked for.
-    pub trouble: Option<&'static str>,
+    pub trouble: Option<String>,
     /// Each with its first line. None for a file that is not in the pack.
     pub excerpts: Vec<(u32, String)>,
 }
@@ -60,7 +60,7 @@ impl Worktree {
                 file.is_partial = whole != Some((snippet.line_start, snippet.line_end));
                 file.excerpts.push((snippet.line_start, snippet.content));
             }
-            for left_out in pack.left_out {
+            for left_out in pack.left_out.into_iter().filter(|file| file.lines.is_empty()) {
                 let is_pinned = request.files.iter().any(|pin| pin.path == left_out.path);
                 let file = entry(&mut included, left_out.path);
                 (file.trouble, file.is_pinned) = (Some(left_out.reason), file.is_pinned || is_pinned);
@@ -99,7 +99,7 @@ impl Worktree {
         let (worktree, file) = (self.clone(), file.clone());
         move |workspace| {
             let page = Page::default().title(&file.path);
-            if let Some(trouble) = file.trouble.filter(|_| file.excerpts.is_empty()) {
+            if let Some(trouble) = file.trouble.as_ref().filter(|_| file.excerpts.is_empty()) {
                 return Ok(page.text(&format!("The file {trouble}."), DIM));
             }
             if file.excerpts.is_empty() {

@@ -195,7 +195,7 @@ fn row(file: &File, width: usize) -> [Line<'static>; 1] {
         _ if file.excerpts.is_empty() => Span::styled("○", DIM),
         _ => Span::styled("●", ACCENT),
     };
-    let trouble = file.trouble.map(|_| if file.excerpts.is_empty() { "left out " } else { "cut " });
+    let trouble = file.trouble.as_ref().map(|_| if file.excerpts.is_empty() { "left out " } else { "cut " });
     let tokens = Span::styled(format!("{}{}", trouble.unwrap_or(""), look::number(file.tokens)), DIM);
     [look::row(mark, &look::fit_path(&file.path, width.saturating_sub(tokens.width() + 3)), tokens, width)]
 }
