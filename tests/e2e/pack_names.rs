@@ -96,6 +96,8 @@ fn a_widely_used_name_still_brings_its_definition() {
 fn a_name_is_not_traced_into_what_is_private_or_excluded() {
     let sandbox = exporter();
     sandbox.write("docs/own.md", "<private>\nmax_backoff\n</private>\n");
+    sandbox.write("ops/db.sh", "export DB_PASSWORD=Maple7Falcon9Tiger\n");
+    check(&sandbox.ctx(&["pack", "export Maple7Falcon9Tiger", "--budget", "300"]), &["!Falcon"]);
     let text = sandbox.ctx(&["pack", LIKE, "--budget", "600", "--exclude", "tests"]);
     check(&text, &["docs/net.md", "!own.md:2", "!test_pace"]);
 }

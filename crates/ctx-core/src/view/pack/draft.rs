@@ -224,7 +224,7 @@ impl<'a> PackDraft<'a> {
         loop {
             let mut pack = self.assemble(blank.clone(), standings);
             let text = pack.render(self.format);
-            pack.total_tokens = self.packer.count(&text);
+            pack.total_tokens = self.count(&mut pack, &text);
             if pack.total_tokens.max(self.measure.by_bytes(&text)) <= self.measure.limit
                 || self.choices.is_empty()
             {
@@ -241,6 +241,17 @@ impl<'a> PackDraft<'a> {
             }
             blank.truncated = true;
         }
+    }
+
+    /// The tokens of the pack's `text`. In XML none spans two parts, so the excerpts need not be counted again.
+    fn count(&self, pack: &mut Pack, text: &str) -> usize {
+        if self.format != Format::Xml {
+            return self.packer.count(text);
+        }
+        let files = std::mem::take(&mut pack.files);
+        let rest = self.packer.count(&pack.render(self.format));
+        pack.files = files;
+        rest + pack.files.iter().map(|excerpt| excerpt.tokens).sum::<usize>()
     }
 
     fn assemble(&self, mut pack: Pack, standings: &[Presentation]) -> Pack {

@@ -1,5 +1,8 @@
 //! The rare identifiers that a task names, and every line that has one: what `grep -w` would find.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
 use ctx_code::index::{CodeIndex, FileId, Purpose, terms};
 use ctx_text::redact::redact;
 use ctx_text::stop_words::StopWords;
@@ -27,6 +30,10 @@ const MOST_LEADING: usize = 3;
 /// A name that the code does not define, and has in more source files than this, is some library's and does not lead.
 const MOST_FILES_UNDEFINED: usize = 4;
 const SHORTEST: usize = 3;
+
+static PRIVATE_TAG: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    AhoCorasick::builder().ascii_case_insensitive(true).build(["<private"]).expect("the pattern is valid")
+});
 
 #[derive(Serialize)]
 pub struct RareName {
@@ -70,7 +77,7 @@ pub fn find(
             files.retain(|file| allowed[*file]);
         }
         // A secret in the task is not said back.
-        if (!is_common || (files.len() <= MOST_DEFINING && query.is_code(name))) && query.is_public(name) {
+        if (!is_common || keeps_common(name, files.len(), query)) && query.is_public(name) {
             let rare = RareName {
                 name: name.clone(),
                 sureness: *sureness,
@@ -98,8 +105,7 @@ pub fn find(
         rare.files.sort_by_key(|found| (found.definitions.is_empty(), !found.is_wanted, found.file));
     }
     names.retain(|rare| {
-        !rare.files.is_empty()
-            && (!rare.is_common || (rare.files.len() <= MOST_DEFINING && query.is_code(&rare.name)))
+        !rare.files.is_empty() && (!rare.is_common || keeps_common(&rare.name, rare.files.len(), query))
     });
     names.sort_by(|a, b| {
         a.is_common.cmp(&b.is_common).then(b.sureness.total_cmp(&a.sureness)).then(a.lines().cmp(&b.lines()))
@@ -132,10 +138,8 @@ fn search(index: &CodeIndex, wanted: Vec<(RareName, Vec<FileId>)>) -> Vec<RareNa
 fn choose_leading(names: &mut [RareName], query: &Clues) {
     let can_lead = |rare: &&mut RareName| {
         let wanted = || rare.files.iter().filter(|found| found.is_wanted);
-        match wanted().any(|found| !found.definitions.is_empty()) {
-            true => query.is_short() || !rare.is_common,
-            false => query.is_short() && (1..=MOST_FILES_UNDEFINED).contains(&wanted().count()),
-        }
+        wanted().any(|found| !found.definitions.is_empty())
+            || (query.is_short() && (1..=MOST_FILES_UNDEFINED).contains(&wanted().count()))
     };
     let mut able: Vec<_> = names.iter_mut().filter(can_lead).collect();
     if !query.is_short() || able.iter().any(|rare| query.is_code(&rare.name)) {
@@ -156,6 +160,11 @@ impl RareName {
     fn lines(&self) -> usize {
         self.files.iter().map(|found| found.lines.len()).sum()
     }
+}
+
+/// A report names many common things in passing.
+fn keeps_common(name: &str, files_defining: usize, query: &Clues) -> bool {
+    query.is_short() && query.is_code(name) && files_defining <= MOST_DEFINING
 }
 
 fn most_files(name: &str, query: &Clues) -> usize {
@@ -200,12 +209,10 @@ fn files_with_terms(
 /// Of each name in one file. What a pack would not show of the file is not searched.
 fn occurrences(index: &CodeIndex, file: FileId, names: &[&str]) -> Vec<Occurrences> {
     let text = index.text(file).unwrap_or_default();
-    if names.iter().all(|name| lines_with(&text, name).is_empty()) {
-        return Vec::new();
-    }
-    let public = redact(&text);
+    // Redacting a whole file is slow, and only a private span needs it.
+    let text = if PRIVATE_TAG.is_match(&text) { redact(&text).into_owned() } else { text };
     let of_name = |name: &&str| {
-        let lines = lines_with(&public, name);
+        let lines = lines_with(&text, name);
         let symbols = match index.files_defining(name).contains(&file) {
             true => &index.outline(file).symbols[..],
             false => &[],
@@ -219,7 +226,7 @@ fn occurrences(index: &CodeIndex, file: FileId, names: &[&str]) -> Vec<Occurrenc
     names.iter().map(of_name).collect()
 }
 
-/// The lines in which the name stands as a whole word.
+/// The lines in which the name stands as a whole word, and is no secret.
 fn lines_with(text: &str, name: &str) -> Vec<u32> {
     let is_part = |c: char| c.is_alphanumeric() || c == '_';
     let (mut lines, mut line, mut counted) = (Vec::new(), 1, 0);
@@ -227,9 +234,13 @@ fn lines_with(text: &str, name: &str) -> Vec<u32> {
         if !text[..at].ends_with(is_part) && !text[at + name.len()..].starts_with(is_part) {
             line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..at]).count() as u32;
             counted = at;
-            lines.push(line);
+            let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
+            let whole = || text[start..].lines().next().unwrap_or_default();
+            // A name in more lines than that is not listed, but for its definitions.
+            if lines.last() != Some(&line) && (lines.len() > MOST_LINES || redact(whole()).contains(name)) {
+                lines.push(line);
+            }
         }
     }
-    lines.dedup();
     lines
 }
