@@ -40,7 +40,12 @@ def build(root: Path, files: int, changed: int) -> None:
     tracked = files - changed // 2
     for number, path in enumerate(paths):
         if number == tracked:
-            for step in ["init -q", "add -A", "-c user.name=a -c user.email=a@b -c gc.auto=0 commit -qm Start", "gc -q"]:
+            for step in [
+                "init -q",
+                "add -A",
+                "-c user.name=a -c user.email=a@b -c gc.auto=0 commit -qm Start",
+                "gc -q",
+            ]:
                 subprocess.run(["git", *step.split()], cwd=root, check=True)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(source(number, chance))
@@ -77,7 +82,9 @@ def main() -> None:
         answer = json.loads(impact("--json"))
         changed = {node["file_path"] for node in answer["nodes"] if node["depth"] == 0}
         status()
-        git, ctx = map(median, zip(*[(seconds(status), seconds(impact)) for _ in range(args.runs)], strict=True))
+        git, ctx = map(
+            median, zip(*[(seconds(status), seconds(impact)) for _ in range(args.runs)], strict=True)
+        )
     print(f"{len(changed)} files named as changed; truncated: {answer['truncated']}")
     print(f"git status {git:.2f} s, impact --diff {ctx:.2f} s: {ctx / git:.1f} times")
 

@@ -33,12 +33,16 @@ def git(root: Path, *arguments: str) -> str:
 def modules(root: Path, folder: str) -> list[Path]:
     paths = (path.relative_to(root) for path in sorted((root / folder).rglob("*")))
     skipped = (".d.ts", ".test.ts", ".test.tsx", "__main__.py")
-    return [path for path in paths if path.suffix in (".py", ".ts", ".js") and not path.name.endswith(skipped)]
+    return [
+        path for path in paths if path.suffix in (".py", ".ts", ".js") and not path.name.endswith(skipped)
+    ]
 
 
 def sample(root: Path, folder: str, chance: random.Random, turn: int) -> Move:
     paths = modules(root, folder)
-    found = {(path, "".join(names)) for path in paths for names in DEFINITION.findall((root / path).read_text())}
+    found = {
+        (path, "".join(names)) for path in paths for names in DEFINITION.findall((root / path).read_text())
+    }
     path, name = chance.choice(sorted(found))
     other = chance.choice([other for other in paths if other != path and other.suffix == path.suffix])
     new = f"moved_{turn}{path.suffix}"

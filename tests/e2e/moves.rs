@@ -253,6 +253,22 @@ export function total(rows?: Row) {
 }
 
 #[test]
+fn a_type_parameter_does_not_hide_a_namespace() {
+    check_move(
+        "Row",
+        "row.ts",
+        &[
+            ("a.ts", "export type Row = 1\nexport type Id = 2\n", "export type Id = 2\n"),
+            (
+                "b.ts",
+                "import * as P from './a'\nexport type F<P> = P.Row | P.Id\n",
+                "import * as P from './a'\nimport type { Row } from './row'\nexport type F<P> = Row | P.Id\n",
+            ),
+        ],
+    );
+}
+
+#[test]
 fn commonjs_stays_commonjs() {
     check_move(
         "total",

@@ -25,7 +25,7 @@ pub use language::Language;
 pub use outline::*;
 
 /// Changes whenever the same source would give another outline. Caches of outlines are keyed by it.
-pub const VERSION: u32 = 6;
+pub const VERSION: u32 = 7;
 
 /// Outlines one file. Broken source gives a [partial](Outline::partial) outline, never an error.
 pub fn parse(language: Language, source: &str) -> Outline {

@@ -145,7 +145,11 @@ impl<'a> Extractor<'a> {
                     Meaning::Symbol(symbol) => !self.outline.symbols[symbol as usize].kind.is_type(),
                     _ => false,
                 };
-                !(wants_type && is_value) && (!binding.member || scope == innermost)
+                // In the type `P.Row`, no variable or type parameter `P` hides the namespace.
+                let is_namespace = || self.tree.kind(self.tree[node].parent) == "nested_type_identifier";
+                let is_hider = is_value || matches!(binding.meaning, Meaning::TypeParameter(_));
+                !((wants_type && is_value) || (is_hider && is_namespace()))
+                    && (!binding.member || scope == innermost)
             };
             let (before, after) =
                 bindings.split_at(bindings.partition_point(|binding| binding.from <= offset));
