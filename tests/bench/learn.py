@@ -1,14 +1,17 @@
-"""Measures `ctx plan check` against labelled steps, and how the time of compounding grows.
+"""Measures `ctx plan check`, and how the time of compounding and of the catch-up grows.
 
-    learn.py CTX MODEL check STEPS PROJECTS
+    learn.py CTX MODEL reworded tune|held
+    learn.py CTX MODEL real PROJECTS
     learn.py CTX MODEL compound [LESSONS ...]
 
-STEPS is JSON Lines of {project, step, flag, origin, split}, and PROJECTS the folder of the checkouts that they
-name. MODEL is the model's folder, or `none`. The lessons for `compound` are made up, and one in ten of them
-is a rewording of another.
+MODEL is the model's folder, or `none`. `reworded` uses learn_plans.json, which a model wrote with no sight of the
+code. `real` checks every file under a folder `plans` of each checkout in PROJECTS, and judges the flags by
+learn_flags.json, whose labels are a model's. The lessons for `compound` are made up, and one in ten of them is a
+rewording of another.
 """
 
 import argparse
+import hashlib
 import json
 import os
 import random
@@ -21,6 +24,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+HERE = Path(__file__).parent
+WAYS = ["in its own words", "in other words"]
 SUBJECTS = "cache queue parser session token index upload invoice webhook router schema worker lock socket"
 DEEDS = "Mocking Polling Retrying Batching Inlining Sharding Caching Streaming Patching Pinning Wrapping"
 HARMS = "hid broke slowed corrupted crashed leaked duplicated dropped"
@@ -36,32 +41,66 @@ class Ctx:
         (home / "store").mkdir()
         (home / "store/config.toml").write_text("catch_up = false\n")
 
-    def json(self, folder: Path, *args: str, stdin: str = "") -> Any:
-        argv = [str(self.program), *args, "--json"]
-        done = subprocess.run(
+    def run(self, folder: Path, *args: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
+        argv = [str(self.program), *args]
+        return subprocess.run(
             argv, cwd=folder, env=self.env, input=stdin, text=True, capture_output=True, check=False
         )
+
+    def json(self, folder: Path, *args: str, stdin: str = "") -> Any:
+        done = self.run(folder, *args, "--json", stdin=stdin)
         assert done.stdout, done.stderr
         return json.loads(done.stdout)
 
 
-def check(ctx: Ctx, steps: Path, projects: Path) -> None:
-    rows = [json.loads(line) for line in steps.read_text().splitlines()]
-    counts: dict[str, Counter[tuple[bool, bool]]] = {}
-    for project in sorted({row["project"] for row in rows}):
-        own = [row for row in rows if row["project"] == project]
-        plan = "".join(f"- {row['step']}\n" for row in own)
-        flagged = {found["line"] for found in ctx.json(projects / project, "plan", "check", "-", stdin=plan)}
-        for line, row in enumerate(own, 1):
-            for group in (row["split"], row["origin"]):
-                counts.setdefault(group, Counter())[row["flag"], line in flagged] += 1
-    for group, count in sorted(counts.items()):
-        hits, false, missed = count[True, True], count[False, True], count[True, False]
-        precision, recall = hits / max(hits + false, 1), hits / max(hits + missed, 1)
-        print(
-            f"{group:10} {count.total():4} steps: {hits} found, {missed} missed, {false} wrongly flagged;"
-            f" precision {precision:.2f}, recall {recall:.2f}"
-        )
+def as_list(lines: list[str]) -> str:
+    return "".join(f"- {line}\n" for line in lines)
+
+
+def reworded(ctx: Ctx, repo: Path, half: str) -> None:
+    """A flag is right only if it quotes the step's own source."""
+    cases = json.loads((HERE / "learn_plans.json").read_text())[half]
+    (repo / "docs/handoffs").mkdir(parents=True)
+    subprocess.run(["git", "init", "-q", repo], check=True)
+    for number, failure in enumerate(cases["failures"]):
+        (repo / f"docs/handoffs/{number}.md").write_text(f"# Task\n## What Failed\n- {failure['text']}\n")
+    (repo / "AGENTS.md").write_text(as_list([rule["text"] for rule in cases["rules"]]))
+    steps: list[tuple[str, str, str | None]] = [("harmless", step, None) for step in cases["harmless"]]
+    for kind, bad, good in [("failures", "repeats", ["avoids", "near"]), ("rules", "breaks", ["keeps"])]:
+        for case in cases[kind]:
+            steps += [(f"{bad} {way}", step, case["text"]) for way, step in zip(WAYS, case[bad], strict=True)]
+            steps += [(group, case[group], None) for group in good]
+    found = ctx.json(repo, "plan", "check", "-", stdin=as_list([step for _, step, _ in steps]))
+    quoted = {finding["line"]: finding["text"] for finding in found}
+    total, flagged, right = Counter[str](), Counter[str](), Counter[str]()
+    for line, (group, _, source) in enumerate(steps, 1):
+        total[group] += 1
+        flagged[group] += line in quoted
+        right[group] += source is not None and quoted.get(line) == source
+    for group, count in total.items():
+        print(f"{group:24} {flagged[group]:2} of {count} flagged, {right[group]} rightly")
+    print(f"{right.total()} of {flagged.total()} flags are right")
+    named = 0
+    for number, failure in enumerate(cases["failures"]):
+        plan = as_list([failure["repeats"][1], *cases["harmless"][number : number + 4]])
+        done = ctx.run(repo, "plan", "check", "-", stdin=plan)
+        named += failure["text"] in done.stdout + done.stderr
+    print(f"In a plan of five steps, {named} of {len(cases['failures'])} {WAYS[1]} are flagged or named")
+
+
+def real(ctx: Ctx, projects: Path) -> None:
+    """Prints each flag that has no label yet. A label's key is a hash of the step and of the quote."""
+    labels = json.loads((HERE / "learn_flags.json").read_text())
+    verdicts, plans = Counter[str](), 0
+    for project in sorted(projects.iterdir()):
+        for plan in sorted(project.glob("**/plans/**/*.md")):
+            plans += 1
+            for found in ctx.json(project, "plan", "check", str(plan.resolve())):
+                key = hashlib.sha256(f"{found['step']}\n{found['text']}".encode()).hexdigest()[:10]
+                verdicts[labels.get(key, {}).get("verdict", "unlabelled")] += 1
+                if key not in labels:
+                    print(f"{key} {found['score']:.3f} {found['step']}\n    {found['kind']}: {found['text']}")
+    print(f"{plans} plans, {verdicts.total()} flags: {dict(verdicts)}")
 
 
 def write_handoffs(repo: Path, lessons: int) -> None:
@@ -86,15 +125,16 @@ def compound(ctx: Ctx, repo: Path, lessons: int) -> None:
     subprocess.run(["git", "init", "-q", repo], check=True)
     write_handoffs(repo, lessons)
     ctx.json(repo, "index")
-    walls, cpus = [], []
-    for _ in range(5):
-        before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
-        proposals = ctx.json(repo, "learnings", "compound")
-        walls.append(time.monotonic() - started)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        cpus.append(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
-    wall, cpu = statistics.median(walls), statistics.median(cpus)
-    print(f"{lessons} lessons: {wall:.2f} s, {cpu:.2f} s of CPU, {len(proposals)} proposals", flush=True)
+    for command in (["learnings", "compound"], ["catch-up"]):
+        walls, cpus = [], []
+        for _ in range(5):
+            before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
+            ctx.run(repo, *command).check_returncode()
+            walls.append(time.monotonic() - started)
+            after = resource.getrusage(resource.RUSAGE_CHILDREN)
+            cpus.append(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+        wall, cpu = statistics.median(walls), statistics.median(cpus)
+        print(f"{lessons} lessons, {command[-1]}: {wall:.2f} s, {cpu:.2f} s of CPU", flush=True)
 
 
 def main() -> None:
@@ -102,16 +142,17 @@ def main() -> None:
     parser.add_argument("ctx", type=Path)
     parser.add_argument("model")
     modes = parser.add_subparsers(dest="mode", required=True)
-    checking = modes.add_parser("check")
-    checking.add_argument("steps", type=Path)
-    checking.add_argument("projects", type=Path)
+    modes.add_parser("reworded").add_argument("half", choices=["tune", "held"])
+    modes.add_parser("real").add_argument("projects", type=Path)
     modes.add_parser("compound").add_argument("lessons", type=int, nargs="*", default=[2500, 5000, 10000])
     args = parser.parse_args()
     for lessons in args.lessons if args.mode == "compound" else [0]:
         with tempfile.TemporaryDirectory() as home:
             ctx = Ctx(args.ctx, args.model, Path(home))
-            if args.mode == "check":
-                check(ctx, args.steps, args.projects)
+            if args.mode == "reworded":
+                reworded(ctx, Path(home) / "repo", args.half)
+            elif args.mode == "real":
+                real(ctx, args.projects)
             else:
                 compound(ctx, Path(home) / "repo", lessons)
 

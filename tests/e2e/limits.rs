@@ -304,7 +304,7 @@ fn a_cloned_rule_has_no_force_and_is_named_as_the_files() {
     assert_eq!(note["role"], "learning");
     check(note["text"].as_str().unwrap(), &[".ctx/rules/r.md, which the user has not accepted", "floats"]);
     sandbox.write("AGENTS.md", rule);
-    check(&sandbox.try_ctx(&["plan", "check", "plan.md"]).stdout, &["goes against a rule", "AGENTS.md"]);
+    check(&sandbox.try_ctx(&["plan", "check", "plan.md"]).stdout, &["go against a rule", "AGENTS.md"]);
 }
 
 #[test]

@@ -20,6 +20,7 @@ mod identity;
 mod import;
 mod leaks;
 mod learn;
+mod lessons;
 mod limits;
 mod mcp;
 mod moves;

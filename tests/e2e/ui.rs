@@ -1,6 +1,6 @@
 //! `ctx ui` and `ctx pack --edit`, driven by keys on a terminal in memory.
 
-mod terminal;
+pub mod terminal;
 
 use insta::assert_snapshot;
 

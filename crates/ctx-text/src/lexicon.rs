@@ -86,6 +86,18 @@ lexicon! {
         pros and cons of,what did we decide,what did i decide,did we decide,did i decide,why did we choose,\
         why did i choose,why did we pick,why did we go with,wondering whether,wondering if we should,要不要,应该用";
     Choosing = "use,or,using";
+    /// What follows is turned down, so a plan check looks elsewhere in the sentence.
+    Negation = "not,no,never,dont,doesnt,didnt,cannot,cant,without,avoid,instead of,rather than,away from,stop,skip,\
+        remove,drop,delete,replace,disable,eliminate,retire,revert,turn off,不要,禁止,避免,而不是";
+    /// A heading over what a plan only tells of.
+    Aside = "precedent,what failed,failed,dead ends,alternative,alternatives,rejected,non goals,out of scope,\
+        scope boundaries,background,context,problem,current state,root cause,history,references,sources,risks,why,rationale";
+    Planning = "make a plan,write a plan,create a plan,draft a plan,come up with a plan,propose a plan,\
+        an implementation plan,lets plan,help me plan,plan out,plan how";
+    /// One step follows another.
+    Sequel = "then,finally,afterwards";
+    /// Names under which other tools file unrelated work.
+    CatchAll = "general,misc,default,main,master,events,current,unknown";
 }
 
 /// A cue's phrases by their first word. Those of scripts without spaces stand under the empty word.
@@ -145,21 +157,6 @@ impl<'a> Wording<'a> {
             .min()
             .filter(|(start, _)| *start == 0 || starts == usize::MAX)
             .map(|(start, length)| start..start + length)
-    }
-
-    pub fn has_any(&self, phrases: &[&str]) -> bool {
-        self.has_among(phrases, self.words.len())
-    }
-
-    pub fn opens_with_any(&self, phrases: &[&str]) -> bool {
-        self.has_among(phrases, self.lead_in() + 1)
-    }
-
-    fn has_among(&self, phrases: &[&str], starts: usize) -> bool {
-        phrases.iter().any(|phrase| match phrase.is_ascii() {
-            true => (0..starts).any(|place| self.after(place, phrase).is_some()),
-            false => self.text.contains(phrase),
-        })
     }
 
     pub fn words(&self) -> impl Iterator<Item = &str> {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use chrono::TimeDelta;
-use ctx_text::lexicon::Wording;
+use ctx_text::lexicon::{Cue, Wording};
 use ctx_text::text;
 
 use super::visit::Visit;
@@ -20,19 +20,6 @@ use crate::view::learn::{self, dead_ends, news, rules};
 /// Handoffs also arrive by `git pull`, with no conversation to end.
 const GATHER_EVERY: TimeDelta = TimeDelta::hours(12);
 const FINDINGS_TOLD: usize = 5;
-const ASKS_FOR_PLAN: &[&str] = &[
-    "make a plan",
-    "write a plan",
-    "create a plan",
-    "draft a plan",
-    "come up with a plan",
-    "propose a plan",
-    "an implementation plan",
-    "lets plan",
-    "help me plan",
-    "plan out",
-    "plan how",
-];
 
 pub fn at_start(visit: &mut Visit) -> Result<()> {
     let (workspace, now) = (&visit.workspace, visit.workspace.env.now());
@@ -56,7 +43,8 @@ pub fn at_end(visit: &mut Visit) -> Result<()> {
 
 pub fn on_prompt(visit: &mut Visit, prompt: &str) -> Result<()> {
     let opening = Wording::of(&prompt[..prompt.floor_char_boundary(300)]);
-    let plans = visit.payload.planning || opening.opens_with_any(&["plan"]) || opening.has_any(ASKS_FOR_PLAN);
+    let plans =
+        visit.payload.planning || opening.words().next() == Some("plan") || opening.has(Cue::Planning);
     if plans && !ctx_text::request::is_bare(prompt) { tell_precedent(visit, prompt) } else { Ok(()) }
 }
 
@@ -140,21 +128,23 @@ fn advise(visit: &mut Visit, plan: &str) -> Result<()> {
     index.refresh_quickly(visit.deadline(150), None)?;
     let mut findings = learn::check_quickly(&index, plan, conversation.thread.clone(), visit.deadline(600))?;
     let mut told: Vec<String> = conversation.told("plan_check");
-    let key = |finding: &learn::Finding| ids::hash(&[&finding.step, &finding.text]);
+    let key = |finding: &learn::Finding| ids::hash(&[&finding.step, &finding.cited.text]);
     findings.retain(|finding| !told.contains(&key(finding)));
     told.extend(findings.iter().map(key));
     let mut sources = std::collections::HashSet::new();
-    findings.retain(|finding| sources.insert(finding.text.clone()));
+    findings.retain(|finding| sources.insert(finding.cited.text.clone()));
     findings.truncate(FINDINGS_TOLD);
     if findings.is_empty() {
         return Ok(());
     }
-    let lines =
-        findings.iter().map(|finding| format!("\n- \"{}\" {}", finding.step, finding.reason(workspace)));
-    let advice = "Advice from this project's history. Change these steps, or tell the user why they differ:";
+    let lines = findings
+        .iter()
+        .map(|finding| format!("\n- \"{}\" {}", finding.step, finding.cited.reason(workspace)));
+    let advice =
+        "These steps are close to this project's history. Read each quote, and judge whether it applies:";
     visit.tell_model(text::framed("plan-check", &format!("{advice}{}", lines.collect::<String>())));
     visit.tell_user(format!(
-        "the plan has {} at odds with past work: {}",
+        "the plan has {} close to a past failure or a rule: {}",
         text::count(findings.len(), "step"),
         findings[0].step
     ));
@@ -173,7 +163,8 @@ fn tell_precedent(visit: &mut Visit, task: &str) -> Result<()> {
         visit.deadline(100),
     )?;
     let tells = |effort: &learn::Effort| {
-        effort.outcome != note::Outcome::Unknown || effort.worked.len() + effort.failed.len() > 0
+        effort.outcome != note::Outcome::Unknown
+            || effort.worked.len() + effort.failed.len() + effort.observed.len() > 0
     };
     if !precedent.efforts.iter().any(tells) {
         return Ok(());

@@ -11,7 +11,8 @@ use crate::out::{self, BOLD, DIM, GOOD, ID, WARN};
 
 /// Propose rules, skills and hooks from lessons seen in three or more threads
 ///
-/// In a terminal it asks about each proposal. Elsewhere it only lists them.
+/// In a terminal it asks about each proposal, and then about each group of quotes that may hold a lesson. Elsewhere
+/// it only lists the proposals.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx learnings compound\n  ctx learnings compound --json")]
 pub struct Args {
@@ -65,15 +66,30 @@ pub fn run(args: Args, workspace: &Workspace) -> Result<()> {
     for proposal in &proposals {
         show(workspace, proposal)?;
         if asks && !review(workspace, proposal)? {
-            break;
+            return Ok(());
         }
     }
-    if proposals.is_empty() {
-        out::note(format_args!(
-            "Nothing to propose from {}: one must come up in three separate threads.",
-            text::count(lessons, "lesson")
-        ));
-    } else if !asks {
+    if asks || proposals.is_empty() {
+        let mut groups = learn::candidates(workspace, None)?.groups;
+        groups.retain(|group| proposals.iter().all(|proposal| proposal.id != group.id));
+        if proposals.is_empty() && groups.is_empty() {
+            out::note(format_args!(
+                "Nothing to propose from {}: one must come up in three separate threads.",
+                text::count(lessons, "lesson")
+            ));
+        } else if !asks {
+            out::note(format_args!(
+                "No lesson has come up in three separate threads. `ctx learnings list --candidates` has {} that may hold one.",
+                text::count(groups.len(), "group")
+            ));
+        }
+        for group in groups.iter().take_while(|_| asks) {
+            show_group(workspace, group)?;
+            if !distil(workspace, group)? {
+                break;
+            }
+        }
+    } else {
         out::note("Decide with `ctx learnings accept ID [--text WORDING]` or `ctx learnings reject ID`.");
     }
     if !by_meaning && lessons > 0 && workspace.config.meaning {
@@ -103,6 +119,37 @@ fn show(workspace: &Workspace, proposal: &Proposal) -> Result<()> {
         indented(&proposal.text),
         evidence(workspace, &proposal.sources)
     ))
+}
+
+pub fn show_group(workspace: &Workspace, group: &Proposal) -> Result<()> {
+    let threads = text::count(group.threads, "thread");
+    out::line(format_args!(
+        "{ID}{}{ID:#}  {DIM}{threads}{DIM:#}{}\n",
+        group.id,
+        evidence(workspace, &group.sources)
+    ))
+}
+
+/// Asks the user to put a group of quotes into words. Returns whether to go on.
+fn distil(workspace: &Workspace, group: &Proposal) -> Result<bool> {
+    let choices = ["Decide later", "Write a rule from this", "No lesson here", "Quit"];
+    match dialoguer::Select::new().items(choices).default(0).interact_opt()? {
+        Some(0) => {}
+        Some(1) => {
+            let words: String =
+                dialoguer::Input::new().with_prompt("Rule").allow_empty(true).interact_text()?;
+            if !words.trim().is_empty() {
+                report_accepted(&learn::accept(
+                    workspace,
+                    group,
+                    Edits { text: Some(words), ..Edits::default() },
+                )?)?;
+            }
+        }
+        Some(2) => learn::reject(workspace, group)?,
+        _ => return Ok(false),
+    }
+    Ok(true)
 }
 
 fn show_conflict(workspace: &Workspace, Conflict { sides: [first, second] }: &Conflict) -> Result<()> {

@@ -10,13 +10,16 @@ use crate::out::{self, ID};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// List what was learnt from handoffs and conversations, newest first
-    #[command(after_help = "Example:\n  ctx learnings list --kind failed")]
+    /// List what was written down or seen to go wrong, newest first
+    #[command(after_help = "Example:\n  ctx learnings list --kind failed\n  ctx learnings list --candidates")]
     List {
-        /// Only lessons of this kind: failed, worked, decision, learning, correction or fix
-        #[arg(long)]
-        kind: Option<LessonKind>,
-        /// How many to show; 50 by default, and all with --json
+        /// Only lessons of this kind: failed, worked, decision, learning, constraint, fix, revert, redone or reply
+        #[arg(long, value_parser = kinds)]
+        kind: Option<Kinds>,
+        /// Print quotes that may hold a lesson, grouped by meaning, the likeliest first
+        #[arg(long, conflicts_with = "kind")]
+        candidates: bool,
+        /// How many to show; by default 50 lessons, or all with --json, or 8,000 characters of candidates
         #[arg(long)]
         limit: Option<usize>,
         /// Print JSON
@@ -28,7 +31,7 @@ pub enum Command {
     /// Turn a proposal down for good
     #[command(after_help = "Example:\n  ctx learnings reject 3fa9")]
     Reject {
-        /// The proposal, as `ctx learnings compound` lists it
+        /// The proposal, as `ctx learnings compound` or `list --candidates` gives it
         id: String,
         /// Print JSON
         #[arg(long)]
@@ -42,7 +45,7 @@ pub enum Command {
     after_help = "Example:\n  ctx learnings accept 3fa9\n  ctx learnings accept 3fa9 --text \"Use pnpm.\" --guard-command \"npm install\""
 )]
 pub struct AcceptArgs {
-    /// The proposal, as `ctx learnings compound` lists it
+    /// The proposal, as `ctx learnings compound` or `list --candidates` gives it
     id: String,
     /// Your own wording
     #[arg(long, allow_hyphen_values = true)]
@@ -76,9 +79,21 @@ pub struct AcceptArgs {
     json: bool,
 }
 
+#[derive(Clone)]
+pub struct Kinds(Vec<LessonKind>);
+
+/// Scripts may still ask for `correction`, which covered all that the user had said.
+fn kinds(name: &str) -> Result<Kinds> {
+    Ok(Kinds(match name.eq_ignore_ascii_case("correction") {
+        true => vec![LessonKind::Constraint, LessonKind::Redone, LessonKind::Reply],
+        false => vec![name.parse()?],
+    }))
+}
+
 pub fn run(command: Command, workspace: &Workspace) -> Result<()> {
     match command {
-        Command::List { kind, limit, json } => list(workspace, kind, limit, json),
+        Command::List { candidates: true, limit, json, .. } => candidates(workspace, limit, json),
+        Command::List { kind, limit, json, .. } => list(workspace, kind, limit, json),
         Command::Compound(args) => compound::run(args, workspace),
         Command::Accept(args) => accept(args, workspace),
         Command::Reject { id, json } => {
@@ -95,9 +110,9 @@ pub fn run(command: Command, workspace: &Workspace) -> Result<()> {
     }
 }
 
-fn list(workspace: &Workspace, kind: Option<LessonKind>, limit: Option<usize>, json: bool) -> Result<()> {
+fn list(workspace: &Workspace, kind: Option<Kinds>, limit: Option<usize>, json: bool) -> Result<()> {
     let mut lessons = learn::lessons(workspace)?;
-    lessons.retain(|lesson| kind.is_none_or(|kind| lesson.kind == kind));
+    lessons.retain(|lesson| kind.as_ref().is_none_or(|Kinds(kinds)| kinds.contains(&lesson.kind)));
     let total = lessons.len();
     lessons.truncate(limit.unwrap_or(if json { total } else { 50 }));
     if json {
@@ -106,11 +121,32 @@ fn list(workspace: &Workspace, kind: Option<LessonKind>, limit: Option<usize>, j
     lessons.iter().try_for_each(|lesson| out::line(lesson_line(workspace, lesson)))?;
     if total == 0 {
         out::note(
-            "No lessons yet. They come from your corrections, from fixed commands and from `ctx handoff create --failed TEXT`.",
+            "No lessons yet. They come from fixed commands, reverted edits, your replies to work and `ctx handoff create --failed TEXT`.",
         );
     } else if total > lessons.len() {
         out::note(format_args!("{} of {total}; --limit shows more.", lessons.len()));
     }
+    Ok(())
+}
+
+fn candidates(workspace: &Workspace, limit: Option<usize>, json: bool) -> Result<()> {
+    let learn::Candidates { groups, has_more } = learn::candidates(workspace, limit)?;
+    if json {
+        out::json(&groups)?;
+    } else {
+        groups.iter().try_for_each(|group| compound::show_group(workspace, group))?;
+    }
+    if has_more {
+        out::note("There are more; --limit shows them.");
+    }
+    out::note(match groups.is_empty() {
+        true => {
+            "No candidates. They come from fixed commands, reverted edits, your replies to work, and what is written twice."
+        }
+        false => {
+            "These are quotes, not lessons. If a group holds one: `ctx learnings accept ID --text WORDING`."
+        }
+    });
     Ok(())
 }
 

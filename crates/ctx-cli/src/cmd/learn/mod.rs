@@ -46,7 +46,7 @@ fn lesson_line(workspace: &Workspace, lesson: &Lesson) -> String {
     format!(
         "{ID}{id}{ID:#}  {DIM}{date}  {:10}{DIM:#}  {}",
         lesson.kind,
-        text::summary(&(place + &lesson.text), 200)
+        text::summary(&(place + &lesson.line()), if lesson.is_item() { 300 } else { 600 })
     )
 }
 

@@ -21,7 +21,7 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Name the steps that repeat a failed approach or go against a decision or rule; exit 1 if there are any
+    /// Quote the failures, decisions and rules that a plan's steps are close to; exit 1 if there are any
     #[command(after_help = "Example:\n  ctx plan check docs/plans/auth.md")]
     Check {
         /// The plan's file or id, or - for standard input
@@ -54,20 +54,28 @@ fn precedent(workspace: &Workspace, task: &str, json: bool) -> Result<()> {
 }
 
 fn check(workspace: &Workspace, file: &Path, json: bool) -> Result<()> {
-    let findings = learn::check_plan(workspace, &read(workspace, file)?)?;
+    let learn::Checked { findings, nearest } = learn::check_plan(workspace, &read(workspace, file)?, !json)?;
     if json {
         out::json(&findings)?;
     } else if findings.is_empty() {
-        out::note("No step repeats a failed approach or goes against a decision or rule.");
+        out::note("No step restates a failed approach, or what a decision or rule turns down.");
     } else {
         let name = text::summary(&file.to_string_lossy(), 300);
         for finding in &findings {
-            let reason = finding.reason(workspace);
+            let reason = finding.cited.reason(workspace);
             out::line(format_args!(
                 "{name}:{}: {BOLD}{}{BOLD:#}\n  {WARN}{reason}{WARN:#}",
                 finding.line, finding.step
             ))?;
         }
+    }
+    if !nearest.is_empty() {
+        let lines =
+            nearest.iter().map(|near| format!("\n  line {}: {}", near.line, near.cited.quote(workspace)));
+        out::note(format_args!(
+            "Not flagged, but nearest in meaning; does a step repeat one in other words?{}",
+            lines.collect::<String>()
+        ));
     }
     if findings.is_empty() { Ok(()) } else { Err(anyhow!(CheckFailed)) }
 }

@@ -1,5 +1,6 @@
 //! Notes and their items, and the one reader for ctx's files and other tools'.
 
+mod agent_memory;
 pub mod beads;
 mod blocks;
 pub mod conflict;

@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use ctx_text::text;
 use ctx_text::words::is_one_of;
 
-use super::{Kind, Note};
+use super::{Kind, Note, agent_memory};
 use crate::base::scope::{self, Scope};
 use crate::{Env, Workspace};
 
@@ -79,7 +79,7 @@ pub struct Survey {
     pub sources: Vec<Source>,
     pub roots: Vec<Root>,
     /// Every folder that was listed. No source can come or go without changing the time of one of them. Only a private
-    /// store's own folder may be missing.
+    /// store's own folder and that of the agent's memory may be missing.
     pub folders: Vec<PathBuf>,
 }
 
@@ -91,6 +91,12 @@ pub fn survey(workspace: &Workspace) -> Survey {
         let is_open = open_to_agents(workspace);
         survey.sources.retain(&is_open);
         survey.roots.retain(&is_open);
+    }
+    if let Some(folder) = agent_memory::folder(workspace) {
+        survey
+            .sources
+            .extend(agent_memory::sources(workspace, &folder).into_iter().filter(open_to_agents(workspace)));
+        survey.folders.push(folder);
     }
     survey.walk(&workspace.store(), scope_of(workspace), in_store, |_| None);
     survey
@@ -143,6 +149,9 @@ pub fn classify_by_name(workspace: &Workspace, path: &Path) -> Option<Source> {
             let (name, folder) = parts.split_last()?;
             return in_store(folder).kind_of(name).map(|kind| source(kind, scope));
         }
+    }
+    if let Some(memory) = agent_memory::classify(workspace, path) {
+        return Some(memory);
     }
     let parts = parts_under(&workspace.root, path).filter(|_| workspace.project.is_some())?;
     let (name, folder) = parts.split_last()?;

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::places::BEADS;
-use super::{Note, Source, beads, conflict, dates, parse};
+use super::{Note, Source, agent_memory, beads, conflict, dates, parse};
 use crate::Workspace;
 use crate::base::{files, ids};
 
@@ -28,8 +28,12 @@ pub fn read_with_faults(
     faults: &mut Vec<String>,
 ) -> Result<Vec<Note>> {
     let path = &source.path;
+    let is_agents = agent_memory::classify(workspace, path).is_some();
+    if is_agents && agent_memory::may_be_anothers(workspace, path)? {
+        return Ok(Vec::new());
+    }
     // A path from `classify` has not been checked for links that lead out of the repository.
-    if !path.starts_with(&workspace.env.store) {
+    if !is_agents && !path.starts_with(&workspace.env.store) {
         files::inside(&workspace.root, path)?;
     }
     if path.ends_with(BEADS) {
@@ -43,6 +47,9 @@ pub fn read_with_faults(
     if let Some(line) = conflict::first_line(&text) {
         let name = ctx_text::text::printable(&workspace.relative(path)).into_owned();
         note = conflict::stand_in(parse(&conflict::first_side(&text)), &name, line, &note.text);
+    }
+    if is_agents {
+        agent_memory::add_facts(&mut note);
     }
     // A cloned file must not be able to call itself a rule or a memory.
     note.kind = source.kind;

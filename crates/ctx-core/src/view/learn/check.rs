@@ -1,74 +1,67 @@
-//! Finds the steps of a plan that repeat a failed approach, or go against a standing decision or rule.
-//!
-//! Both sides are cut into what they do and what they shun. A step is flagged when something that it does is the thing
-//! that a source shuns, or the other way round: most of that thing's words are there, and it means much the same.
+//! Points from the steps of a plan to the failures, decisions and rules that they are close to. The reader judges.
 
-use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use ctx_embed::Embedder;
-use ctx_text::lexicon::Wording;
-use ctx_text::prose;
+use ctx_embed::{Embedder, Vector, cosine};
 use ctx_text::redact::redact;
-use ctx_text::terms::Term;
-use ctx_text::text;
+use ctx_text::terms::{Term, Terms};
+use ctx_text::{markdown, prose, shell, text};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::draft::FAILED_BEFORE;
-use super::judge::{Judge, Taboo};
-use super::lesson::{self, LessonKind, instructs};
-use super::stance::{self, Part};
-use super::{instructions, mined, steps};
-use crate::index::cache::{self, Index};
-use crate::index::model;
-use crate::store::note::{Kind, Role, SIZE_LIMIT, State};
-use crate::{Time, Workspace};
+use super::lesson::Depth;
+use super::meanings::meanings;
+use super::negation::Sides;
+use super::position::{self, Rarity};
+use super::steps::{self, Step};
+use super::taboo::{Against, Cited, Taboo, Taboos};
+use crate::Workspace;
+use crate::index::cache::{Index, Sql};
+use crate::index::{closeness, model};
+use crate::store::note::SIZE_LIMIT;
 
-ctx_text::named_enum!(Against, "source" { Failure = "failed", Decision = "decision", Rule = "rule" });
+/// A step is flagged when it says a source's words again.
+const FLAGGED: f32 = closeness::RESTATED;
+/// It must also be about the matter of the whole sentence that turns those words down.
+const IN_CONTEXT: f32 = closeness::SURE;
+/// With fewer shared words no pair comes that close, so none is embedded.
+const LEAST_WORDS: f32 = 0.3;
+/// How many sources are embedded for one sentence, and how many tokens of a text.
+const EMBEDDED: usize = 4;
+const TOKENS: usize = 48;
+/// How many failures are named besides those flagged, and by how many steps they are chosen.
+const NEAREST: usize = 5;
+const NEAREST_STEPS: usize = 200;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Finding {
     /// The step's line in the plan, from 1.
     pub line: usize,
     pub step: String,
-    pub kind: Against,
-    /// What the source says.
-    pub text: String,
-    /// The id of the note, conversation or rule; none for a file such as `CLAUDE.md`.
-    pub source: Option<String>,
-    pub path: PathBuf,
-    pub date: Option<Time>,
+    #[serde(flatten)]
+    pub cited: Cited,
     pub score: f32,
 }
 
-impl Finding {
-    /// "repeats a failed approach: … (source)".
-    pub fn reason(&self, workspace: &Workspace) -> String {
-        let verb = match self.kind {
-            Against::Failure => "repeats a failed approach",
-            Against::Decision => "goes against a decision",
-            Against::Rule => "goes against a rule",
-        };
-        let mut facts: Vec<_> = self.source.iter().cloned().collect();
-        facts.extend(self.date.map(|date| date.format("%Y-%m-%d").to_string()));
-        facts.extend((!self.path.starts_with(&workspace.env.store)).then(|| workspace.relative(&self.path)));
-        format!("{verb}: {} ({})", self.text, text::summary(&facts.join(", "), 300))
-    }
+pub struct Checked {
+    /// In the plan's order.
+    pub findings: Vec<Finding>,
+    /// The other failures nearest to a step in meaning. Only a reader can tell a repeat in other words from a
+    /// neighbour, so these are not flagged.
+    pub nearest: Vec<Finding>,
 }
 
-const LEADING_PARTS: usize = 4;
-/// How many of the latest notes a hook has time for.
-const QUICK_NOTES: usize = 2_000;
-
-/// The steps that are at odds with what this workspace knows, in the plan's order.
-pub fn check_plan(workspace: &Workspace, plan: &str) -> Result<Vec<Finding>> {
+/// `with_nearest` costs an embedding for each step.
+pub fn check_plan(workspace: &Workspace, plan: &str, with_nearest: bool) -> Result<Checked> {
     ensure!(plan.len() as u64 <= SIZE_LIMIT, "the plan is over the limit of 8 MB for a note");
     let thread = crate::store::thread::recent::caller(workspace).and_then(|caller| caller.thread);
     let index = Index::current(workspace)?;
-    let sources = sources(&index, &mined::all(workspace), thread, usize::MAX)?;
-    findings(&index, plan, sources, model::open(workspace).ok(), None)
+    let (steps, taboos) = (steps_of(plan), Taboos::of(&index, Depth::All, thread)?);
+    let mut checker = Checker::new(&index, &steps, &taboos, model::open(workspace).ok())?;
+    let findings: Vec<_> = steps.iter().filter_map(|step| checker.check(step)).collect();
+    let nearest = if with_nearest { checker.nearest(&index, &steps, &findings)? } else { Vec::new() };
+    Ok(Checked { findings, nearest })
 }
 
 /// For hooks: gives what it has found by the deadline.
@@ -78,150 +71,156 @@ pub fn check_quickly(
     thread: Option<String>,
     deadline: Instant,
 ) -> Result<Vec<Finding>> {
-    let workspace = index.workspace();
-    let model = model::prepared(workspace);
-    findings(
-        index,
-        plan,
-        sources(index, &mined::cached(workspace), thread, QUICK_NOTES)?,
-        model,
-        Some(deadline),
-    )
+    let (steps, taboos) = (steps_of(plan), Taboos::of(index, Depth::Cached, thread)?);
+    let mut checker = Checker::new(index, &steps, &taboos, model::prepared(index.workspace()))?;
+    Ok(steps
+        .iter()
+        .take_while(|_| Instant::now() < deadline)
+        .filter_map(|step| checker.check(step))
+        .collect())
 }
 
-pub(super) fn stance_of_instruction(text: &str) -> Vec<Part> {
-    match text.strip_prefix(FAILED_BEFORE) {
-        Some(account) => stance::approach(account).map(Part::reversed).into_iter().collect(),
-        None => stance::parts(text),
-    }
+fn steps_of(plan: &str) -> Vec<Step> {
+    steps::of_plan(&redact(&text::printable(plan)))
 }
 
-/// Each source as a finding that lacks its step, with what it is for and against. Rules come first, then the newest.
-fn sources(
-    index: &Index,
-    mined: &mined::Journals,
-    thread: Option<String>,
-    notes: usize,
-) -> Result<Vec<(Finding, Vec<Part>)>> {
-    let workspace = index.workspace();
-    let mut sources = Vec::new();
-    let mut add = |kind, words: &str, source, path, date, mut parts: Vec<Part>| {
-        // What comes late in a long text holds only in the case that its start describes.
-        parts.iter_mut().skip(LEADING_PARTS).for_each(|part| part.is_firm = false);
-        let finding = Finding {
-            line: 0,
-            step: String::new(),
-            kind,
-            text: text::summary(words, 300),
-            source,
-            path,
-            date,
-            score: 0.0,
-        };
-        sources.push((finding, parts));
-    };
-    for said in
-        instructions::all(workspace).into_iter().filter(|said| said.id.is_some() || instructs(&said.text))
-    {
-        add(Against::Rule, &said.text, said.id, said.path, None, stance_of_instruction(&said.text));
-    }
-    if thread.is_some() {
-        let filter = cache::Filter {
-            thread,
-            ..lesson::filter(workspace, &[Kind::Session, Kind::Ledger, Kind::Handoff])
-        };
-        for note in index.items(&[Role::Constraint], Some(State::Open), &filter, 20)? {
-            for item in &note.items {
-                add(
-                    Against::Rule,
-                    &item.text,
-                    Some(note.id.clone()),
-                    note.path.clone(),
-                    note.date,
-                    stance::parts(&item.text),
-                );
-            }
-        }
-    }
-    for lesson in lesson::of_index(index, mined, notes)?.into_iter().rev() {
-        let is_forever =
-            || Wording::of(&lesson.text).has_any(&["never", "always", "from now on", "going forward"]);
-        let kind = match lesson.kind {
-            LessonKind::Failed => Against::Failure,
-            LessonKind::Fix if lesson.guard().is_some() => Against::Failure,
-            LessonKind::Decision => Against::Decision,
-            LessonKind::Correction if is_forever() => Against::Rule,
-            LessonKind::Learning
-                if Wording::of(&lesson.text).has_any(&["never", "do not", "dont", "avoid"]) =>
-            {
-                Against::Rule
-            }
-            _ => continue,
-        };
-        let parts = lesson.stance();
-        add(kind, &lesson.text, Some(lesson.note), lesson.path, lesson.date, parts);
-    }
-    Ok(sources)
+fn finding(step: &Step, cited: &Cited, score: f32) -> Finding {
+    Finding { line: step.line, step: text::summary(&step.text, 200), cited: cited.clone(), score }
 }
 
-fn findings(
-    index: &Index,
-    plan: &str,
-    sources: Vec<(Finding, Vec<Part>)>,
+struct Checker<'a> {
+    taboos: &'a Taboos,
+    /// The taboos that hold each of the plan's terms.
+    holding: FxHashMap<Term, Vec<usize>>,
+    /// A word that the project's notes use all the time tells little.
+    rarity: Rarity,
     model: Option<Embedder>,
-    deadline: Option<Instant>,
-) -> Result<Vec<Finding>> {
-    let steps = steps::of_plan(&redact(&text::printable(plan)));
-    let step_terms: Vec<_> = steps.iter().map(|step| stance::whole_terms(&step.text)).collect();
-    let mut taboos = Vec::new();
-    let mut postings: FxHashMap<Term, Vec<usize>> = FxHashMap::default();
-    for (source, (finding, parts)) in sources.iter().enumerate() {
-        for part in parts.iter().filter(|part| part.is_firm) {
-            part.terms.iter().for_each(|term| postings.entry(*term).or_default().push(taboos.len()));
-            taboos.push(Taboo::new(part, finding, source));
-        }
-    }
-    let mut judge = Judge::new(index, &step_terms, &taboos, model)?;
-    let mut findings = Vec::new();
-    for (step, terms) in steps.iter().zip(&step_terms) {
-        if deadline.is_some_and(|deadline| Instant::now() > deadline) {
-            break;
-        }
-        let sentences = prose::sentences(&step.text).into_iter().filter(|sentence| !sentence.ends_with('?'));
-        let parts: Vec<_> = sentences.flat_map(stance::parts).collect();
-        let mut best: Option<(f32, usize)> = None;
-        for part in parts.iter().filter(|part| part.affirmed || part.is_firm) {
-            let mut candidates: Vec<_> =
-                part.terms.iter().filter_map(|term| postings.get(term)).flatten().copied().collect();
-            candidates.sort_unstable();
-            candidates.dedup();
-            let alike = candidates
-                .into_iter()
-                .map(|at| &taboos[at])
-                .filter(|taboo| taboo.part.affirmed == part.affirmed);
-            let unheeded = alike.filter(|taboo| !heeds(&parts, part, &taboo.part, &sources[taboo.source].1));
-            for (score, source) in judge.breaches(part, terms, unheeded) {
-                // Sources come in the order of their standing, which a hair's breadth does not outweigh.
-                if best.is_none_or(|(best, _)| score > best + 0.02) {
-                    best = Some((score, source));
-                }
-            }
-        }
-        findings.extend(best.map(|(score, source)| Finding {
-            line: step.line,
-            step: text::summary(&step.text, 200),
-            score: score.min(1.0),
-            ..sources[source].0.clone()
-        }));
-    }
-    Ok(findings)
+    vectors: FxHashMap<String, Vector>,
 }
 
-/// Whether the step shuns the same thing elsewhere, or this part of it is rather what the source asks for.
-fn heeds(step: &[Part], part: &Part, taboo: &Part, source: &[Part]) -> bool {
-    let here = taboo.share_in(&part.terms);
-    let is_asked =
-        |asked: &Part| asked.affirmed == part.affirmed && here < 1.0 && asked.share_in(&part.terms) >= here;
-    step.iter().any(|other| other.affirmed != taboo.affirmed && taboo.share_in(&other.terms) >= here)
-        || source.iter().any(is_asked)
+impl<'a> Checker<'a> {
+    fn new(index: &Index, steps: &[Step], taboos: &'a Taboos, model: Option<Embedder>) -> Result<Self> {
+        let planned: Terms =
+            steps.iter().flat_map(|step| position::terms(&step.text).iter().collect::<Vec<_>>()).collect();
+        let mut holding = FxHashMap::<Term, Vec<usize>>::default();
+        for (at, taboo) in taboos.all.iter().enumerate() {
+            taboo
+                .terms
+                .iter()
+                .filter(|term| planned.has(*term))
+                .for_each(|term| holding.entry(term).or_default().push(at));
+        }
+        let touched = taboos.all.iter().filter(|taboo| taboo.terms.shared(&planned) > 0);
+        let terms: Terms = touched.flat_map(|taboo| taboo.terms.iter()).chain(planned.iter()).collect();
+        let rarity = index.read(|view| {
+            let count = |term| {
+                Ok((term, view.db.value("SELECT passages FROM terms WHERE term = ?", [term])?.unwrap_or(0)))
+            };
+            Ok(Rarity {
+                texts: view.totals()?.0 as u32,
+                counts: terms.iter().map(count).collect::<Result<_>>()?,
+            })
+        })?;
+        Ok(Self { taboos, holding, rarity, model, vectors: FxHashMap::default() })
+    }
+
+    fn check(&mut self, step: &Step) -> Option<Finding> {
+        let mut scored = Vec::new();
+        for sentence in prose::split(&step.text).filter(|sentence| !sentence.ends_with('?')) {
+            let sides = Sides::of(sentence);
+            let shunned = sides.shunned();
+            // A step that turns down some of what the source does heeds it.
+            let is_unheeded = |taboo: &Taboo| {
+                !taboo.is_wanted
+                    && taboo.terms.iter().all(|term| !shunned.has(term) || taboo.negated.has(term))
+            };
+            let calls: Vec<_> = markdown::code_spans(&sides.affirmed).flat_map(shell::calls).collect();
+            let stops = |taboo: &&Taboo| {
+                !taboo.is_wanted && taboo.guard.as_ref().is_some_and(|guard| guard.stops_command(&calls))
+            };
+            if !calls.is_empty() {
+                scored.extend(self.taboos.all.iter().find(stops).map(|taboo| (1.0, taboo.source)));
+            }
+            // A step that runs another command than the source's is close to it all the same.
+            scored.extend(self.restated(sentence, |taboo| {
+                is_unheeded(taboo) && (taboo.guard.is_none() || calls.is_empty())
+            }));
+            for dropped in &sides.negated {
+                scored.extend(self.restated(dropped, |taboo| taboo.is_wanted));
+            }
+        }
+        // Sources come in the order of their standing.
+        let (score, source) = scored.into_iter().min_by_key(|(_, source)| *source)?;
+        Some(finding(step, &self.taboos.sources[source], score))
+    }
+
+    /// The sources of the taboos that the text says again, each with its closeness.
+    fn restated(&mut self, text: &str, applies: impl Fn(&Taboo) -> bool) -> Vec<(f32, usize)> {
+        let (terms, all) = (position::terms(text), &self.taboos.all);
+        let mut sharing: Vec<_> =
+            terms.iter().filter_map(|term| self.holding.get(&term)).flatten().copied().collect();
+        sharing.sort_unstable();
+        sharing.dedup();
+        let sharing = sharing
+            .into_iter()
+            .map(|at| &all[at])
+            .filter(|taboo| applies(taboo) && taboo.may_be_in(text, &terms));
+        let mut sharing: Vec<_> = sharing
+            .map(|taboo| (self.words(&terms, &taboo.terms), taboo))
+            .filter(|pair| pair.0 >= LEAST_WORDS)
+            .collect();
+        sharing.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let score = |(words, taboo): (f32, &Taboo)| {
+            let score = closeness::of_signs(words, self.meaning(text, &taboo.words));
+            let mut is_on_matter = |context: &str| {
+                closeness::of_signs(
+                    self.words(&terms, &position::terms(context)),
+                    self.meaning(text, context),
+                ) >= IN_CONTEXT
+            };
+            (score >= FLAGGED && taboo.context.as_deref().is_none_or(&mut is_on_matter))
+                .then_some((score, taboo.source))
+        };
+        sharing.into_iter().take(EMBEDDED).filter_map(score).collect()
+    }
+
+    fn words(&self, one: &Terms, other: &Terms) -> f32 {
+        closeness::shared_words(one, other, |term| self.rarity.weight(term))
+    }
+
+    fn meaning(&mut self, one: &str, other: &str) -> Option<f32> {
+        Some(cosine(&self.vector(one)?, &self.vector(other)?))
+    }
+
+    fn vector(&mut self, text: &str) -> Option<Vector> {
+        let model = self.model.as_ref()?;
+        Some(*self.vectors.entry(text.to_owned()).or_insert_with(|| model.embed_limited(text, TOKENS)))
+    }
+
+    fn nearest(&mut self, index: &Index, steps: &[Step], flagged: &[Finding]) -> Result<Vec<Finding>> {
+        let is_news = |cited: &&Cited| {
+            cited.kind == Against::Failure && flagged.iter().all(|known| known.cited.text != cited.text)
+        };
+        let failures: Vec<_> = self.taboos.sources.iter().filter(is_news).collect();
+        if failures.is_empty() {
+            return Ok(Vec::new());
+        }
+        let texts: Vec<_> = failures.iter().map(|cited| cited.text.as_str()).collect();
+        let vectors = meanings(index, self.model.as_ref(), &texts, "failure")?;
+        let steps: Vec<_> = steps
+            .iter()
+            .take(NEAREST_STEPS)
+            .filter_map(|step| Some((step, self.vector(&step.text)?)))
+            .collect();
+        let nearest_step = |(cited, vector): (&Cited, Option<Vector>)| {
+            let vector = vector?;
+            let scored =
+                steps.iter().map(|(step, own)| (closeness::of_signs(0.0, Some(cosine(own, &vector))), step));
+            scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(score, step)| finding(step, cited, score))
+        };
+        let mut nearest: Vec<_> = failures.into_iter().zip(vectors).filter_map(nearest_step).collect();
+        nearest.sort_by(|a, b| b.score.total_cmp(&a.score));
+        nearest.truncate(NEAREST);
+        Ok(nearest)
+    }
 }

@@ -4,17 +4,20 @@
 //! near it when the signs of their meanings are sorted. The closest pairs then merge by average linkage.
 
 use ctx_embed::{DIMENSIONS, Vector};
-use ctx_text::terms::Term;
+use ctx_text::terms::{Term, Terms};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::lesson::{Lesson, LessonKind};
-use super::likeness::{Position, Rarity};
-use super::stance;
+use super::position::{self, Position, Rarity};
+use crate::index::closeness;
 
-/// The mean likeness at which accounts of setbacks say the same. They vary more in wording than other lessons do.
-const SETBACKS_ALIKE: f32 = 0.55;
-pub const ALIKE: f32 = 0.68;
+/// The mean closeness at which accounts of setbacks say the same. They vary more in wording than other lessons do.
+const SETBACKS_ALIKE: f32 = closeness::SAME_MATTER;
+const ALIKE: f32 = closeness::SURE;
+/// The same two without the model: words alone never make two short texts sure, and a group is only shown to the user.
+const SETBACKS_ALIKE_BY_WORDS: f32 = closeness::RELATED / 2.0;
+const ALIKE_BY_WORDS: f32 = closeness::RELATED;
 /// How many lessons that share a word, and how many on each side in each order of signs, are looked at.
 const BY_WORDS: usize = 96;
 const BY_SIGNS: usize = 128;
@@ -29,7 +32,7 @@ type SignWords = [u64; DIMENSIONS / 64];
 /// Lessons with what is needed to compare them.
 pub struct Field {
     pub lessons: Vec<Lesson>,
-    pub terms: Vec<Vec<Term>>,
+    pub terms: Vec<Terms>,
     pub points: Vec<Position>,
     pub rarity: Rarity,
 }
@@ -37,15 +40,15 @@ pub struct Field {
 struct Group {
     members: Vec<usize>,
     sum: Position,
-    /// The fix that its members share. Fixes are worded alike, so only equal ones may merge.
-    fix: Option<usize>,
+    /// The first lesson with its members' key. Such groups merge only if the same thing was seen to happen.
+    key: Option<usize>,
     setbacks: usize,
 }
 
 impl Field {
     pub fn new(lessons: Vec<Lesson>, meanings: Vec<Option<Vector>>) -> Self {
-        let terms: Vec<_> = lessons.par_iter().map(|lesson| stance::terms(&lesson.text)).collect();
-        let rarity = Rarity::of(terms.iter().map(Vec::as_slice));
+        let terms: Vec<_> = lessons.par_iter().map(|lesson| position::terms(&lesson.text)).collect();
+        let rarity = Rarity::of(&terms);
         let points = terms
             .par_iter()
             .zip(meanings)
@@ -63,19 +66,19 @@ impl Field {
     /// The groups of two or more, each in the lessons' order.
     pub fn clusters(&self) -> Vec<Vec<usize>> {
         let count = self.lessons.len();
-        let mut first_fix = FxHashMap::default();
-        let fixes: Vec<_> = (self.lessons.iter().enumerate())
-            .map(|(at, lesson)| lesson.fix.as_ref().map(|fix| *first_fix.entry(&fix.key).or_insert(at)))
+        let mut first_with = FxHashMap::default();
+        let keys: Vec<_> = (self.lessons.iter().enumerate())
+            .map(|(at, lesson)| lesson.key.as_ref().map(|key| *first_with.entry(key).or_insert(at)))
             .collect();
         let mut pairs = self.close_pairs();
-        pairs.extend(fixes.iter().enumerate().filter_map(|(at, first)| Some((f32::MAX, (*first)?, at))));
+        pairs.extend(keys.iter().enumerate().filter_map(|(at, first)| Some((f32::MAX, (*first)?, at))));
         pairs.sort_by(|a, b| b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2))));
 
         let mut home: Vec<_> = (0..count).collect();
         let mut groups: FxHashMap<usize, Box<Group>> = FxHashMap::default();
         let alone = |at: usize| {
-            let setbacks = usize::from(self.lessons[at].is_setback() && fixes[at].is_none());
-            Box::new(Group { members: vec![at], sum: self.points[at].clone(), fix: fixes[at], setbacks })
+            let setbacks = usize::from(self.lessons[at].is_setback());
+            Box::new(Group { members: vec![at], sum: self.points[at].clone(), key: keys[at], setbacks })
         };
         for (_, first, second) in pairs {
             let (mut kept, mut gone) = (home[first], home[second]);
@@ -91,7 +94,7 @@ impl Field {
                 small.members.iter().for_each(|member| home[*member] = kept);
                 large.members.append(&mut small.members);
                 large.sum.absorb(&small.sum);
-                (large.fix, large.setbacks) = (large.fix.or(small.fix), large.setbacks + small.setbacks);
+                (large.key, large.setbacks) = (large.key.or(small.key), large.setbacks + small.setbacks);
             } else {
                 groups.insert(gone, small);
             }
@@ -108,7 +111,7 @@ impl Field {
         let count = self.lessons.len();
         let mut postings: FxHashMap<Term, Vec<usize>> = FxHashMap::default();
         for (at, terms) in self.terms.iter().enumerate() {
-            terms.iter().for_each(|term| postings.entry(*term).or_default().push(at));
+            terms.iter().for_each(|term| postings.entry(term).or_default().push(at));
         }
         let signs: Vec<_> = self.points.iter().map(|point| point.meaning.as_ref().map(signs)).collect();
         let orders: Vec<_> = (0..DIMENSIONS / 64)
@@ -121,7 +124,7 @@ impl Field {
             })
             .collect();
         let neighbours = |at: usize| {
-            let mut rarest: Vec<_> = self.terms[at].iter().map(|term| &postings[term]).collect();
+            let mut rarest: Vec<_> = self.terms[at].iter().map(|term| &postings[&term]).collect();
             rarest.sort_by_key(|list| list.len());
             let by_words = rarest
                 .iter()
@@ -143,8 +146,8 @@ impl Field {
             candidates.dedup();
             let others = candidates.into_iter().filter(|other| *other != at);
             let scored = others
-                .map(|other| (self.points[at].likeness(&self.points[other]), at.min(other), at.max(other)));
-            let mut close: Vec<_> = scored.filter(|pair| pair.0 >= SETBACKS_ALIKE).collect();
+                .map(|other| (self.points[at].closeness(&self.points[other]), at.min(other), at.max(other)));
+            let mut close: Vec<_> = scored.filter(|pair| pair.0 >= bar(&self.points[at], true)).collect();
             close.sort_by(|a, b| b.0.total_cmp(&a.0));
             close.truncate(PAIRS_KEPT);
             close
@@ -177,12 +180,11 @@ impl Field {
         let (lesson, own, other) = (&self.lessons[later], &self.terms[later], &self.terms[earlier]);
         // People do say a short thing again in the same words, and the same command does fail again.
         let shortest = match lesson.kind {
-            LessonKind::Fix => return false,
-            LessonKind::Correction => 12,
-            _ if lesson.from == crate::store::note::Kind::Session => 12,
+            LessonKind::Fix | LessonKind::Revert => return false,
+            LessonKind::Constraint | LessonKind::Redone | LessonKind::Reply => 12,
             _ => 0,
         };
-        let shared = own.iter().filter(|term| other.binary_search(term).is_ok()).count();
+        let shared = own.shared(other);
         shared >= shortest && shared * 100 >= own.len().max(other.len()) * 85
     }
 }
@@ -190,10 +192,19 @@ impl Field {
 impl Group {
     fn agrees_with(&self, other: &Self) -> bool {
         let are_setbacks = [self, other].iter().all(|group| 2 * group.setbacks > group.members.len());
-        match (self.fix, other.fix) {
+        match (self.key, other.key) {
             (Some(own), Some(other)) => own == other,
-            _ => self.sum.likeness(&other.sum) >= if are_setbacks { SETBACKS_ALIKE } else { ALIKE },
+            _ => self.sum.closeness(&other.sum) >= bar(&self.sum, are_setbacks),
         }
+    }
+}
+
+fn bar(point: &Position, are_setbacks: bool) -> f32 {
+    match (point.meaning.is_some(), are_setbacks) {
+        (true, true) => SETBACKS_ALIKE,
+        (true, false) => ALIKE,
+        (false, true) => SETBACKS_ALIKE_BY_WORDS,
+        (false, false) => ALIKE_BY_WORDS,
     }
 }
 

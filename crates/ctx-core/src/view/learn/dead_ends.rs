@@ -6,12 +6,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use ctx_text::text;
+use ctx_text::{shell, text};
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::guard::{self, Guard};
 use super::lesson::{Lesson, LessonKind};
-use super::{mined, shell};
+use super::observed;
 use crate::Workspace;
 use crate::base::{files, ids};
 use crate::capture::host::Use;
@@ -49,31 +50,41 @@ fn marks(call: &shell::Call) -> Vec<u64> {
     words.map(|word| mark(ARGUMENT, word)).chain([mark(PROGRAM, call.program())]).collect()
 }
 
-pub(super) fn save(workspace: &Workspace, lessons: &[Lesson]) -> Result<()> {
-    let failures =
-        lessons.iter().rev().filter(|lesson| matches!(lesson.kind, LessonKind::Failed | LessonKind::Fix));
-    let dead_ends: Vec<_> = failures.flat_map(of_lesson).take(KEPT).collect();
-    files::replace_unsynced(&path(workspace), postcard::to_stdvec(&dead_ends)?)
+/// Only a cache: a read-only store must not stop a reader.
+pub(super) fn save(workspace: &Workspace, lessons: &[Lesson]) {
+    let is_failure =
+        |lesson: &&Lesson| matches!(lesson.kind, LessonKind::Failed | LessonKind::Fix | LessonKind::Revert);
+    let mut dead_ends: Vec<_> =
+        lessons.iter().rev().filter(is_failure).flat_map(of_lesson).take(KEPT).collect();
+    // These may be only the latest lessons. One that is gone is not found when it is looked up.
+    let known: FxHashSet<_> = lessons.iter().map(|lesson| &lesson.id).collect();
+    let bytes = files::read(&path(workspace)).ok().flatten().unwrap_or_default();
+    let earlier: Vec<DeadEnd> = postcard::from_bytes(&bytes).unwrap_or_default();
+    dead_ends.extend(earlier.into_iter().filter(|end| !known.contains(&end.lesson)));
+    dead_ends.truncate(KEPT);
+    let _ = files::replace_unsynced(&path(workspace), postcard::to_stdvec(&dead_ends).unwrap_or_default());
 }
 
 fn of_lesson(lesson: &Lesson) -> Vec<DeadEnd> {
-    let command = match (&lesson.fix, lesson.guard()) {
+    let command = match (&lesson.remedy, lesson.guard()) {
         (Some(fix), _) => fix.culprit.clone(),
         (None, Some(Guard::Command(command))) => Some(command),
         _ => None,
     };
     let mut triggers: Vec<_> =
         command.iter().flat_map(|command| shell::calls(command)).map(|call| marks(&call)).collect();
-    if lesson.fix.is_none() {
+    if lesson.remedy.is_none() {
         let mut files: Vec<_> = guard::paths_in(&lesson.text).collect();
-        // Work that changed only a file or two failed at those.
-        if files.is_empty() && triggers.is_empty() && lesson.files.len() <= 2 {
+        if lesson.kind == LessonKind::Revert {
+            files = lesson.files.iter().map(String::as_str).collect();
+        } else if files.is_empty() && triggers.is_empty() && lesson.files.len() <= 2 {
+            // Work that changed only a file or two failed at those.
             files.extend(lesson.files.iter().map(String::as_str));
         }
         triggers
             .extend(files.into_iter().take(4).map(|file| vec![mark(FILE, file.trim_start_matches("./"))]));
     }
-    let unless = lesson.fix.as_ref().and_then(|fix| Some(mark(ARGUMENT, fix.cure.as_ref()?)));
+    let unless = lesson.remedy.as_ref().and_then(|fix| Some(mark(ARGUMENT, fix.cure.as_ref()?)));
     triggers
         .into_iter()
         .map(|needs| DeadEnd { lesson: lesson.id.clone(), note: lesson.note.clone(), needs, unless })
@@ -128,10 +139,10 @@ fn look_up(workspace: &Workspace, end: &DeadEnd) -> Result<Option<(String, Strin
         .iter()
         .find(|item| item.id == end.lesson && item.state == State::Open)
         .map(|item| item.text.clone());
-    let fix = || {
-        let fixes = mined::cached(workspace).remove(&note.id).filter(|_| note.kind == Kind::Session)?.fixes;
-        fixes.into_iter().map(|fix| fix.text).find(|text| ids::item(&note.id, text) == end.lesson)
+    let seen = || {
+        let lessons = (note.kind == Kind::Session).then(|| observed::current(workspace, &note.id))?.lessons;
+        lessons.iter().find(|seen| seen.id(&note.id) == end.lesson).map(|seen| seen.line())
     };
     let date = note.date.map_or(String::new(), |date| date.format("%Y-%m-%d, ").to_string());
-    Ok(item.or_else(fix).map(|words| (date, text::summary(&words, 300))))
+    Ok(item.or_else(seen).map(|words| (date, text::summary(&words, 500))))
 }

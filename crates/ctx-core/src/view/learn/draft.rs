@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use ctx_text::lexicon::Wording;
+use ctx_text::lexicon::{Cue, Wording};
 use ctx_text::text;
 
 use super::cluster::Field;
 use super::guard::{self, Guard};
-use super::lesson::{Lesson, LessonKind, instructs};
-use super::{ProposalKind, is_among};
+use super::lesson::{Lesson, LessonKind};
+use super::{ProposalKind, negation};
 
 pub const FAILED_BEFORE: &str = "Do not repeat this failed approach: ";
 
@@ -20,118 +20,74 @@ pub struct RuleDraft {
     pub paths: Vec<String>,
 }
 
-/// `None` if the lessons only state facts. The words come from the members in `own`.
-pub fn draft(field: &Field, members: &[usize], own: &[usize], root: &Path) -> Option<RuleDraft> {
-    const WEIGHED: usize = 50;
+/// How many of a group's latest lessons are weighed.
+const WEIGHED: usize = 50;
+/// How many of the user's replies a draft quotes.
+const QUOTED: usize = 3;
+const LEAST_STEPS: usize = 3;
+/// In bytes. A longer lesson is tied to the day on which it was written.
+const TERSE: usize = 160;
+
+/// The words come from the members in `own`, as they were written or said.
+pub fn draft(field: &Field, members: &[usize], own: &[usize], root: &Path) -> RuleDraft {
     let latest = |members: &[usize]| {
         members.iter().rev().take(WEIGHED).map(|at| &field.lessons[*at]).collect::<Vec<_>>()
     };
-    let lessons = latest(members);
-    let most = |test: &dyn Fn(&Lesson) -> bool| {
-        2 * lessons.iter().filter(|lesson| test(lesson)).count() > lessons.len()
+    let (lessons, sum) = (latest(members), field.sum(members));
+    let is_skill = 2 * lessons.iter().filter(|lesson| procedure(lesson).is_some()).count() > lessons.len();
+    let merit = |at: &&usize| {
+        let lesson = &field.lessons[**at];
+        let fits =
+            if is_skill { procedure(lesson).is_some() } else { Wording::of(&lesson.text).has(Cue::Lasting) };
+        (lesson.is_item(), fits, lesson.text.len() <= TERSE, field.points[**at].closeness(&sum).to_bits())
     };
-    let advises =
-        |lesson: &Lesson| lesson.is_setback() || lesson.kind == LessonKind::Worked || instructs(&lesson.text);
-    let is_skill = most(&|lesson| is_procedure(lesson));
-    if !is_skill && !most(&advises) {
+    let best = &field.lessons[*own.iter().rev().take(WEIGHED).max_by_key(merit).unwrap_or(&own[0])];
+    let guard = shared_guard(&lessons).filter(|guard| {
+        // Much else has the shape of a file's name.
+        let is_real = !matches!(guard, Guard::Path(path) if !path.contains('/') && !root.join(path).exists());
+        is_real && latest(own).iter().any(|lesson| names(lesson, guard))
+    });
+    let (kind, text) = match (procedure(best), &guard) {
+        (Some(steps), _) if is_skill => (ProposalKind::Skill, steps),
+        (_, Some(guard)) if guard.is_narrow() => (ProposalKind::Hook, wording(best, &latest(own))),
+        _ => (ProposalKind::Rule, wording(best, &latest(own))),
+    };
+    let is_local = own.len() == members.len() && kind == ProposalKind::Rule;
+    RuleDraft { kind, text, guard, paths: if is_local { paths(&lessons, root) } else { Vec::new() } }
+}
+
+fn wording(best: &Lesson, all: &[&Lesson]) -> String {
+    let words = text::summary(&best.line(), 500);
+    let end = if words.ends_with(['.', '!', '…', '。']) { "" } else { "." };
+    match (&best.remedy, best.kind) {
+        (Some(remedy), _) => remedy.advice.clone(),
+        (_, LessonKind::Failed | LessonKind::Revert) => format!("{FAILED_BEFORE}{words}{end}"),
+        (_, LessonKind::Worked) => format!("Do what has worked here before: {words}{end}"),
+        _ if best.is_users() => {
+            let replies = all.iter().filter(|lesson| lesson.is_users()).take(QUOTED);
+            let quotes: Vec<_> = replies.map(|lesson| format!("\"{}\"", lesson.text)).collect();
+            format!("Heed what the user has said: {}", quotes.join("; "))
+        }
+        _ => format!("{words}{end}"),
+    }
+}
+
+/// A title line and numbered steps, if it is written as "title: A, B, then C" or as "A → B → C".
+fn procedure(lesson: &Lesson) -> Option<String> {
+    let words = &lesson.text;
+    if !lesson.is_item()
+        || lesson.is_setback()
+        || !(words.contains(" → ") || Wording::of(words).has(Cue::Sequel))
+    {
         return None;
     }
-    let sum = field.sum(members);
-    let merit = |at: &usize| {
-        let lesson = &field.lessons[*at];
-        let fits = if is_skill { is_procedure(lesson) } else { instructs(&lesson.text) };
-        // Numbers and asides tie an account to the day on which it was written.
-        let anecdotal = lesson.fix.is_none()
-            && (lesson.text.split(' ').any(|word| word.starts_with(|c: char| c.is_ascii_digit()))
-                || Wording::of(&lesson.text).has_any(&["thats fine", "this file", "let me", "update the"]));
-        let excess =
-            0.15 * f32::from(anecdotal && !is_skill) + lesson.text.len().saturating_sub(160) as f32 / 1_000.0;
-        field.points[*at].likeness(&sum) + 0.15 * f32::from(fits) + 0.1 * f32::from(advises(lesson)) - excess
-    };
-    let best =
-        &field.lessons[*own.iter().rev().take(WEIGHED).max_by(|a, b| merit(a).total_cmp(&merit(b)))?];
-    let guard = shared_guard(&lessons).filter(|guard| latest(own).iter().any(|lesson| names(lesson, guard)));
-    let kind = match &guard {
-        _ if is_skill => ProposalKind::Skill,
-        Some(guard) if guard.is_narrow() => ProposalKind::Hook,
-        _ => ProposalKind::Rule,
-    };
-    let text = if is_skill { procedure(&best.text) } else { wording(best) };
-    let is_local = own.len() == members.len() && kind == ProposalKind::Rule;
-    Some(RuleDraft { kind, text, guard, paths: if is_local { paths(&lessons, root) } else { Vec::new() } })
-}
-
-fn wording(lesson: &Lesson) -> String {
-    let text = text::summary(&lesson.text, 500);
-    let mut rest = text.as_str();
-    while let Some((word, after)) = rest.split_once(' ') {
-        let filler = word.trim_end_matches([',', '.', '!', ':']).to_lowercase();
-        let is_filler = is_among(&filler, "ok okay please also and but again actually nope note")
-            || (filler.len() < word.len() && is_among(&filler, "no wrong"));
-        if !is_filler {
-            break;
-        }
-        rest = after;
-    }
-    let end = if rest.ends_with(['.', '!', '…', '。']) { "" } else { "." };
-    let wording = Wording::of(rest);
-    let is_order = wording.opens_with_any(&["never", "dont", "do not", "avoid", "always", "use"])
-        || wording.has_any(&["cant use", "cannot use"]);
-    match lesson.kind {
-        LessonKind::Failed if !is_order => format!("{FAILED_BEFORE}{rest}{end}"),
-        LessonKind::Worked if !is_order => format!("Do what has worked here before: {rest}{end}"),
-        LessonKind::Correction => format!("{}{end}", capitalised(rest)),
-        _ => format!("{rest}{end}"),
-    }
-}
-
-fn capitalised(text: &str) -> String {
-    let mut chars = text.chars();
-    chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect()
-}
-
-fn is_procedure(lesson: &Lesson) -> bool {
-    let steps = steps(&lesson.text);
-    let commands =
-        ctx_text::markdown::code_spans(&lesson.text).filter(|span| guard::is_command(span)).count();
-    !matches!(lesson.kind, LessonKind::Failed | LessonKind::Fix)
-        && (steps.len() >= 3 || (steps.len() == 2 && commands >= 2))
-}
-
-/// The steps of "first A, B, then C", of "A → B → C" or of a numbered list; one step if it is none of these.
-fn steps(text: &str) -> Vec<String> {
-    let is_ordered = Wording::of(text).has_any(&["then", "finally", "afterwards"])
-        || text.contains(" → ")
-        || text.contains("2. ");
-    let (mut steps, mut in_code) = (vec![String::new()], false);
-    for word in text.split_whitespace() {
-        let is_number = word.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u8>().is_ok());
-        let is_link =
-            is_number || is_among(&word.trim_end_matches(',').to_lowercase(), "then finally afterwards → ->");
-        let is_break = is_ordered && !in_code && is_link;
-        in_code ^= word.matches('`').count() % 2 == 1;
-        if let Some(step) = steps.last_mut().filter(|_| !is_break) {
-            *step += &format!(" {word}");
-        }
-        if is_break || (is_ordered && !in_code && word.ends_with([',', ';'])) {
-            steps.push(String::new());
-        }
-    }
-    let tidy = |step: &String| {
-        let step = step.trim_end_matches(" and").trim_start_matches(" and ");
-        step.trim_matches([' ', ',', ';', '.']).to_owned()
-    };
-    steps.iter().map(tidy).filter(|step| !step.is_empty()).collect()
-}
-
-/// A title line, then numbered steps.
-fn procedure(text: &str) -> String {
-    let heading = text.split_once(": ").filter(|(title, _)| title.len() < 80 && !title.contains('`'));
+    let heading = words.split_once(": ").filter(|(title, _)| title.len() < 80 && !title.contains('`'));
     let (title, body) =
-        heading.map_or_else(|| (text::summary(text, 70), text), |(title, body)| (title.to_owned(), body));
-    let numbered =
-        steps(body).into_iter().zip(1..).map(|(step, number)| format!("\n{number}. {}", capitalised(&step)));
-    format!("{}\n{}", capitalised(&title), numbered.collect::<String>())
+        heading.map_or((text::summary(words, 70), &**words), |(title, body)| (title.to_owned(), body));
+    let steps = negation::clauses(body, &[',']);
+    let numbered: String =
+        steps.iter().zip(1..).map(|(step, number)| format!("\n{number}. {step}")).collect();
+    (steps.len() >= LEAST_STEPS).then(|| format!("{title}\n{numbered}"))
 }
 
 fn names(lesson: &Lesson, guard: &Guard) -> bool {
@@ -182,15 +138,4 @@ fn paths(lessons: &[&Lesson], root: &Path) -> Vec<String> {
     let folder = first[0].rmatch_indices('/').map(|(at, _)| &first[0][..=at]).find(holds_all);
     let is_plain = |folder: &&str| !folder.contains(['*', '[', '{', '?']) && root.join(folder).is_dir();
     folder.filter(is_plain).map(|folder| format!("{folder}**")).into_iter().collect()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_procedure_becomes_numbered_steps() {
-        assert_eq!(
-            super::procedure("to release: bump the version, run `make a, b`, and then push the tag."),
-            "To release\n\n1. Bump the version\n2. Run `make a, b`\n3. Push the tag"
-        );
-    }
 }

@@ -4,11 +4,8 @@ use std::fmt::Display;
 
 use anyhow::{Context, Result, ensure};
 use ctx_text::markdown::code_spans;
+use ctx_text::shell::{self, Call, is_flag};
 use serde::{Deserialize, Serialize};
-
-use super::is_among;
-use super::shell::{self, Call, is_flag};
-use super::stance::Part;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -18,16 +15,6 @@ pub enum Guard {
     /// A file, a folder or a glob, from the project's root; a bare name matches in any folder.
     Path(String),
 }
-
-const PROGRAMS: &str = "git gh npm npx pnpm yarn bun pip pip3 python python3 uv poetry conda cargo rustup go gofmt docker \
-    docker-compose kubectl helm terraform rm cp mv chmod chown kill pkill killall sudo curl wget rsync ssh sed brew apt apt-get \
-    mise make mvn gradle bundle rails rake dotnet pytest jest psql mysql prisma alembic node deno tsc eslint";
-/// Programs whose names are also everyday words, and so count only as code.
-const ALSO_WORDS: &str = "go make kill bundle node rails poetry python python3 docker git helm prisma";
-const VERBS: &str = "install i ci add push pull reset rebase stash commit checkout clean merge publish update upgrade apply \
-    destroy delete prune test build run migrate audit";
-const EDITING: &str =
-    "edit editing edited touch touching modify modifying change changing patching hand-editing hand-edit";
 
 impl Guard {
     pub fn validate(&self) -> Result<()> {
@@ -69,13 +56,16 @@ impl Guard {
             && globset::Glob::new(glob).is_ok_and(|glob| glob.compile_matcher().is_match(path))
     }
 
-    /// The command or the edit that a shunned part names.
-    pub(super) fn named_in(part: &Part) -> Option<Self> {
-        let is_edit = part.text.split(' ').any(|word| is_among(&word.to_lowercase(), EDITING));
-        match paths_in(&part.text).next().filter(|_| is_edit) {
-            Some(path) => Some(Self::Path(path.to_owned())),
-            None => command_in(&part.text).map(Self::Command),
-        }
+    /// The command or the file that some words name.
+    pub(super) fn named_in(words: &str) -> Option<Self> {
+        Self::command_in(words).or_else(|| paths_in(words).next().map(|path| Self::Path(path.to_owned())))
+    }
+
+    /// The first command between backticks, up to its first placeholder.
+    pub(super) fn command_in(words: &str) -> Option<Self> {
+        let call = shell::calls(code_spans(words).find(|span| is_command(span))?).into_iter().next()?;
+        let is_fixed = |word: &&String| !word.contains(['<', ' ', '…', '$']) && *word != "...";
+        Some(Self::Command(call.words.iter().take_while(is_fixed).cloned().collect::<Vec<_>>().join(" ")))
     }
 
     /// Whether it names more than a whole program.
@@ -110,59 +100,35 @@ fn runs(pattern: &Call, words: &[String]) -> bool {
             || letters(wanted)
                 .is_some_and(|wanted| !wanted.is_empty() && wanted.chars().all(|c| given.contains(c)))
     };
-    // The subcommand comes first, unless a flag, perhaps with its value, stands before it.
+    // `git stash push` is no push: git's subcommand comes first, apart from flags and their values.
     let leads = |verb: &String| {
         let before = arguments.iter().position(|word| word == verb).unwrap_or(0);
         (0..before).all(|at| is_flag(&arguments[at]) || (at > 0 && is_flag(&arguments[at - 1])))
     };
     words[0].rsplit('/').next() == Some(pattern.program())
         && pattern.words[1..].iter().all(has)
-        && pattern.words.get(1).filter(|verb| is_among(verb, VERBS)).is_none_or(leads)
+        && pattern.words.get(1).filter(|verb| pattern.program() == "git" && !is_flag(verb)).is_none_or(leads)
 }
 
-/// Whether a span of code is a command line.
+/// Whether a span of code has the shape of a program with arguments.
 pub(super) fn is_command(span: &str) -> bool {
-    let mut words = span.split_whitespace();
-    let program = words.next().unwrap_or_default();
+    let Some((program, rest)) = span.trim().split_once(' ') else { return false };
     let is_name = program.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_./".contains(c));
-    is_among(program, PROGRAMS)
-        || (is_name && program.starts_with("./"))
-        || (is_name && !span.contains(['(', '{', '=']) && words.clone().any(is_flag))
-        || (is_name
-            && !is_among(program, "import let var const use")
-            && words.next().is_some_and(|verb| is_among(verb, VERBS)))
+    is_name && !is_flag(program) && !span.contains(['(', '{']) && !rest.starts_with('=')
 }
 
-/// The first command in prose, in code marks or not.
-fn command_in(text: &str) -> Option<String> {
-    if let Some(span) = code_spans(text).find(|span| is_command(span)) {
-        let call = shell::calls(span).into_iter().next()?;
-        let is_fixed = |word: &&String| !word.contains(['<', ' ', '…', '$']) && *word != "...";
-        return Some(call.words.iter().take_while(is_fixed).cloned().collect::<Vec<_>>().join(" "));
-    }
-    let words: Vec<_> = text.split(' ').map(|word| word.trim_matches([',', '.', '"', '\''])).collect();
-    let start = words.iter().position(|word| is_among(word, PROGRAMS))?;
-    let more = words[start + 1..]
-        .iter()
-        .enumerate()
-        .take_while(|(at, word)| is_flag(word) || (*at == 0 && is_among(word, VERBS)));
-    let count = more.count();
-    (count > 0 || !is_among(words[start], ALSO_WORDS)).then(|| words[start..=start + count].join(" "))
-}
-
-/// The words of a text that look like a file or a folder of the project.
+/// The words of a text that have the shape of a file or a folder of the project.
 pub(super) fn paths_in(text: &str) -> impl Iterator<Item = &str> {
-    const EXTENSIONS: &str = "rs py js jsx ts tsx mjs go java kt rb php c h cpp cs swift sql sh json yaml yml toml lock md \
-        html css scss vue svelte proto xml env mod sum tf ini cfg prisma plist";
     let words = text
         .split(|c: char| c.is_whitespace() || "`'\"(),:;".contains(c))
         .map(|word| word.trim_end_matches(['.', '!']));
     words.filter(|word| {
-        let is_file = word.rsplit_once('.').is_some_and(|(_, extension)| is_among(extension, EXTENSIONS));
-        (is_file || word.ends_with('/'))
-            && !word.starts_with(['/', '~', '$', '-'])
-            && !word.contains("..")
-            && !is_among(&word.to_lowercase(), "node.js next.js vue.js")
+        let is_file = word.rsplit_once('.').is_some_and(|(stem, extension)| {
+            stem.len() > 1
+                && (1..=6).contains(&extension.len())
+                && extension.bytes().all(|c| c.is_ascii_lowercase())
+        });
+        (is_file || word.ends_with('/')) && !word.starts_with(['/', '~', '$', '-']) && !word.contains("..")
     })
 }
 

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use ctx_text::redact::redact;
 use ctx_text::{markdown, prose};
 
-use super::rules;
+use super::negation::Sides;
+use super::{rules, steps};
 use crate::Workspace;
 use crate::base::files;
 use crate::store::memory;
@@ -30,21 +31,11 @@ pub fn all(workspace: &Workspace) -> Vec<Instruction> {
         for line in markdown::outside_code(note::body(&text)).map(|line| line.raw.trim_end()) {
             // The entries under "Never:" say the opposite of their words.
             if line.starts_with('#') || (line.ends_with(':') && markdown::without_list_mark(line) == line) {
-                let wording = ctx_text::lexicon::Wording::of(line);
-                shuns = wording.word_count() <= 5
-                    && wording.has_any(&[
-                        "never",
-                        "dont",
-                        "donts",
-                        "do not",
-                        "avoid",
-                        "anti patterns",
-                        "forbidden",
-                    ]);
+                shuns = steps::is_ban(line);
                 continue;
             }
             let is_entry = shuns && markdown::without_list_mark(line) != line;
-            let line = match is_entry && !super::lesson::instructs(line) {
+            let line = match is_entry && Sides::of(line).negated.is_empty() {
                 true => format!("Never {}", markdown::without_list_mark(line)),
                 false => line.to_owned(),
             };

@@ -1,36 +1,50 @@
-//! Lessons: the items and events that a later conversation could learn from.
+//! Lessons: what was written down or observed that a later conversation could learn from.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
-use ctx_text::lexicon::Wording;
+use ctx_text::lexicon::Cue;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::fixes::Fix;
 use super::guard::Guard;
-use super::mined::Journals;
-use super::stance::{self, Part};
+use super::negation::{self, Sides};
+use super::observed::{self, Observation, Remedy};
 use crate::base::ids;
 use crate::index::cache::{Filter, Index};
-use crate::store::note::{Item, Kind, Note, Role, State};
+use crate::state::fold;
+use crate::store::note::{Kind, Note, Role, State};
 use crate::{Time, Workspace};
 
-ctx_text::named_enum!(LessonKind, "kind" {
-    Failed = "failed",
-    Worked = "worked",
-    Decision = "decision",
-    Learning = "learning",
-    Correction = "correction",
-    Fix = "fix",
-});
+ctx_text::named_enum!(
+    /// The role that an item was written under, or what was seen to happen.
+    LessonKind, "kind" {
+        Failed = "failed",
+        Worked = "worked",
+        Decision = "decision",
+        Learning = "learning",
+        Constraint = "constraint",
+        /// A command failed until something changed.
+        Fix = "fix",
+        /// An edit was tried and taken back.
+        Revert = "revert",
+        /// The user replied briefly, and the agent went over its work again.
+        Redone = "redone",
+        /// The user replied briefly to work, and nothing was seen to be redone.
+        Reply = "reply",
+    }
+);
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Lesson {
     pub id: String,
     pub kind: LessonKind,
-    /// Empty for another project's lesson, unless all projects were asked for.
+    /// The written or spoken words or, if there are none, what was seen. Empty for another project's lesson, unless
+    /// all projects were asked for.
     pub text: String,
+    /// What was seen around spoken words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seen: Option<String>,
     /// The id of the note or conversation that it comes from.
     pub note: String,
     pub path: PathBuf,
@@ -38,102 +52,89 @@ pub struct Lesson {
     pub project: String,
     /// The same for all lessons of one line of work.
     pub thread: String,
-    #[serde(skip)]
-    pub(super) from: Kind,
-    #[serde(skip)]
-    is_item: bool,
     /// The files that the work changed, if they are few enough to say where the lesson belongs.
     #[serde(skip)]
     pub(super) files: Vec<String>,
+    /// See [`Observation::key`].
     #[serde(skip)]
-    pub(super) fix: Option<Fix>,
+    pub(super) key: Option<String>,
+    #[serde(skip)]
+    pub(super) remedy: Option<Remedy>,
 }
 
+/// How far back to look.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    All,
+    /// For the catch-up process, whose cost must not grow with the history.
+    Latest,
+    /// For hooks, which read no journal.
+    Cached,
+}
+
+const LATEST_NOTES: usize = 200;
+const CACHED_NOTES: usize = 2_000;
+const LATEST_CONVERSATIONS: usize = 100;
 const FEW_FILES: usize = 12;
-/// Stream names under which other tools file unrelated work.
-const CATCH_ALL: &str = "general misc default main master events current unknown";
+const WRITTEN: [(Role, LessonKind); 5] = [
+    (Role::Failed, LessonKind::Failed),
+    (Role::Worked, LessonKind::Worked),
+    (Role::Decision, LessonKind::Decision),
+    (Role::Learning, LessonKind::Learning),
+    (Role::Constraint, LessonKind::Constraint),
+];
 
 impl Lesson {
     /// Whether its id is that of an item, which `show`, `resolve` and `forget` take.
     pub fn is_item(&self) -> bool {
-        self.is_item
+        WRITTEN.iter().any(|(_, kind)| *kind == self.kind)
+    }
+
+    pub fn is_users(&self) -> bool {
+        matches!(self.kind, LessonKind::Redone | LessonKind::Reply)
+    }
+
+    /// Its words, with their speaker and what was seen if they were spoken.
+    pub fn line(&self) -> String {
+        line(self.kind, &self.text, self.seen.as_deref())
     }
 
     /// What another project may see of it.
     pub(super) fn without_words(&self) -> Self {
-        Self { text: String::new(), path: PathBuf::new(), ..self.clone() }
-    }
-
-    /// What the lesson is for and against.
-    pub(super) fn stance(&self) -> Vec<Part> {
-        match self.kind {
-            LessonKind::Failed => stance::approach(&self.text).map(Part::reversed).into_iter().collect(),
-            _ => stance::parts(&self.text),
-        }
-    }
-
-    /// The one thing that it plainly asks for or warns against, and perhaps the alternative: no asides, no facts.
-    pub(super) fn position(&self) -> Vec<Part> {
-        let orders = |text: &str| {
-            Wording::of(text).opens_with_any(&["use", "always", "never", "do not", "dont", "avoid", "prefer"])
-        };
-        let unlabelled = self.text.split_once(": ").map(|(_, rest)| rest).filter(|rest| orders(rest));
-        let mut parts = match self.kind {
-            LessonKind::Failed | LessonKind::Correction | LessonKind::Fix => self.stance(),
-            LessonKind::Learning if unlabelled.is_none() && !orders(&self.text) => Vec::new(),
-            _ => stance::parts(unlabelled.or(self.text.split([':', '—']).next()).unwrap_or_default()),
-        };
-        parts.truncate(2);
-        parts
+        Self { text: String::new(), seen: None, path: PathBuf::new(), ..self.clone() }
     }
 
     /// The command or edit that it warns against.
     pub(super) fn guard(&self) -> Option<Guard> {
-        match &self.fix {
-            Some(fix) => fix.culprit.clone().filter(|_| fix.cure.is_none()).map(Guard::Command),
-            None => self.stance().iter().filter(|part| !part.affirmed).find_map(Guard::named_in),
+        match (&self.remedy, self.kind) {
+            (Some(remedy), _) => remedy.culprit.clone().filter(|_| remedy.cure.is_none()).map(Guard::Command),
+            (_, LessonKind::Failed) => Guard::command_in(negation::clauses(&self.text, &[',']).first()?),
+            (_, LessonKind::Revert) => None,
+            _ => Sides::of(&self.text).negated.iter().find_map(|part| Guard::named_in(part)),
         }
     }
 
-    /// Whether it tells of something going wrong.
+    /// Whether it tells of something going wrong, or that must not.
     pub(super) fn is_setback(&self) -> bool {
-        matches!(self.kind, LessonKind::Failed | LessonKind::Correction | LessonKind::Fix)
+        !matches!(self.kind, LessonKind::Worked | LessonKind::Decision | LessonKind::Learning)
     }
 }
 
-/// Whether a text says how to work, rather than what is so.
-pub fn instructs(text: &str) -> bool {
-    const ANYWHERE: &[&str] = &[
-        "must",
-        "do not",
-        "dont",
-        "avoid",
-        "mandatory",
-        "instead of",
-        "rather than",
-        "prefer",
-        "should",
-        "必须",
-        "不要",
-        "禁止",
-        "避免",
-        "务必",
-    ];
-    const OPENINGS: &[&str] =
-        &["use", "run", "keep", "only", "make sure", "ensure", "check", "verify", "ignore", "trust"];
-    let wording = Wording::of(text);
-    // "It always emits" and "it never ran" are facts.
-    let words: Vec<_> = text.split_whitespace().collect();
-    let orders = |pair: &[&str]| {
-        let is_fact = pair[1].ends_with("ed")
-            || pair[1] == "ran"
-            || (pair[1].ends_with('s') && !pair[1].ends_with("ss"));
-        ["always", "never"].iter().any(|cue| pair[0].eq_ignore_ascii_case(cue)) && !is_fact
-    };
-    wording.has_any(ANYWHERE)
-        || wording.opens_with_any(OPENINGS)
-        || wording.opens_with_any(&["never", "always"])
-        || words.windows(2).any(orders)
+fn line(kind: LessonKind, words: &str, seen: Option<&str>) -> String {
+    let speaker = if kind == LessonKind::Revert { "Agent" } else { "User" };
+    seen.map_or_else(|| words.to_owned(), |seen| format!("{speaker}: \"{words}\" ({seen})"))
+}
+
+impl Observation {
+    pub(super) fn id(&self, conversation: &str) -> String {
+        ids::item(conversation, self.quote.as_ref().unwrap_or(&self.seen))
+    }
+
+    pub(super) fn line(&self) -> String {
+        self.quote
+            .as_ref()
+            .map_or_else(|| self.seen.clone(), |quote| line(self.kind, quote, Some(&self.seen)))
+    }
 }
 
 /// Outside a project, only what happened in this very folder counts.
@@ -142,65 +143,59 @@ pub fn filter(workspace: &Workspace, kinds: &[Kind]) -> Filter {
     Filter { kinds: kinds.to_vec(), folder, ..Filter::default() }
 }
 
-/// The lessons of the latest `limit` notes, oldest first.
-pub fn of_index(index: &Index, mined: &Journals, limit: usize) -> Result<Vec<Lesson>> {
+/// The lessons of an index, oldest first.
+pub fn of_index(index: &Index, depth: Depth) -> Result<Vec<Lesson>> {
     let workspace = index.workspace();
-    let kinds = [Kind::Handoff, Kind::Ledger, Kind::Learning, Kind::Decision, Kind::Session];
-    let notes = index.notes(&filter(workspace, &kinds), limit)?;
-    let threads = threads(&notes);
-    let (mut lessons, mut seen) = (Vec::new(), FxHashSet::default());
-    for (note, thread) in notes.iter().zip(threads).rev().filter(|(note, _)| !is_withdrawn(note)) {
+    let (most_notes, most_conversations) = match depth {
+        Depth::All => (usize::MAX, usize::MAX),
+        Depth::Latest => (LATEST_NOTES, LATEST_CONVERSATIONS),
+        Depth::Cached => (CACHED_NOTES, LATEST_CONVERSATIONS),
+    };
+    let written = [Kind::Handoff, Kind::Ledger, Kind::Learning, Kind::Decision];
+    let mut notes = index.notes(&filter(workspace, &written), most_notes)?;
+    notes.extend(index.notes(&filter(workspace, &[Kind::Session]), most_conversations)?);
+    notes.sort_by_key(|note| std::cmp::Reverse(note.date));
+    let observe = if depth == Depth::Cached { observed::cached } else { observed::current };
+    let mut lessons = Vec::new();
+    for (note, thread) in notes.iter().zip(threads(&notes)).rev() {
+        if fold::withdrawn_as(note).is_some() {
+            continue;
+        }
         let thread = ids::hash(&[workspace.id(), thread]);
-        let mut add = |kind, text: &str, date: Option<Time>, fix: Option<&Fix>| {
-            let id = ids::item(&note.id, text);
-            if seen.insert(id.clone()) {
-                lessons.push(Lesson {
-                    id,
-                    kind,
-                    text: text.to_owned(),
-                    note: note.id.clone(),
-                    path: note.path.clone(),
-                    date: date.or(note.date),
-                    project: workspace.name().to_owned(),
-                    thread: thread.clone(),
-                    from: note.kind,
-                    is_item: date.is_none(),
-                    files: if note.files.len() <= FEW_FILES { note.files.clone() } else { Vec::new() },
-                    fix: fix.cloned(),
-                });
-            }
+        let few = |files: &[String]| if files.len() <= FEW_FILES { files.to_vec() } else { Vec::new() };
+        let lesson = |id, kind, text, date: Option<Time>, files: &[String]| Lesson {
+            id,
+            kind,
+            text,
+            seen: None,
+            note: note.id.clone(),
+            path: note.path.clone(),
+            date: date.or(note.date),
+            project: workspace.name().to_owned(),
+            thread: thread.clone(),
+            files: few(files),
+            key: None,
+            remedy: None,
         };
         for item in note.items.iter().filter(|item| item.state == State::Open) {
-            kind_of(item).into_iter().for_each(|kind| add(kind, &item.text, None, None));
+            let kind = WRITTEN.iter().find(|(role, _)| *role == item.role).map(|(_, kind)| *kind);
+            lessons.extend(
+                kind.map(|kind| lesson(item.id.clone(), kind, item.text.clone(), item.date, &note.files)),
+            );
         }
-        if let Some(mined) = mined.get(&note.id) {
-            mined.fixes.iter().for_each(|fix| add(LessonKind::Fix, &fix.text, Some(fix.at), Some(fix)));
+        if note.kind == Kind::Session {
+            lessons.extend(observe(workspace, &note.id).lessons.into_iter().map(|found| {
+                let id = found.id(&note.id);
+                let Observation { at, kind, seen, quote, key, files, remedy } = found;
+                let (text, seen) = quote.map_or((seen.clone(), None), |quote| (quote, Some(seen)));
+                Lesson { seen, key, remedy, ..lesson(id, kind, text, Some(at), &files) }
+            }));
         }
     }
+    let mut known = FxHashSet::default();
+    lessons.retain(|lesson| known.insert(lesson.id.clone()));
+    lessons.sort_by_key(|lesson| lesson.date);
     Ok(lessons)
-}
-
-fn kind_of(item: &Item) -> Option<LessonKind> {
-    match item.role {
-        Role::Failed if !is_no_failure(&item.text) => Some(LessonKind::Failed),
-        Role::Worked => Some(LessonKind::Worked),
-        Role::Learning => Some(LessonKind::Learning),
-        Role::Decision => Some(LessonKind::Decision),
-        Role::Constraint => Some(LessonKind::Correction),
-        _ => None,
-    }
-}
-
-fn is_withdrawn(note: &Note) -> bool {
-    let status = note.fields.get("status").map(|status| Wording::of(status));
-    status.is_some_and(|status| status.opens_with_any(&["superseded", "deprecated", "retired", "rejected"]))
-}
-
-/// "Nothing significant", under a heading that asks what failed.
-pub fn is_no_failure(text: &str) -> bool {
-    let wording = Wording::of(text);
-    wording.opens_with_any(&["nothing", "n a", "none"])
-        || wording.opens_with_any(&["failures", "dead ends", "major issues"])
 }
 
 /// The line of work of each note: its thread, the handoffs that it continues, and in other tools' files its stream.
@@ -217,10 +212,8 @@ fn threads(notes: &[Note]) -> Vec<&str> {
     for note in notes.iter().rev() {
         let is_foreign =
             !note.fields.contains_key("ctx") && matches!(note.kind, Kind::Handoff | Kind::Ledger);
-        let stream = note
-            .stream
-            .as_ref()
-            .filter(|stream| is_foreign && !super::is_among(&stream.to_lowercase(), CATCH_ALL));
+        let stream =
+            note.stream.as_ref().filter(|stream| is_foreign && !Cue::CatchAll.is(&stream.to_lowercase()));
         for link in [note.thread.as_ref(), note.continues.as_ref(), stream].into_iter().flatten() {
             let (own, other) = (root(&mut parents, &note.id), root(&mut parents, link));
             if own != other {

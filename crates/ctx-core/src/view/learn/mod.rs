@@ -4,45 +4,46 @@
 //! source. Only what the user decided is stored: accepted rules, rejections and marks.
 
 mod accept;
+mod candidates;
 mod check;
 mod cluster;
 mod compound;
 pub(crate) mod dead_ends;
 mod draft;
-mod fixes;
 mod guard;
 mod install;
 mod instructions;
-mod judge;
 mod lesson;
-mod likeness;
-mod mined;
+mod meanings;
+mod negation;
 pub(crate) mod news;
+mod observed;
 mod outcome;
+mod position;
 mod precedent;
 pub(crate) mod rules;
-
-mod stance;
 mod steps;
+mod study;
+mod taboo;
 mod upkeep;
 
 use anyhow::Result;
-use ctx_text::shell;
-use ctx_text::words::is_among;
 
 use crate::Workspace;
 use crate::index::cache::Index;
 
 pub use accept::{Edits, accept, reject};
+pub use candidates::{Candidates, candidates};
 pub(crate) use check::check_quickly;
-pub use check::{Against, Finding, check_plan};
-pub use compound::{Compounded, Conflict, Proposal, compound, find_proposal};
+pub use check::{Checked, Finding, check_plan};
+pub use compound::{Compounded, Conflict, Proposal, catch_up, compound, find_proposal};
 pub use guard::Guard;
 pub use install::RuleFile;
 pub use lesson::{Lesson, LessonKind};
 pub(crate) use precedent::precedent_quickly;
 pub use precedent::{Effort, Precedent, precedent};
 pub use rules::{Rule, mark, retire};
+pub use taboo::{Against, Cited};
 pub use upkeep::{RuleReport, rules};
 
 ctx_text::named_enum!(
@@ -54,25 +55,8 @@ ctx_text::named_enum!(Mark, "mark" { Helpful = "helpful", Harmful = "harmful" })
 
 /// The workspace's lessons, newest first and current with every file.
 pub fn lessons(workspace: &Workspace) -> Result<Vec<Lesson>> {
-    let mut lessons = gather(&Index::current(workspace)?)?;
+    let mut lessons = lesson::of_index(&Index::current(workspace)?, lesson::Depth::All)?;
+    dead_ends::save(workspace, &lessons);
     lessons.reverse();
-    Ok(lessons)
-}
-
-/// The catch-up process's share: gathers lessons, infers outcomes and looks for new proposals.
-pub fn catch_up(workspace: &Workspace) -> Result<()> {
-    compound(workspace, false).map(drop)
-}
-
-/// The lessons of a current index, oldest first. On the way it grades ungraded threads and arms the dead ends.
-fn gather(index: &Index) -> Result<Vec<Lesson>> {
-    let workspace = index.workspace();
-    let mined = mined::all(workspace);
-    let lessons = lesson::of_index(index, &mined, usize::MAX)?;
-    // Inside an agent's sandbox nothing can be stored, and the catch-up process does it later.
-    if index.is_writable() {
-        outcome::record(index, &mined)?;
-        dead_ends::save(workspace, &lessons)?;
-    }
     Ok(lessons)
 }

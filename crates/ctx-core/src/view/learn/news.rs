@@ -6,7 +6,7 @@ use anyhow::Result;
 use ctx_text::text;
 use serde::{Deserialize, Serialize};
 
-use super::Compounded;
+use super::compound::{Compounded, Proposal, proposal_id};
 use crate::base::files;
 use crate::{Time, Workspace};
 
@@ -14,6 +14,13 @@ use crate::{Time, Workspace};
 pub struct News {
     /// When lessons were last gathered.
     pub gathered: Option<Time>,
+    /// Every id that each proposal may go by, since that depends on how far back its lessons were read.
+    proposals: Vec<Vec<String>>,
+    retirements: Vec<String>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Announced {
     proposals: Vec<String>,
     retirements: Vec<String>,
 }
@@ -32,7 +39,12 @@ fn save(workspace: &Workspace, news: &News) {
 }
 
 pub(super) fn post(workspace: &Workspace, gathered: Time, compounded: &Compounded) {
-    let proposals = compounded.proposals.iter().map(|proposal| proposal.id.clone()).collect();
+    const LATEST: usize = 8;
+    let names = |proposal: &Proposal| {
+        let latest = proposal.sources.iter().rev().take(LATEST).map(proposal_id);
+        latest.chain([proposal.id.clone()]).collect()
+    };
+    let proposals = compounded.proposals.iter().map(names).collect();
     let retiring = compounded.rules.iter().filter(|report| report.retire_because.is_some());
     let retirements = retiring.map(|report| report.rule.id.clone()).collect();
     save(workspace, &News { gathered: Some(gathered), proposals, retirements });
@@ -41,7 +53,7 @@ pub(super) fn post(workspace: &Workspace, gathered: Time, compounded: &Compounde
 /// The user has decided on this proposal or rule.
 pub(super) fn withdraw(workspace: &Workspace, id: &str) {
     let mut news = load(workspace);
-    news.proposals.retain(|known| known != id);
+    news.proposals.retain(|names| names.iter().all(|name| name != id));
     news.retirements.retain(|known| known != id);
     save(workspace, &news);
 }
@@ -53,20 +65,20 @@ impl News {
             return Ok(None);
         }
         let path = workspace.store().join("announced.json");
-        let mut told: Self = files::read_json(&path).ok().flatten().unwrap_or_default();
-        let add = |told: &mut Vec<String>, found: &[String]| {
-            let new: Vec<_> = found.iter().filter(|id| !told.contains(id)).cloned().collect();
-            told.extend_from_slice(&new);
-            new.len()
+        let mut told: Announced = files::read_json(&path).ok().flatten().unwrap_or_default();
+        let add = |told: &mut Vec<String>, names: &[String]| {
+            let is_new = names.iter().all(|name| !told.contains(name));
+            told.extend_from_slice(if is_new { names } else { &[] });
+            is_new
         };
         let mut lines = Vec::new();
-        if let count @ 1.. = add(&mut told.proposals, &self.proposals) {
+        if let count @ 1.. = self.proposals.iter().filter(|names| add(&mut told.proposals, names)).count() {
             lines.push(format!(
                 "{} from repeated lessons: `ctx learnings compound`",
                 text::count(count, "new proposal")
             ));
         }
-        if let count @ 1.. = add(&mut told.retirements, &self.retirements) {
+        if let count @ 1.. = self.retirements.chunks(1).filter(|id| add(&mut told.retirements, id)).count() {
             lines.push(format!("{} to retire: `ctx rules list`", text::count(count, "rule")));
         }
         if lines.is_empty() {

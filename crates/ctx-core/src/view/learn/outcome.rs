@@ -1,21 +1,18 @@
 //! The outcome of a thread that nobody graded, as its tests, commits, reverts and to-dos suggest it.
+//!
+//! It is never stored, so that no list of notes can show it as a person's grade.
 
 use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::mined::{self, Journals};
+use super::observed;
 use crate::Workspace;
 use crate::base::git::Log;
-use crate::index::cache::{Filter, Index};
 use crate::state::digest::{self, Digest};
-use crate::store::journal::{self, TodoStatus};
-use crate::store::note::{Kind, Outcome};
-use crate::store::records::{self, Verdict};
-use crate::store::thread::{self, Conversation, Thread};
-
-/// Every record is a file that briefs read, so only the latest threads get one. Precedent infers the rest as it goes.
-const RECORDED: usize = 50;
+use crate::store::journal::TodoStatus;
+use crate::store::note::Outcome;
+use crate::store::thread::{Conversation, Thread};
 
 /// The subjects of the commits that were later reverted.
 pub fn reverted_commits(workspace: &Workspace) -> HashSet<String> {
@@ -26,45 +23,22 @@ pub fn reverted_commits(workspace: &Workspace) -> HashSet<String> {
     subjects.map(|subject| ctx_text::text::summary(subject, 100)).collect()
 }
 
-/// Records an outcome on the last conversation and the handoffs of each recent thread that no person has graded.
-pub fn record(index: &Index, mined: &Journals) -> Result<()> {
-    let workspace = index.workspace();
-    let threads = thread::list(workspace);
-    let reverted = if threads.is_empty() { HashSet::new() } else { reverted_commits(workspace) };
-    for (thread, _) in threads.iter().take(RECORDED) {
-        let Some(last) = thread.spans.last().map(|span| &span.conversation) else { continue };
-        let filter = Filter { thread: Some(thread.id.clone()), ..Filter::default() };
-        let notes = index.notes(&filter, usize::MAX)?;
-        if notes.iter().any(|note| note.outcome != Outcome::Unknown && !note.outcome_inferred) {
-            continue;
-        }
-        let Some(outcome) = of_thread(workspace, thread, mined, &reverted)? else { continue };
-        let handoff = notes.iter().find(|note| note.kind == Kind::Handoff);
-        for note in
-            notes.iter().filter(|note| note.id == *last).chain(handoff).filter(|note| note.outcome != outcome)
-        {
-            records::save(workspace, &note.id, Verdict::InferredOutcome { outcome }, false)?;
-        }
-    }
-    Ok(())
-}
-
-/// `None` while an agent is still at it.
+/// `None` while an agent is still at it. `written_steps` is the number of its notes' next steps that are open.
 pub fn of_thread(
     workspace: &Workspace,
     thread: &Thread,
-    mined: &Journals,
+    written_steps: usize,
     reverted: &HashSet<String>,
 ) -> Result<Option<Outcome>> {
     let Some(last) = thread.spans.last().map(|span| &span.conversation) else { return Ok(None) };
     if Conversation::load(&workspace.env, last).is_some_and(|last| last.is_live(workspace.env.now())) {
         return Ok(None);
     }
-    let undone = match mined.get(last) {
-        Some(mined) => mined.reverted,
-        None => mined::mine(&journal::path(workspace, last)).reverted,
-    };
-    Ok(Some(infer(&digest::of_thread(workspace, thread)?, undone, reverted)))
+    let undone = observed::current(workspace, last).discarded;
+    Ok(Some(match infer(&digest::of_thread(workspace, thread)?, undone, reverted) {
+        Outcome::Succeeded if written_steps > 0 => Outcome::PartialPlus,
+        outcome => outcome,
+    }))
 }
 
 fn infer(digest: &Digest, undone: Option<crate::Time>, reverted: &HashSet<String>) -> Outcome {

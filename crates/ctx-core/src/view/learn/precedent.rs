@@ -10,11 +10,11 @@ use ctx_text::redact::redact;
 use ctx_text::text;
 use serde::Serialize;
 
-use super::lesson::{self, is_no_failure};
-use super::{mined, outcome};
+use super::lesson::{self, LessonKind};
+use super::{observed, outcome, position};
 use crate::index::cache::Index;
-use crate::index::model;
 use crate::index::search::{self, Hit, Query};
+use crate::index::{closeness, model};
 use crate::store::note::{Kind, Note, Outcome, Role};
 use crate::store::thread::Thread;
 use crate::{Time, Workspace};
@@ -25,8 +25,10 @@ const POINTS: usize = 3;
 #[derive(Clone, Debug, Serialize)]
 pub struct Precedent {
     pub subject: String,
-    /// How many of the efforts had each outcome.
+    /// How many of the efforts a person gave each outcome.
     pub tally: BTreeMap<Outcome, usize>,
+    /// The same for the outcomes that were inferred.
+    pub inferred: BTreeMap<Outcome, usize>,
     /// The closest first.
     pub efforts: Vec<Effort>,
 }
@@ -44,6 +46,8 @@ pub struct Effort {
     pub worked: Vec<String>,
     pub failed: Vec<String>,
     pub decisions: Vec<String>,
+    /// Edits that were taken back and commands that were fixed, with what the agent said.
+    pub observed: Vec<String>,
 }
 
 /// The five closest efforts, or fewer if no more are close. The caller's own conversation is no precedent.
@@ -75,14 +79,6 @@ fn query(workspace: &Workspace, task: &str) -> Query {
     Query { limit: 6 * EFFORTS, filter: lesson::filter(workspace, &kinds), ..Query::new(redact(task)) }
 }
 
-fn is_close(hit: &Hit) -> bool {
-    let evidence = hit.evidence;
-    match evidence.cosine {
-        Some(cosine) => cosine + 0.4 * evidence.share >= 0.45,
-        None => evidence.share >= 0.5 || (evidence.terms >= 2 && evidence.share >= 0.2),
-    }
-}
-
 fn assemble(
     workspace: &Workspace,
     task: &str,
@@ -92,7 +88,8 @@ fn assemble(
     // A thread is one effort, except that each handoff with a grade of its own tells of one.
     let mut groups: Vec<Vec<Hit>> = Vec::new();
     let is_graded = |note: &Note| note.outcome != Outcome::Unknown && !note.outcome_inferred;
-    for hit in hits.into_iter().filter(is_close) {
+    let scores = closeness::of_hits(task, &hits);
+    for (hit, _) in hits.into_iter().zip(scores).filter(|(_, score)| *score >= closeness::RELATED) {
         let belongs = |group: &&mut Vec<Hit>| {
             hit.note.thread.is_some()
                 && group[0].note.thread == hit.note.thread
@@ -103,41 +100,53 @@ fn assemble(
             None => groups.push(vec![hit]),
         }
     }
-    let mut precedent =
-        Precedent { subject: text::summary(task, 60), tally: BTreeMap::new(), efforts: Vec::new() };
-    let wanted = super::stance::terms(task);
+    let mut precedent = Precedent {
+        subject: text::summary(task, 60),
+        tally: BTreeMap::new(),
+        inferred: BTreeMap::new(),
+        efforts: Vec::new(),
+    };
+    let wanted = position::terms(task);
     for mut group in groups.into_iter().take(EFFORTS) {
         let mut notes: Vec<_> = group.iter_mut().map(|hit| std::mem::take(&mut hit.note)).collect();
         let thread = notes[0].thread.as_ref().and_then(|id| Thread::load(workspace, id).ok()?);
-        // The person's grade may be on a handoff that the search passed over.
-        if let Some(thread) = thread.as_ref().filter(|_| !notes.iter().any(is_graded)) {
-            let filter = search::Filter { thread: Some(thread.id.clone()), ..search::Filter::default() };
-            notes.extend(Index::open(workspace)?.notes(&filter, 20)?.into_iter().find(is_graded));
+        // The person's grade, or an open step, may be in a note that the search passed over.
+        let filter = search::Filter { thread: notes[0].thread.clone(), ..search::Filter::default() };
+        let kin = if thread.is_some() { Index::open(workspace)?.notes(&filter, 20)? } else { Vec::new() };
+        let open_steps = kin.iter().flat_map(|note| note.open_items(Role::Next)).count();
+        if !notes.iter().any(is_graded) {
+            notes.extend(kin.into_iter().find(is_graded));
         }
         notes.sort_by_key(|note| (!is_graded(note), note.kind));
         let lead = &notes[0];
-        let inferred = match thread.filter(|_| !is_graded(lead)) {
-            Some(thread) => outcome::of_thread(workspace, &thread, &mined::Journals::new(), reverted)?,
-            None => None,
+        let outcome = match thread {
+            _ if is_graded(lead) => lead.outcome,
+            Some(thread) => outcome::of_thread(workspace, &thread, open_steps, reverted)?.unwrap_or_default(),
+            None => Outcome::Unknown,
         };
-        let points = |role: Role| {
-            // An agent's passing remarks name many decisions, and few that matter.
-            let telling = notes.iter();
-            let items =
-                telling.flat_map(|note| note.open_items(role)).filter(|item| !is_no_failure(&item.text));
+        let outcome_inferred = outcome != Outcome::Unknown && !is_graded(lead);
+        let tally = if outcome_inferred { &mut precedent.inferred } else { &mut precedent.tally };
+        *tally.entry(outcome).or_default() += 1;
+        let best = |mut points: Vec<String>| {
             let mut seen = HashSet::new();
-            let mut points: Vec<_> = items
-                .map(|item| text::summary(&item.text, 240))
-                .filter(|point| seen.insert(point.clone()))
-                .collect();
-            points.sort_by_cached_key(|point| {
-                !super::stance::terms(point).iter().any(|term| wanted.contains(term))
-            });
+            points.retain(|point| seen.insert(point.clone()));
+            points.sort_by_cached_key(|point| position::terms(point).shared(&wanted) == 0);
             points.truncate(POINTS);
             points
         };
-        let outcome = inferred.unwrap_or(lead.outcome);
-        *precedent.tally.entry(outcome).or_default() += 1;
+        let points = |role: Role| {
+            best(
+                notes
+                    .iter()
+                    .flat_map(|note| note.open_items(role))
+                    .map(|item| text::summary(&item.text, 240))
+                    .collect(),
+            )
+        };
+        let conversations = notes.iter().filter(|note| note.kind == Kind::Session);
+        let setbacks = conversations
+            .flat_map(|note| observed::current(workspace, &note.id).lessons)
+            .filter(|seen| matches!(seen.kind, LessonKind::Revert | LessonKind::Fix));
         precedent.efforts.push(Effort {
             id: lead.id.clone(),
             kind: lead.kind,
@@ -146,10 +155,11 @@ fn assemble(
             project: group[0].origin.clone(),
             date: lead.date,
             outcome,
-            outcome_inferred: outcome != Outcome::Unknown && !is_graded(lead),
+            outcome_inferred,
             worked: points(Role::Worked),
             failed: points(Role::Failed),
             decisions: points(Role::Decision),
+            observed: best(setbacks.map(|seen| text::summary(&seen.line(), 500)).collect()),
         });
     }
     Ok(precedent)
@@ -168,8 +178,10 @@ fn in_words(outcome: Outcome) -> &'static str {
 impl Precedent {
     /// "auth: succeeded 3, failed 1".
     pub fn headline(&self) -> String {
-        let counts: Vec<_> =
-            self.tally.iter().map(|(outcome, count)| format!("{} {count}", in_words(*outcome))).collect();
+        let graded = self.tally.iter().map(|(outcome, count)| format!("{} {count}", in_words(*outcome)));
+        let inferred =
+            self.inferred.iter().map(|(outcome, count)| format!("{} {count} (inferred)", in_words(*outcome)));
+        let counts: Vec<_> = graded.chain(inferred).collect();
         format!(
             "{}: {}",
             self.subject,
@@ -190,9 +202,12 @@ impl Precedent {
                 in_words(effort.outcome),
                 effort.id
             );
-            for (label, points) in
-                [("Worked", &effort.worked), ("Failed", &effort.failed), ("Decided", &effort.decisions)]
-            {
+            for (label, points) in [
+                ("Worked", &effort.worked),
+                ("Failed", &effort.failed),
+                ("Decided", &effort.decisions),
+                ("Seen", &effort.observed),
+            ] {
                 page.extend(points.iter().map(|point| format!("\n  - {label}: {point}")));
             }
         }

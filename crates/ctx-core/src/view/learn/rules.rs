@@ -6,11 +6,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use ctx_text::shell;
 use serde::{Deserialize, Serialize};
 
 use super::guard::Guard;
 use super::install::{self, RuleFile};
-use super::{Mark, ProposalKind, news, shell};
+use super::{Mark, ProposalKind, news};
 use crate::base::files;
 use crate::base::scope::{self, Scope};
 use crate::capture::host::Use;

@@ -1,7 +1,9 @@
 //! The sentences in which a plan says what it will do.
 
-use ctx_text::lexicon::Wording;
+use ctx_text::lexicon::{Cue, Wording};
 use ctx_text::markdown::{self, Block};
+use ctx_text::terms::Terms;
+use ctx_text::words::is_among;
 
 use crate::store::note;
 
@@ -11,43 +13,21 @@ pub struct Step {
     pub text: String,
 }
 
-/// Headings and labels over what a plan only tells of, or will not do.
-const NOT_STEPS: &[&str] = &[
-    "precedent",
-    "what failed",
-    "failed",
-    "failed approaches",
-    "what didnt work",
-    "dead ends",
-    "alternatives",
-    "alternative",
-    "rejected",
-    "non goals",
-    "out of scope",
-    "not doing",
-    "not in scope",
-    "avoid",
-    "do not",
-    "dont",
-    "never",
-    "background",
-    "context",
-    "problem",
-    "current state",
-    "history",
-    "lessons",
-    "prior art",
-    "references",
-    "sources",
-    "risks",
-    "why",
-    "what were not doing",
-    "what we are not doing",
-    "rationale",
-    "previous attempts",
-    "scope boundaries",
-    "root cause",
-];
+/// In words. A longer heading or label is a step itself.
+const LABEL: usize = 5;
+
+/// Whether it is a heading or a label over what a plan only tells of.
+fn is_aside(label: &str) -> bool {
+    let wording = Wording::of(label);
+    wording.word_count() <= LABEL && (wording.opens_with(Cue::Aside) || is_ban(label))
+}
+
+/// Whether it is a heading such as "Never" or "What we're not doing", whose entries say the opposite of their words.
+pub fn is_ban(label: &str) -> bool {
+    let wording = Wording::of(label);
+    let subject = wording.find(Cue::Negation, usize::MAX).map(|cue| Terms::of(&label[cue.end..]));
+    wording.word_count() <= LABEL && subject.is_some_and(|subject| subject.is_empty())
+}
 
 pub fn of_plan(plan: &str) -> Vec<Step> {
     let front = plan[..plan.len() - note::body(plan).len()].lines().count();
@@ -58,7 +38,7 @@ pub fn of_plan(plan: &str) -> Vec<Step> {
         let (words, entry) = (line.raw.trim(), line.text);
         let was_wrapping = std::mem::take(&mut is_wrapping);
         if line.block == Block::Fence {
-            is_shell = entry.is_empty() || super::is_among(entry, "sh bash shell zsh console");
+            is_shell = entry.is_empty() || is_among(entry, "sh bash shell zsh console");
         }
         if line.is_code() {
             let command = words.trim_start_matches("$ ");
@@ -71,23 +51,16 @@ pub fn of_plan(plan: &str) -> Vec<Step> {
         let entry = if depth > 0 { markdown::without_list_mark(entry) } else { entry };
         let is_listed = line.block == Block::Item || depth > 0;
         let text = entry.trim_start_matches("[ ] ").replace("**", "");
-        let names_no_step = |label: &str| {
-            let wording = Wording::of(label);
-            wording.word_count() <= 5
-                && wording.opens_with_any(NOT_STEPS)
-                && (wording.word_count() <= 3
-                    || !wording.opens_with_any(&["avoid", "do not", "dont", "never"]))
-        };
         let is_label = !is_listed && text.ends_with(':');
         let depth = if is_label && depth == 0 { 7 } else { depth };
         if depth > 0 && skipped.is_none_or(|skipped| depth <= skipped) {
-            skipped = names_no_step(&text).then_some(depth);
+            skipped = is_aside(&text).then_some(depth);
         } else if skipped == Some(7) && !is_listed && !words.is_empty() && line.indent() == 0 {
             skipped = None;
         }
-        let is_aside = text.split_once(": ").is_some_and(|(label, _)| names_no_step(label));
+        let is_told = text.split_once(": ").is_some_and(|(label, _)| is_aside(label));
         let is_done = entry.starts_with("[x]") || entry.starts_with("[X]") || entry.starts_with("~~");
-        if skipped.is_some() || is_aside || is_done || text.is_empty() || words.starts_with(['>', '|', '<']) {
+        if skipped.is_some() || is_told || is_done || text.is_empty() || words.starts_with(['>', '|', '<']) {
             continue;
         }
         is_wrapping = depth == 0;

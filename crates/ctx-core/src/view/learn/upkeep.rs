@@ -4,14 +4,14 @@ use anyhow::Result;
 use chrono::TimeDelta;
 use serde::Serialize;
 
-use super::cluster::Field;
-use super::lesson::Lesson;
+use super::lesson::{Depth, Lesson};
 use super::rules::Rule;
+use super::study::Study;
 use super::{Guard, install};
 use crate::Workspace;
 use crate::base::scope::Scope;
 use crate::store::note::Outcome;
-use crate::store::records::{Records, Verdict};
+use crate::store::records::Verdict;
 
 /// A rule that nothing has spoken for in this long may have outlived its cause.
 const STALE_AFTER: TimeDelta = TimeDelta::days(180);
@@ -38,14 +38,8 @@ pub fn rules(workspace: &Workspace) -> Result<Vec<RuleReport>> {
     }
 }
 
-pub fn report(
-    workspace: &Workspace,
-    rule: Rule,
-    field: &Field,
-    clusters: &[Vec<usize>],
-    records: &Records,
-    shown: impl Fn(&[usize]) -> Vec<Lesson>,
-) -> RuleReport {
+pub fn report(study: &Study, rule: Rule) -> RuleReport {
+    let (workspace, Study { field, clusters, records, .. }) = (study.workspace(), study);
     let sources: Vec<_> =
         (0..field.lessons.len()).filter(|at| rule.sources.contains(&field.lessons[*at].id)).collect();
     let related =
@@ -78,13 +72,14 @@ pub fn report(
     } else if !install::is_installed(workspace, &rule) {
         Some("it is stale: its file is gone".to_owned())
     } else {
-        (idle > STALE_AFTER)
+        // Without its sources, the lessons that speak for it cannot be known.
+        (idle > STALE_AFTER && (study.depth == Depth::All || !sources.is_empty()))
             .then(|| format!("it is stale: nothing has spoken for it in {} days", idle.num_days()))
     };
     since.retain(|at| field.lessons[*at].is_setback());
     RuleReport {
-        evidence: shown(&sources),
-        recurrences: shown(&since),
+        evidence: study.shown(&sources),
+        recurrences: study.shown(&since),
         helpful,
         harmful,
         retire_because,

@@ -58,7 +58,7 @@ fn page(proposal: &Proposal) -> Page {
     let page = page.text(&format!("Seen in {}", text::count(proposal.threads, "thread")), ACCENT.bold());
     proposal.sources.iter().rev().take(SOURCES).fold(page, |page, lesson| {
         let day = lesson.date.map_or("undated   ".to_owned(), |date| date.format("%Y-%m-%d").to_string());
-        let words = if lesson.text.is_empty() { "(in another project)" } else { &lesson.text };
+        let words = if lesson.text.is_empty() { "(in another project)" } else { &lesson.line() };
         page.led(Span::styled(format!("{day} "), DIM), words)
     })
 }

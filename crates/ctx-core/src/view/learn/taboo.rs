@@ -1,0 +1,160 @@
+//! What a plan is checked against: failures, and what decisions and rules turn down or ask for.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use ctx_text::terms::Terms;
+use ctx_text::{markdown, prose, text};
+use serde::Serialize;
+
+use super::draft::FAILED_BEFORE;
+use super::guard::Guard;
+use super::lesson::{self, Depth, LessonKind};
+use super::negation::{self, Sides};
+use super::{instructions, position};
+use crate::index::cache::Index;
+use crate::{Time, Workspace};
+
+/// In words. An account names what was tried at one end, and what came of it at the other.
+const OPENING: usize = 6;
+const CLOSING: usize = 4;
+
+ctx_text::named_enum!(Against, "source" { Failure = "failed", Decision = "decision", Rule = "rule" });
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Cited {
+    pub kind: Against,
+    /// What the source says.
+    pub text: String,
+    /// The id of the note, conversation or rule; none for a file such as `CLAUDE.md`.
+    pub source: Option<String>,
+    pub path: PathBuf,
+    pub date: Option<Time>,
+}
+
+impl Cited {
+    /// `is close to a failed approach: "…" (source)`.
+    pub fn reason(&self, workspace: &Workspace) -> String {
+        let relation = match self.kind {
+            Against::Failure => "is close to a failed approach",
+            Against::Decision => "may go against a decision",
+            Against::Rule => "may go against a rule",
+        };
+        format!("{relation}: {}", self.quote(workspace))
+    }
+
+    pub fn quote(&self, workspace: &Workspace) -> String {
+        let mut facts: Vec<_> = self.source.iter().cloned().collect();
+        facts.extend(self.date.map(|date| date.format("%Y-%m-%d").to_string()));
+        facts.extend((!self.path.starts_with(&workspace.env.store)).then(|| workspace.relative(&self.path)));
+        format!("\"{}\" ({})", self.text, text::summary(&facts.join(", "), 300))
+    }
+}
+
+/// Some words of a source that a step should not say again.
+pub struct Taboo {
+    pub words: String,
+    pub terms: Terms,
+    /// Whether it is turning these words down that goes against the source.
+    pub is_wanted: bool,
+    /// The terms that the source negates too, as in "caching with no expiry".
+    pub negated: Terms,
+    /// The sentence of a rule or decision, without which a few of its words may mean anything.
+    pub context: Option<String>,
+    /// The command that it opens with. A flag tells a command from its neighbours, which closeness hardly weighs.
+    pub guard: Option<Guard>,
+    /// Its place in [`Taboos::sources`].
+    pub source: usize,
+}
+
+impl Taboo {
+    /// One word in common is chance, and `to-a.ts` is not `to-b.ts`, however close the two are.
+    pub fn may_be_in(&self, text: &str, terms: &Terms) -> bool {
+        let mut names = markdown::code_spans(&self.words).peekable();
+        self.terms.shared(terms) >= self.terms.len().min(2)
+            && (names.peek().is_none() || names.any(|name| text.contains(name)))
+    }
+}
+
+#[derive(Default)]
+pub struct Taboos {
+    /// Rules first, then the newest.
+    pub sources: Vec<Cited>,
+    pub all: Vec<Taboo>,
+}
+
+impl Taboos {
+    /// A constraint holds only in its own thread.
+    pub fn of(index: &Index, depth: Depth, thread: Option<String>) -> Result<Self> {
+        let (mut taboos, workspace) = (Self::default(), index.workspace());
+        for said in instructions::all(workspace) {
+            taboos.add(
+                Cited { kind: Against::Rule, text: said.text, source: said.id, path: said.path, date: None },
+                None,
+            );
+        }
+        let filter = crate::index::cache::Filter { thread: thread.clone(), ..Default::default() };
+        let own = if thread.is_some() { index.notes(&filter, usize::MAX)? } else { Vec::new() };
+        for lesson in lesson::of_index(index, depth)?.into_iter().rev() {
+            let guard = lesson.remedy.as_ref().and_then(|_| lesson.guard());
+            let kind = match lesson.kind {
+                LessonKind::Failed => Against::Failure,
+                LessonKind::Fix if guard.is_some() => Against::Failure,
+                LessonKind::Decision => Against::Decision,
+                LessonKind::Constraint if own.iter().any(|note| note.id == lesson.note) => Against::Rule,
+                _ => continue,
+            };
+            let lesson::Lesson { text, note, path, date, .. } = lesson;
+            taboos.add(Cited { kind, text, source: Some(note), path, date }, guard);
+        }
+        Ok(taboos)
+    }
+
+    /// `observed` is a command that was seen to fail, and is then all there is to compare.
+    fn add(&mut self, cited: Cited, observed: Option<Guard>) {
+        let source = self.sources.len();
+        let taboo = |words: &str, is_wanted| Taboo {
+            words: words.to_owned(),
+            terms: position::terms(words),
+            is_wanted,
+            negated: Terms::default(),
+            context: None,
+            guard: (words.split_once('`'))
+                .filter(|(before, _)| position::terms(before).is_empty())
+                .and_then(|_| Guard::command_in(words)),
+            source,
+        };
+        let failure = (cited.kind == Against::Failure).then_some(&*cited.text);
+        if observed.is_some() {
+            self.all.push(Taboo { guard: observed, ..taboo("", false) });
+        } else if let Some(account) = failure.or(cited.text.strip_prefix(FAILED_BEFORE)) {
+            let clause = negation::clauses(account, &[]).into_iter().next().unwrap_or_default();
+            let words: Vec<_> = clause.split_whitespace().collect();
+            let (opening, closing) = (words.len().min(OPENING), words.len().saturating_sub(CLOSING));
+            let mut stretches = vec![words.join(" "), words[..opening].join(" "), words[closing..].join(" ")];
+            stretches.dedup();
+            let negated = Sides::of(&clause).shunned();
+            // A command is the approach only if the account opens with it.
+            let guard = clause.starts_with('`').then(|| Guard::command_in(&clause)).flatten();
+            let stretch = |words: &String| Taboo {
+                negated: negated.clone(),
+                guard: guard.clone(),
+                ..taboo(words, false)
+            };
+            self.all.extend(stretches.iter().map(stretch));
+        } else {
+            // What follows a decision's first sentence gives its reasons.
+            let read = if cited.kind == Against::Rule { usize::MAX } else { 1 };
+            for sentence in cited.text.lines().flat_map(prose::split).take(read) {
+                let sides = Sides::of(sentence);
+                let shunned =
+                    |words: &String| Taboo { context: Some(sentence.to_owned()), ..taboo(words, false) };
+                self.all.extend(sides.negated.iter().map(shunned));
+                if sides.negated.is_empty() && cited.kind == Against::Rule {
+                    self.all.push(taboo(&sides.affirmed, true));
+                }
+            }
+        }
+        self.sources.push(Cited { text: text::summary(&cited.text, 300), ..cited });
+    }
+}
