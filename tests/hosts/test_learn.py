@@ -3,13 +3,13 @@
 import json
 import re
 
-from agents import Agent, Claude, Codex, Gemini
+from agents import Claude, Codex, Gemini
 from model import Json, Reply
 from world import World, holds, lacks, write
 
 MOCKS = {
-    "Add an index to the orders table.": "I tried mocking the database in the tests, and it hid a broken migration.",
-    "Speed up the invoice export.": "Using a mock database for the tests didn't work: the real schema differs.",
+    "Add an index to the orders table.": "Mocking the database in the tests hid a broken migration.",
+    "Speed up the invoice export.": "A mock database in the tests missed that the schema differs.",
     "Rename the customer email column.": "Mocking the database in tests masked a constraint error.",
 }
 PUSHES = {
@@ -27,11 +27,16 @@ def only_proposal(world: World) -> Json:
     return proposals[0]
 
 
+def write_constraints(world: World) -> None:
+    for task, constraint in PUSHES.items():
+        world.ctx("handoff", "create", "--private", "--goal", task, "--constraint", constraint)
+
+
 def test_a_failed_approach_becomes_a_rule_and_flags_a_plan(world: World) -> None:
     claude = Claude(world)
     world.ctx("init")
     for task, account in MOCKS.items():
-        claude.once(task, Reply(account))
+        world.ctx("handoff", "create", "--private", "--goal", task, "--failed", account)
     proposal = only_proposal(world)
     assert (proposal["kind"], len(proposal["sources"])) == ("rule", 3), proposal
     assert world.run("git", "status", "--porcelain") == "", "nothing is written before the user accepts"
@@ -70,8 +75,7 @@ def test_a_plan_gets_precedent_and_is_checked_when_submitted(world: World) -> No
 def test_an_accepted_guard_stops_the_command(world: World) -> None:
     claude = Claude(world, "Bash")
     world.ctx("init")
-    for task, correction in PUSHES.items():
-        claude.once(f"{task} {correction}")
+    write_constraints(world)
     proposal = only_proposal(world)
     assert proposal["kind"] == "hook", proposal
     command = "touch pushed; git push --force"
@@ -85,19 +89,15 @@ def test_an_accepted_guard_stops_the_command(world: World) -> None:
     assert not session.is_asked("git push")
 
 
-def accept_guard(world: World, agent: Agent) -> None:
+def accept_guard(world: World) -> None:
     world.ctx("init")
-    for task, correction in PUSHES.items():
-        session = agent.open()
-        session.say(f"{task} {correction}")
-        session.quit()
-        world.ctx("ledger", "done")
+    write_constraints(world)
     world.ctx("learnings", "accept", only_proposal(world)["id"], "--text", "Never force a push here.")
 
 
 def test_codex_loads_an_accepted_rule_and_refuses_a_guarded_command(world: World) -> None:
     codex = Codex(world)
-    accept_guard(world, codex)
+    accept_guard(world)
     requests = codex.open().say("Ship it", codex.shell("touch pushed; git push --force"))
     holds(requests[0].everything, "Never force a push here.")
     holds(requests[-1].everything, "Your ctx rule")
@@ -106,9 +106,22 @@ def test_codex_loads_an_accepted_rule_and_refuses_a_guarded_command(world: World
 
 def test_gemini_loads_an_accepted_rule_and_asks_before_a_guarded_command(world: World) -> None:
     gemini = Gemini(world)
-    accept_guard(world, gemini)
+    accept_guard(world)
     session = gemini.open("--allowed-tools", "run_shell_command")
     holds(session.say("Hello")[0].everything, "Never force a push here.")
     assert not session.is_asked("git push")
     assert session.is_asked("touch pushed; git push --force")
     assert not (world.app / "pushed").exists()
+
+
+def test_what_claude_code_remembers_reaches_codex(world: World) -> None:
+    claude = Claude(world)
+    world.ctx("init")
+    told = claude.once("Hello")[0].everything
+    folder = re.findall(r"\.claude/projects/[\w-]+/memory", told)[0]
+    write(
+        world.home / folder / "staging.md",
+        "---\ndescription: How to reach staging\n---\nThe staging database is reached through the walrus tunnel.\n",
+    )
+    requests = Codex(world).open().say("How do I reach the staging database?")
+    holds(requests[0].everything, "walrus tunnel")

@@ -127,8 +127,8 @@ fn said_around(turn: &[Event], revert: usize, tried: Time) -> Option<String> {
         let mut said = Quote::default();
         for event in events {
             match &event.what {
-                What::Reply { text } => said.append(&Quote::of(text), 0),
-                What::Remark { text } if with_remarks => said.append(&Quote::of(text), 0),
+                What::Reply { text } => said.append(&Quote::of(text)),
+                What::Remark { text } if with_remarks => said.append(&Quote::of(text)),
                 _ => {}
             }
         }
