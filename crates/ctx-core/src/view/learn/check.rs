@@ -23,7 +23,7 @@ use crate::store::note::SIZE_LIMIT;
 
 /// A step is flagged when it says a source's words again.
 const FLAGGED: f32 = closeness::RESTATED;
-/// It must also be about the matter of the whole sentence that turns those words down.
+/// It must also be about the matter of the whole sentence that those words come from.
 const IN_CONTEXT: f32 = closeness::SURE;
 /// With fewer shared words no pair comes that close, so none is embedded.
 const LEAST_WORDS: f32 = 0.3;

@@ -60,7 +60,14 @@ pub fn of_plan(plan: &str) -> Vec<Step> {
         }
         let is_told = text.split_once(": ").is_some_and(|(label, _)| is_aside(label));
         let is_done = entry.starts_with("[x]") || entry.starts_with("[X]") || entry.starts_with("~~");
-        if skipped.is_some() || is_told || is_done || text.is_empty() || words.starts_with(['>', '|', '<']) {
+        let is_title = depth == 1 || (is_label && Wording::of(&text).word_count() <= LABEL);
+        if skipped.is_some()
+            || is_title
+            || is_told
+            || is_done
+            || text.is_empty()
+            || words.starts_with(['>', '|', '<'])
+        {
             continue;
         }
         is_wrapping = depth == 0;
@@ -83,6 +90,6 @@ mod tests {
             Avoid:\n- locks\n\nThen test.\n```sh\n# note\nnpm ci\n```\n```rust\ngo run\n```";
         let steps: Vec<_> =
             super::of_plan(plan).into_iter().map(|step| format!("{} {}", step.line, step.text)).collect();
-        assert_eq!(steps, ["4 Cache", "9 Steps", "10 Do not poll", "16 Then test.", "19 `npm ci`"]);
+        assert_eq!(steps, ["9 Steps", "10 Do not poll", "16 Then test.", "19 `npm ci`"]);
     }
 }

@@ -59,7 +59,7 @@ pub struct Taboo {
     pub is_wanted: bool,
     /// The terms that the source negates too, as in "caching with no expiry".
     pub negated: Terms,
-    /// The sentence of a rule or decision, without which a few of its words may mean anything.
+    /// The sentence that the words come from, without which they may mean anything.
     pub context: Option<String>,
     /// The command that it opens with. A flag tells a command from its neighbours, which closeness hardly weighs.
     pub guard: Option<Guard>,
@@ -138,10 +138,13 @@ impl Taboos {
             let guard = clause.starts_with('`').then(|| Guard::command_in(&clause)).flatten();
             let stretch = |words: &String| Taboo {
                 negated: negated.clone(),
+                context: Some(clause.clone()),
                 guard: guard.clone(),
                 ..taboo(words, false)
             };
-            self.all.extend(stretches.iter().map(stretch));
+            let is_telling = |(place, taboo): &(usize, Taboo)| *place == 0 || taboo.terms.len() > 1;
+            self.all
+                .extend(stretches.iter().map(stretch).enumerate().filter(is_telling).map(|(_, taboo)| taboo));
         } else {
             // What follows a decision's first sentence gives its reasons.
             let read = if cited.kind == Against::Rule { usize::MAX } else { 1 };
