@@ -133,7 +133,9 @@ impl Taboos {
             let (opening, closing) = (words.len().min(OPENING), words.len().saturating_sub(CLOSING));
             let mut stretches = vec![words.join(" "), words[..opening].join(" "), words[closing..].join(" ")];
             stretches.dedup();
-            let negated = Sides::of(&clause).shunned();
+            // "Don't poll" tells that polling failed.
+            let sides = Sides::of(&clause);
+            let negated = if sides.affirmed.trim().is_empty() { Terms::default() } else { sides.shunned() };
             // A command is the approach only if the account opens with it.
             let guard = clause.starts_with('`').then(|| Guard::command_in(&clause)).flatten();
             let stretch = |words: &String| Taboo {
