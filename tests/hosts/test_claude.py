@@ -73,7 +73,10 @@ def test_the_lines_of_a_handoff_asked_for_after_a_commit_are_in_the_brief(world:
     commit = claude.shell("git add -A && git -c user.name=t -c user.email=t@example.com commit -m Raise")
     lines = '--next "Add backoff" --decision "Retry only on 5xx" --failed "A fixed delay"'
     requests = session.say(
-        LOGIN, claude.create("session.py", "TIMEOUT = 30"), commit, claude.shell(f"ctx handoff create {lines}")
+        LOGIN,
+        claude.create("session.py", "TIMEOUT = 30"),
+        commit,
+        claude.shell(f"ctx handoff create {lines}"),
     )
     holds(requests[-1].framed("ledger")[0], "ctx ledger update")
     session.clear()
