@@ -115,7 +115,7 @@ def test_gemini_loads_an_accepted_rule_and_asks_before_a_guarded_command(world: 
 
 
 def test_what_claude_code_remembers_reaches_codex(world: World) -> None:
-    claude = Claude(world)
+    claude, codex = Claude(world), Codex(world)
     world.ctx("init")
     told = claude.once("Hello")[0].everything
     folder = re.findall(r"\.claude/projects/[\w-]+/memory", told)[0]
@@ -123,5 +123,5 @@ def test_what_claude_code_remembers_reaches_codex(world: World) -> None:
         world.home / folder / "staging.md",
         "---\ndescription: How to reach staging\n---\nThe staging database is reached through the walrus tunnel.\n",
     )
-    requests = Codex(world).open().say("How do I reach the staging database?")
+    requests = codex.open().say("How do I reach the staging database?")
     holds(requests[0].everything, "walrus tunnel")
