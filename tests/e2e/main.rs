@@ -42,4 +42,5 @@ mod timeline;
 mod track;
 mod ui;
 mod week;
+mod words;
 mod written;
