@@ -67,7 +67,7 @@ pub fn share(workspace: &Workspace, reference: &str) -> Result<Shared> {
         title: item.as_ref().map_or_else(|| source.title.clone(), |item| text::summary(&item.text, 120)),
         date: source.date,
         outcome: source.outcome,
-        outcome_inferred: source.outcome_inferred,
+
         stream: source.stream,
         tags: source.tags,
         fields: [("origin".to_owned(), origin), ("source".to_owned(), source_id)].into(),

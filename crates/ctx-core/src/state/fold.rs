@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::store::note::{Item, Kind, Note, Outcome, Role, State, is_stub};
+use crate::store::note::{Item, Kind, Note, Role, State, is_stub};
 use crate::store::records::{Records, Verdict};
 
 /// The statuses of a note that no longer holds, or never did.
@@ -16,12 +16,7 @@ pub fn settle(note: &mut Note, records: &Records) -> bool {
     let mut is_withdrawn = withdrawn_as(note).is_some();
     for verdict in records.of(&note.id) {
         match *verdict {
-            Verdict::Outcome { outcome } => (note.outcome, note.outcome_inferred) = (outcome, false),
-            Verdict::InferredOutcome { outcome }
-                if note.outcome == Outcome::Unknown || note.outcome_inferred =>
-            {
-                (note.outcome, note.outcome_inferred) = (outcome, true)
-            }
+            Verdict::Outcome { outcome } => note.outcome = outcome,
             Verdict::Superseded { .. } => is_withdrawn = true,
             _ => {}
         }

@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use chrono::TimeDelta;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::base::git::Repo;
@@ -23,11 +24,15 @@ use crate::{Time, Workspace};
 pub const LOOSE_ENDS: &[Role] = &[Role::Now, Role::Next, Role::Question, Role::Blocker];
 /// So many of a thread's last edited files are checked.
 const CHECKED_FILES: usize = 100;
+/// So many threads are read before a command starts the other cores.
+const ON_ONE_CORE: usize = 64;
 
 /// What a listing needs of a thread. It is cached, so that a start reads no digest of a thread that it only names.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Glimpse {
     stamp: String,
+    /// The stamps of the records, if the thread has a line that one could close.
+    records: Option<[i64; 2]>,
     pub title: String,
     pub active: Time,
     is_scripted: bool,
@@ -60,17 +65,17 @@ impl Resumable {
 }
 
 impl Glimpse {
-    fn of(workspace: &Workspace, thread: &Thread) -> Result<Self> {
+    fn of(workspace: &Workspace, thread: &Thread, records: [i64; 2]) -> Result<Self> {
         let journals =
             thread.spans.iter().rev().take(3).map(|span| journal::path(workspace, &span.conversation));
-        let read =
-            journals.chain([ledger::path(workspace, thread)]).chain([workspace.store().join("records")]);
-        let read = read.chain([workspace.root.join(records::SHARED)]);
+        let read = journals.chain([ledger::path(workspace, thread)]);
         let stamps: Vec<_> = read.map(|path| Stamp::of(&path).hash()).collect();
         let stamp = ids::hash(&[digest::FORMAT, &format!("{stamps:?}{:?}", thread.spans)]);
         let cache = digest::cache_folder(workspace).join(format!("{}.glimpse", thread.id));
-        if let Some(cached) =
-            files::read_json::<Self>(&cache).ok().flatten().filter(|cached| cached.stamp == stamp)
+        if let Some(cached) = files::read_json::<Self>(&cache)
+            .ok()
+            .flatten()
+            .filter(|cached| cached.stamp == stamp && cached.records.is_none_or(|known| known == records))
         {
             return Ok(cached);
         }
@@ -87,6 +92,7 @@ impl Glimpse {
         edited.truncate(CHECKED_FILES);
         let glimpse = Self {
             stamp,
+            records: (!standing.written.is_empty()).then_some(records),
             title: standing.title(),
             active: thread.active(workspace),
             is_scripted: digest.is_scripted(),
@@ -107,11 +113,21 @@ pub fn check(
     threads: impl IntoIterator<Item = Thread>,
     deadline: Option<Instant>,
 ) -> Vec<Resumable> {
+    let records = [workspace.store().join("records"), workspace.root.join(records::SHARED)]
+        .map(|folder| Stamp::of(&folder).hash());
     let resumable = |thread: Thread| {
-        let glimpse = Glimpse::of(workspace, &thread).ok()?;
+        let glimpse = Glimpse::of(workspace, &thread, records).ok()?;
         Some(Resumable { thread, glimpse, uncommitted: Vec::new(), held: false, last: None })
     };
-    let mut all: Vec<_> = threads.into_iter().filter_map(resumable).collect();
+    let mut threads = threads.into_iter();
+    let mut all: Vec<_> = threads.by_ref().take(ON_ONE_CORE).filter_map(resumable).collect();
+    match deadline {
+        Some(_) => all.extend(threads.filter_map(resumable)),
+        None => match Vec::from_iter(threads) {
+            rest if rest.is_empty() => {}
+            rest => all.par_extend(rest.into_par_iter().filter_map(resumable)),
+        },
+    }
     all.sort_by(|a, b| a.thread.folder.cmp(&b.thread.folder));
     for sharing in all.chunk_by_mut(|a, b| a.thread.folder == b.thread.folder) {
         let folder = &sharing[0].thread.folder;

@@ -37,7 +37,7 @@ pub enum Verdict {
     Outcome {
         outcome: Outcome,
     },
-    /// What the evidence suggests. A person's grade always wins.
+    /// A guess that stores of release 0.1.0 hold. No view shows it.
     InferredOutcome {
         outcome: Outcome,
     },

@@ -52,7 +52,7 @@ fn heading(workspace: &Workspace, note: &Note, origin: &str) -> String {
     let outcome = match note.outcome {
         Outcome::Unknown => String::new(),
         known => {
-            format!("  {style}{known}{}{style:#}", if note.outcome_inferred { " (inferred)" } else { "" })
+            format!("  {style}{known}{style:#}")
         }
     };
     let (id, title) = (text::printable(&note.id), text::summary(&note.title, 100));

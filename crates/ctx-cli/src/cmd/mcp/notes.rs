@@ -278,8 +278,7 @@ fn precedent(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
 /// What a model needs to weigh a note and to ask for more of it, on one line.
 fn label(workspace: &Workspace, note: &Note, origin: &str) -> String {
     let mut facts = note.facts();
-    let inferred = if note.outcome_inferred { " by inference" } else { "" };
-    facts.extend((note.outcome != Outcome::Unknown).then(|| format!("{}{inferred}", note.outcome)));
+    facts.extend((note.outcome != Outcome::Unknown).then(|| note.outcome.to_string()));
     facts.extend((origin != workspace.name()).then(|| format!("from {origin}")));
     format!("{} ({}) {}", note.id, facts.join(", "), text::summary(&note.title, 100))
 }

@@ -15,7 +15,7 @@ use rustix::fs::Access;
 
 use crate::base::files;
 
-const VERSION: i64 = 4;
+const VERSION: i64 = 5;
 const SCHEMA: &str = include_str!("../../../schema/index.sql");
 const PATIENCE: Duration = Duration::from_secs(10);
 /// A process that finds no other one connected reads the whole log, so it is kept short.

@@ -17,7 +17,7 @@ pub struct Note {
     pub path: PathBuf,
     pub date: Option<Time>,
     pub outcome: Outcome,
-    pub outcome_inferred: bool,
+
     /// The line of work that the note belongs to: its topic, subfolder or session name.
     pub stream: Option<String>,
     pub tags: Vec<String>,

@@ -57,8 +57,7 @@ pub fn render_front(note: &Note) -> String {
         let values: Vec<_> = values.iter().map(|value| scalar(value)).collect();
         (!values.is_empty()).then(|| format!("[{}]", values.join(", ")))
     };
-    let is_graded = note.outcome != Outcome::Unknown && !note.outcome_inferred;
-    let outcome = if is_graded { note.outcome } else { Outcome::Unknown };
+    let outcome = note.outcome;
     let known = [
         ("ctx", Some("1".to_owned())),
         // Unquoted, an id of digits alone would be a number to other readers.

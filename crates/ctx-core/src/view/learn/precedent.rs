@@ -87,7 +87,7 @@ fn assemble(
 ) -> Result<Precedent> {
     // A thread is one effort, except that each handoff with a grade of its own tells of one.
     let mut groups: Vec<Vec<Hit>> = Vec::new();
-    let is_graded = |note: &Note| note.outcome != Outcome::Unknown && !note.outcome_inferred;
+    let is_graded = |note: &Note| note.outcome != Outcome::Unknown;
     let scores = closeness::of_hits(task, &hits);
     for (hit, _) in hits.into_iter().zip(scores).filter(|(_, score)| *score >= closeness::RELATED) {
         let belongs = |group: &&mut Vec<Hit>| {

@@ -34,8 +34,7 @@ pub fn page(note: &Note, marks: &[String]) -> impl FnOnce(&Workspace) -> Result<
 fn heading(workspace: &Workspace, note: &Note) -> Page {
     let mut facts = vec![note.id.clone(), note.kind.to_string()];
     facts.extend(note.date.map(|date| date.format("%Y-%m-%d").to_string()));
-    let inferred = if note.outcome_inferred { " (inferred)" } else { "" };
-    facts.extend((note.outcome != Outcome::Unknown).then(|| format!("{}{inferred}", note.outcome)));
+    facts.extend((note.outcome != Outcome::Unknown).then(|| note.outcome.to_string()));
     facts.extend((!note.path.starts_with(&workspace.env.store)).then(|| workspace.relative(&note.path)));
     Page::default().title(&note.title).text(&facts.join(" · "), DIM)
 }

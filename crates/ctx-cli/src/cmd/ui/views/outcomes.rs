@@ -32,7 +32,7 @@ impl Outcomes {
     /// The handoff stays in the list, so that a slip can be put right.
     fn mark(&mut self, outcome: Outcome) -> Option<Action> {
         let note = self.handoffs.selected_mut()?;
-        (note.outcome, note.outcome_inferred) = (outcome, false);
+        note.outcome = outcome;
         let note = note.clone();
         self.handoffs.navigate(KeyCode::Down);
         Some(Action::write(move |workspace| {
@@ -48,7 +48,7 @@ impl View for Outcomes {
         self.loading.start(move |workspace| {
             let filter = Filter { kinds: vec![Kind::Handoff], ..Filter::default() };
             let mut notes = Index::current(workspace)?.notes(&filter, usize::MAX)?;
-            notes.retain(|note| shows_marked || note.outcome == Outcome::Unknown || note.outcome_inferred);
+            notes.retain(|note| shows_marked || note.outcome == Outcome::Unknown);
             Ok(notes)
         });
     }
@@ -110,11 +110,7 @@ impl View for Outcomes {
         };
         self.handoffs.draw(frame, list, (title, true), empty, |note, width| {
             let (mark, _, style) = look::outcome(note.outcome);
-            let facts = format!(
-                "{}{:>4}",
-                if note.outcome_inferred { "inferred " } else { "" },
-                look::age(note.date, now)
-            );
+            let facts = format!("{:>4}", look::age(note.date, now));
             [look::row(Span::styled(mark, style), &note.title, Span::styled(facts, DIM), width)]
         });
         self.preview.draw(frame, preview, "");
