@@ -112,7 +112,8 @@ def test_in_codex_each_conversation_records_in_its_own_thread(world: World) -> N
     script = 'text(await tools.mcp__ctx__record({next: ["Release the lock"]}))'
     first.say("Note the next step.", Reply(tool="exec", arguments=script))
     steps = {thread["title"]: thread["next_step"] for thread in json.loads(world.ctx("threads", "--json"))}
-    assert steps == {LOGIN: "Release the lock", EXPORT: None}, steps
+    assert steps == {LOGIN: "Release the lock"}, steps
+    assert len(json.loads(world.ctx("ledger", "list", "--json"))) == 2
 
 
 def test_in_gemini_the_server_finds_its_own_agent_among_two_threads(world: World) -> None:

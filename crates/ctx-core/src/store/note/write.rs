@@ -57,7 +57,7 @@ pub fn render_front(note: &Note) -> String {
         let values: Vec<_> = values.iter().map(|value| scalar(value)).collect();
         (!values.is_empty()).then(|| format!("[{}]", values.join(", ")))
     };
-    let outcome = note.outcome;
+    let (outcome, is_graded) = (note.outcome, note.outcome != Outcome::Unknown);
     let known = [
         ("ctx", Some("1".to_owned())),
         // Unquoted, an id of digits alone would be a number to other readers.
