@@ -5,8 +5,6 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 pub(crate) struct Row {
-    name: &'static str,
-    extensions: &'static [&'static str],
     pub grammar: fn() -> tree_sitter::Language,
     /// Where patterns compete for a node, the earlier one wins.
     pub queries: &'static [&'static str],
@@ -21,9 +19,10 @@ macro_rules! languages {
             pub const ALL: &[Language] = &[$(Language::$variant),+];
         }
 
+        /// Apart from the rows, so that a program that only tells languages apart links no parser.
+        const NAMES: &[(&str, &[&str])] = &[$(($name, &$extensions)),+];
+
         const ROWS: &[Row] = &[$(Row {
-            name: $name,
-            extensions: &$extensions,
             grammar: || $grammar.into(),
             queries: &[$(include_str!(concat!("../queries/", $query, ".scm"))),+],
         }),+];
@@ -54,7 +53,7 @@ impl Language {
     pub fn of(path: &Path) -> Option<Language> {
         let extension = path.extension()?.to_str()?;
         let claims = |language: &Language| {
-            language.row().extensions.iter().any(|known| known.eq_ignore_ascii_case(extension))
+            NAMES[*language as usize].1.iter().any(|known| known.eq_ignore_ascii_case(extension))
         };
         Self::ALL.iter().copied().find(claims)
     }
@@ -70,7 +69,7 @@ impl Language {
     }
 
     pub fn name(self) -> &'static str {
-        self.row().name
+        NAMES[self as usize].0
     }
 
     /// One language that stands for all those whose files can name each other's definitions.

@@ -7,7 +7,8 @@ use super::visit::Visit;
 use crate::base::host::Host;
 use crate::base::ids;
 use crate::capture::host::{self, launch};
-use crate::capture::thread::{jobs, mirror, record, shell_changes};
+use crate::capture::thread::shell_changes::Scan;
+use crate::capture::thread::{jobs, mirror, record};
 use crate::store::journal::What;
 
 /// The milliseconds into a hook by which git must have answered.
@@ -17,6 +18,7 @@ pub fn turn(visit: &mut Visit) -> Result<()> {
     if visit.payload.from_subagent {
         return Ok(());
     }
+    let scan = start_scan(visit);
     let reply = visit.payload.closing_reply();
     // The reply is stored first, so that the transcript's copy is known for one. A conversation older than ctx must
     // first be read from its start.
@@ -27,7 +29,7 @@ pub fn turn(visit: &mut Visit) -> Result<()> {
     visit.catch_up();
     visit.step(note_background);
     visit.conversation.save()?;
-    close_turn(visit)
+    close_turn(visit, scan)
 }
 
 /// What goes on after the turn: jobs, and prompts to come.
@@ -49,6 +51,7 @@ pub fn session(visit: &mut Visit) -> Result<()> {
     if visit.conversation.ended.is_some() {
         return Ok(());
     }
+    let scan = start_scan(visit);
     visit.catch_up();
     let now = visit.workspace.env.now();
     if !visit.payload.client_stays() {
@@ -56,20 +59,21 @@ pub fn session(visit: &mut Visit) -> Result<()> {
     }
     visit.conversation.ended = Some(now);
     visit.conversation.save()?;
-    close_turn(visit)?;
+    close_turn(visit, scan)?;
     learn::at_end(visit)
 }
 
-fn close_turn(visit: &mut Visit) -> Result<()> {
-    // Git takes longer than all the rest and seldom finds anything, so the ledger is saved meanwhile.
-    let (workspace, conversation) = (visit.workspace.clone(), visit.conversation.clone());
-    let deadline = visit.deadline(GIT_PATIENCE);
-    let changed = std::thread::spawn(move || shell_changes::of_turn(&workspace, &conversation, deadline));
+fn start_scan(visit: &Visit) -> Scan {
+    Scan::start(&visit.workspace, &visit.conversation, visit.deadline(GIT_PATIENCE))
+}
+
+fn close_turn(visit: &mut Visit, scan: Scan) -> Result<()> {
+    let under_way = visit.conversation.clone();
     if visit.conversation.turn_started.take().is_some() {
         visit.conversation.seen = visit.workspace.env.now();
     }
     visit.step(Visit::save_ledger);
-    let paths = changed.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+    let paths = scan.finish(&visit.workspace, &under_way)?;
     if !paths.is_empty() {
         record_edits(visit, paths)?;
         visit.save_ledger()?;
@@ -78,7 +82,7 @@ fn close_turn(visit: &mut Visit) -> Result<()> {
 }
 
 pub fn notice_shell_changes(visit: &mut Visit) -> Result<()> {
-    let paths = shell_changes::of_turn(&visit.workspace, &visit.conversation, visit.deadline(GIT_PATIENCE))?;
+    let paths = start_scan(visit).finish(&visit.workspace, &visit.conversation)?;
     record_edits(visit, paths)
 }
 

@@ -4,6 +4,7 @@ use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
+use std::thread::JoinHandle;
 
 use crate::Workspace;
 use crate::base::git::Log;
@@ -17,12 +18,47 @@ const MOST_FILES: usize = 200;
 /// File times come from a coarser clock than the hook's.
 const CLOCK_STEP: Duration = Duration::from_millis(10);
 
-/// Nothing, if git has not answered by the deadline.
-pub fn of_turn(workspace: &Workspace, conversation: &Conversation, deadline: Instant) -> Result<Vec<String>> {
-    let (Some(repo), Some(started)) = (&workspace.repo, conversation.turn_started) else {
-        return Ok(Vec::new());
-    };
-    let (mut reported, mut ran, mut committed) = (Vec::new(), false, false);
+/// Git takes longer than all the rest of a hook and seldom finds anything, so it is asked first and heard last.
+pub struct Scan {
+    deadline: Instant,
+    dirty: Option<JoinHandle<Result<Vec<String>>>>,
+}
+
+/// What the hooks have seen of the turn under way.
+#[derive(Default)]
+struct Seen {
+    reported: Vec<String>,
+    ran: bool,
+    committed: bool,
+}
+
+impl Scan {
+    pub fn start(workspace: &Workspace, conversation: &Conversation, deadline: Instant) -> Self {
+        let repo = workspace
+            .repo
+            .as_ref()
+            .filter(|_| conversation.turn_started.is_some() && seen(workspace, conversation).ran);
+        let repo = repo.map(|repo| repo.until(deadline));
+        Self { deadline, dirty: repo.map(|repo| std::thread::spawn(move || repo.dirty_paths())) }
+    }
+
+    /// Nothing, if git has not answered by the deadline.
+    pub fn finish(self, workspace: &Workspace, conversation: &Conversation) -> Result<Vec<String>> {
+        // The transcript may since have told of a command that no hook saw.
+        let Some(dirty) = self.dirty.or_else(|| Self::start(workspace, conversation, self.deadline).dirty)
+        else {
+            return Ok(Vec::new());
+        };
+        let seen = seen(workspace, conversation);
+        match dirty.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
+            Err(_) if Instant::now() >= self.deadline => Ok(Vec::new()),
+            dirty => unreported(workspace, conversation, dirty?, seen, self.deadline),
+        }
+    }
+}
+
+fn seen(workspace: &Workspace, conversation: &Conversation) -> Seen {
+    let Seen { mut reported, mut ran, mut committed } = Seen::default();
     lines::backward(&journal::path(workspace, &conversation.id), 4 << 20, |line| {
         let event: Event = serde_json::from_slice(line).ok()?;
         match event.what {
@@ -35,16 +71,22 @@ pub fn of_turn(workspace: &Workspace, conversation: &Conversation, deadline: Ins
         }
         None
     });
-    if !ran {
+    Seen { reported, ran, committed }
+}
+
+fn unreported(
+    workspace: &Workspace,
+    conversation: &Conversation,
+    mut paths: Vec<String>,
+    Seen { reported, committed, .. }: Seen,
+    deadline: Instant,
+) -> Result<Vec<String>> {
+    let (Some(repo), Some(started)) = (&workspace.repo, conversation.turn_started) else {
         return Ok(Vec::new());
-    }
-    let repo = repo.until(deadline);
-    let mut paths = match repo.dirty_paths() {
-        Err(_) if Instant::now() >= deadline => return Ok(Vec::new()),
-        paths => paths?,
     };
     if committed {
         let log = repo
+            .until(deadline)
             .log(Log { limit: 20, since: Some(started.into()), without_merges: true, ..Log::default() })
             .unwrap_or_default();
         paths.extend(log.into_iter().flat_map(|commit| commit.paths));
