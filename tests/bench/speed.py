@@ -58,7 +58,9 @@ def made_up_notes(folder: Path, count: int, seed: int = 1) -> dict[str, str]:
 def real_prompts(folder: Path) -> list[Turns]:
     """The first requests of twenty conversations, each with the agent's last words after it."""
     conversations: dict[str, Turns] = {}
-    for path in sorted(folder.glob("*.jsonl"))[::5]:
+    for path in sorted(folder.glob("*.jsonl")):
+        if len(conversations) == 20:
+            break
         truth = Truth()
         for line in path.read_text(errors="replace").split("\n"):
             try:
@@ -71,7 +73,7 @@ def real_prompts(folder: Path) -> list[Turns]:
                 turns.append((line.removeprefix("USER: "), ""))
             elif line.startswith("AGENT: ") and turns:
                 turns[-1] = (turns[-1][0], line.removeprefix("AGENT: "))
-        if len(turns) >= 6 and len(conversations) < 20:
+        if len(turns) >= 6:
             conversations[turns[0][0]] = turns[:12]
     return list(conversations.values())
 

@@ -16,6 +16,8 @@ use rustix::fs::Access;
 use crate::base::files;
 
 const VERSION: i64 = 5;
+/// For bulk work. A hook is faster with few pages, since it touches less memory.
+pub const WIDE_CACHE: &str = "PRAGMA cache_size = -12000";
 const SCHEMA: &str = include_str!("../../../schema/index.sql");
 const PATIENCE: Duration = Duration::from_secs(10);
 /// A process that finds no other one connected reads the whole log, so it is kept short.
@@ -156,7 +158,7 @@ impl Database {
             self.move_to_memory()?;
         }
         if !std::mem::replace(&mut self.has_written, true) {
-            self.connection.execute_batch("PRAGMA cache_size = -12000")?;
+            self.connection.execute_batch(WIDE_CACHE)?;
         }
         self.wait_until(deadline)?;
         let transact = || {

@@ -12,12 +12,15 @@ use serde::Serialize;
 use super::passage::PassageId;
 use super::refresh::name_of;
 use super::select::VISIBLE;
-use super::{Filter, Index, Sql, View};
+use super::{Filter, Index, Sql, View, database};
 use crate::base::ids;
 use crate::base::scope::Scope;
 use crate::state::{fold, title};
 use crate::store::note::{Item, Kind, Note, Role, State};
 use crate::store::records::Records;
+
+/// After so many notes, a listing reads the same pages again and again.
+const LONG_LISTING: usize = 300;
 
 /// What an id or a path stands for.
 #[derive(Clone, Debug)]
@@ -155,8 +158,12 @@ impl View<'_> {
         limit: usize,
         keep: impl Fn(&mut Note) -> bool,
     ) -> Result<Vec<Note>> {
-        let mut notes = Vec::new();
+        let (mut notes, mut read) = (Vec::new(), 0);
         self.select(filter, roles, |row| {
+            read += 1;
+            if read == LONG_LISTING {
+                self.db.execute_batch(database::WIDE_CACHE)?;
+            }
             if let Some(SettledNote { mut note, .. }) = self.entry(row)?
                 && notes.len() < limit
                 && keep(&mut note)

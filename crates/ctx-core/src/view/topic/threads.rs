@@ -44,7 +44,7 @@ pub fn threads(workspace: &Workspace, idle_days: i64) -> Result<Vec<OpenThread>>
 /// The latest `limit` open threads among those that pass.
 pub fn latest(index: &Index, limit: usize, passes: impl Fn(&Thread) -> bool) -> Result<Vec<OpenThread>> {
     let workspace = index.workspace();
-    let (stored, handoffs) = unfinished(index, passes, None)?;
+    let (stored, handoffs) = unfinished(index, passes, None, None)?;
     let mut open: Vec<_> =
         handoffs.iter().take(limit).map(|note| OpenThread::of_handoff(workspace, note)).collect();
     for (thread, active) in stored.iter().take(limit) {
@@ -73,7 +73,8 @@ pub fn latest_handoff(index: &Index) -> Result<Option<OpenThread>> {
 
 /// The days for which each has been idle. Only threads begun since `since`, and read by the deadline, count.
 pub fn idle_days(index: &Index, since: Time, deadline: Instant) -> Result<Vec<i64>> {
-    let (stored, handoffs) = unfinished(index, |thread| thread.created >= since, Some(deadline))?;
+    let (stored, handoffs) =
+        unfinished(index, |thread| thread.created >= since, Some(since), Some(deadline))?;
     let times = stored.iter().map(|(_, active)| *active).chain(handoffs.iter().filter_map(|note| note.date));
     Ok(times.map(|active| days_since(index.workspace(), active)).collect())
 }
@@ -84,10 +85,11 @@ type Unfinished = (Vec<(Thread, Time)>, Vec<Note>);
 fn unfinished(
     index: &Index,
     passes: impl Fn(&Thread) -> bool,
+    since: Option<Time>,
     deadline: Option<Instant>,
 ) -> Result<Unfinished> {
     let mut stored: Vec<_> = thread::stored(index.workspace()).collect();
-    let filter = Filter { kinds: vec![Kind::Handoff], ..Filter::default() };
+    let filter = Filter { kinds: vec![Kind::Handoff], since, ..Filter::default() };
     let mut handoffs = index.items(LOOSE_ENDS, Some(State::Open), &filter, HANDOFFS)?;
     let is_stored = |id: &String| stored.iter().any(|thread| thread.id == *id);
     handoffs.retain(|note| {
