@@ -9,7 +9,9 @@ use crate::base::ids;
 use crate::capture::host::{self, launch};
 use crate::capture::thread::shell_changes::Scan;
 use crate::capture::thread::{jobs, mirror, record};
+use crate::state::unfinished;
 use crate::store::journal::What;
+use crate::store::thread::recent;
 
 /// The milliseconds into a hook by which git must have answered.
 const GIT_PATIENCE: u64 = 650;
@@ -60,6 +62,14 @@ pub fn session(visit: &mut Visit) -> Result<()> {
     visit.conversation.ended = Some(now);
     visit.conversation.save()?;
     close_turn(visit, scan)?;
+    if !visit.payload.client_stays() && !visit.conversation.scripted {
+        // Nobody waits for this hook, so it fills the caches that the next start would have to.
+        unfinished::lately(
+            &visit.workspace,
+            &recent::conversations(&visit.workspace),
+            Some(visit.git_deadline()),
+        );
+    }
     learn::at_end(visit)
 }
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 use ctx_text::text;
 
 use crate::Workspace;
-use crate::base::ids;
+use crate::base::{files, ids};
 use crate::state::digest::{self, Digest};
 use crate::state::{fold, title};
 use crate::store::journal;
@@ -104,7 +104,7 @@ fn handed_off_by_file(workspace: &Workspace, thread: &Thread, digest: &Digest, l
         .iter()
         .filter(|(path, _)| [".md", ".yaml", ".yml"].iter().any(|end| path.ends_with(end)));
     let sources = notes.filter_map(|(path, edited)| {
-        Some((edited.last, note::classify(workspace, &workspace.root.join(path))?))
+        Some((edited.last, note::classify_by_name(workspace, &workspace.root.join(path))?))
     });
     let Some((date, source)) =
         sources.filter(|(_, source)| source.kind == Kind::Handoff).max_by_key(|(date, _)| *date)
@@ -112,9 +112,15 @@ fn handed_off_by_file(workspace: &Workspace, thread: &Thread, digest: &Digest, l
         return Vec::new();
     };
     // A file that is gone or cannot be read is named among the thread's files, and says nothing.
-    let Some(handoff) = note::read(workspace, &source).ok().and_then(|mut notes| notes.pop()) else {
-        return Vec::new();
+    let read = || {
+        note::classify(workspace, &source.path)?;
+        files::inside(&workspace.root, &source.path).ok()?;
+        let text = files::decode(&files::read_within(&source.path, note::SIZE_LIMIT).ok()??);
+        let is_whole = note::conflict::first_line(&text).is_none();
+        is_whole
+            .then(|| note::parse(&note::id_of(workspace, &source.path), Kind::Handoff, &source.path, &text))
     };
+    let Some(handoff) = read() else { return Vec::new() };
     let is_overtaken = |item: &Item| {
         let replaces = |line: &Item| {
             line.role == item.role && (matches!(line.role, Role::Goal | Role::Now) || line.source.is_some())

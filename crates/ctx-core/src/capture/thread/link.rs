@@ -16,8 +16,8 @@ use crate::store::thread::{Conversation, Held, Span, Thread, ledger, recent};
 use crate::{Time, Workspace};
 
 /// The most threads that a first request is compared with, and how many of the latest count though they have ended.
-const RIVALS: usize = 6;
-const ENDED_RIVALS: usize = 3;
+const RIVALS: usize = 4;
+const ENDED_RIVALS: usize = 2;
 const EARLY_EDITS: u32 = 2;
 const GIT_PATIENCE: Duration = Duration::from_millis(200);
 
@@ -71,7 +71,10 @@ pub fn join(workspace: &Workspace, conversation: &mut Held, first: &Event) -> Re
         conversation.scripted || matches!(first.what, What::Request { origin: Origin::Scripted, .. });
     // An imported request did not mean today's threads.
     let is_live = conversation.transcript.hooked && !is_scripted;
-    let mut recent = if is_live { candidates(workspace, conversation) } else { Vec::new() };
+    // After a clear the thread most often goes on, and then git has nothing to add.
+    let was_briefed = conversation.briefed;
+    let patience = if was_briefed { Duration::ZERO } else { GIT_PATIENCE };
+    let mut recent = if is_live { candidates(workspace, conversation, patience) } else { Vec::new() };
     // Another agent may have taken it up since it was offered.
     let is_taken = |thread: &Thread| recent.iter().any(|other| other.held && other.thread.id == thread.id);
     let offered = offered.filter(|offered| conversation.briefed || !is_taken(offered));
@@ -100,6 +103,10 @@ pub fn join(workspace: &Workspace, conversation: &mut Held, first: &Event) -> Re
         (conversation.briefed, conversation.brief_due) = (false, taken_up.is_some());
     }
     if !conversation.briefed {
+        if was_briefed && is_live {
+            recent = candidates(workspace, conversation, GIT_PATIENCE);
+            recent.retain(|other| !other.held);
+        }
         let (own, others): (Vec<_>, Vec<_>) = recent.iter().rev().partition(|other| other.thread.id == id);
         let left = others
             .iter()
@@ -110,10 +117,10 @@ pub fn join(workspace: &Workspace, conversation: &mut Held, first: &Event) -> Re
     attach(workspace, conversation, &id, None)
 }
 
-fn candidates(workspace: &Workspace, conversation: &Conversation) -> Vec<Resumable> {
+fn candidates(workspace: &Workspace, conversation: &Conversation, patience: Duration) -> Vec<Resumable> {
     let mut others = recent::conversations(workspace);
     others.retain(|other| other.id != conversation.id);
-    unfinished::on_branch(workspace, &others, Some(Instant::now() + GIT_PATIENCE))
+    unfinished::on_branch(workspace, &others, Some(Instant::now() + patience))
 }
 
 /// Evidence outranks wording: to edit what another thread left uncommitted, before much else, is to carry it on.
