@@ -132,8 +132,7 @@ pub fn open_to_agents(workspace: &Workspace) -> impl Fn(&Source) -> bool {
 
 /// Whether an absolute path is that of a note that may be read.
 pub fn classify(workspace: &Workspace, path: &Path) -> Option<Source> {
-    // Most paths are no note, and then the agents' settings need not be read.
-    Some(classify_by_name(workspace, path)?).filter(open_to_agents(workspace))
+    classify_by_name(workspace, path).filter(open_to_agents(workspace))
 }
 
 /// Like [`classify`], for a caller that has dealt with denials.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use ctx_text::text;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::compound::{Compounded, Proposal, proposal_id};
@@ -21,8 +22,8 @@ pub struct News {
 
 #[derive(Default, Serialize, Deserialize)]
 struct Announced {
-    proposals: Vec<String>,
-    retirements: Vec<String>,
+    proposals: FxHashSet<String>,
+    retirements: FxHashSet<String>,
 }
 
 fn path(workspace: &Workspace) -> PathBuf {
@@ -66,9 +67,11 @@ impl News {
         }
         let path = workspace.store().join("announced.json");
         let mut told: Announced = files::read_json(&path).ok().flatten().unwrap_or_default();
-        let add = |told: &mut Vec<String>, names: &[String]| {
+        let add = |told: &mut FxHashSet<String>, names: &[String]| {
             let is_new = names.iter().all(|name| !told.contains(name));
-            told.extend_from_slice(if is_new { names } else { &[] });
+            if is_new {
+                told.extend(names.iter().cloned());
+            }
             is_new
         };
         let mut lines = Vec::new();
