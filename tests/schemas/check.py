@@ -55,8 +55,12 @@ def samples(bin_dir: Path, home: Path) -> dict[str, list[Any]]:
         run("ctx-stop", given={"session_id": session, "last_assistant_message": "Fixed."})
     shown = ctx("show", ctx("handoff", "create", "--question", "Is the login slow?")["id"])
     run("ctx", "resolve", shown["items"][0]["id"])
-    for goal in ["Index the orders", "Export invoices", "Translate the settings"]:
-        run("ctx", "ledger", "new", goal, "--failed", "Mocking the database hid a broken migration")
+    for goal, verb in [
+        ("Index the orders", "hid"),
+        ("Export invoices", "masked"),
+        ("Translate it", "covered"),
+    ]:
+        run("ctx", "ledger", "new", goal, "--failed", f"Mocking the database {verb} a broken migration")
 
     def stored(pattern: str) -> list[Any]:
         return [json.loads(path.read_text()) for path in store.glob(pattern)]

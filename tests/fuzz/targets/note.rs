@@ -3,8 +3,8 @@
 
 use std::path::Path;
 
-use ctx_core::store::note::{self, Kind};
 use ctx_core::base::files;
+use ctx_core::store::note::{self, Kind};
 use ctx_text::text;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

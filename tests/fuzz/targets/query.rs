@@ -3,10 +3,10 @@
 
 use std::ffi::OsString;
 
+use ctx_core::base::files;
 use ctx_core::index::cache::Index;
 use ctx_core::index::search::Query;
 use ctx_core::{Env, Workspace};
-use ctx_core::base::files;
 use ctx_text::text;
 
 const NOTES: [&str; 3] = [

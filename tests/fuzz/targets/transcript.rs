@@ -5,12 +5,14 @@ use std::path::Path;
 
 use ctx_core::base::host::Host;
 use ctx_core::capture::host::{self, Payload, TranscriptReader};
-use ctx_core::store::journal::{Header, VERSION, JournalWriter};
-use ctx_core::Time;
 use ctx_core::state::digest;
+use ctx_core::store::journal::{Header, JournalWriter, VERSION};
+use ctx_core::{Env, Time};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (folder, started) = (Path::new("/app"), Time::default());
+    let env =
+        Env::new(folder.into(), "ctx".into(), |name| (name == "HOME").then(|| "/nowhere".into())).unwrap();
     for host in Host::ALL.iter().copied() {
         let (mut reader, mut events) = (TranscriptReader::new(host, folder, false), Vec::new());
         for line in bytes.split_inclusive(|byte| *byte == b'\n') {
@@ -33,7 +35,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             branch: None,
             started,
         };
-        let mut writer = JournalWriter::open("/nowhere/journal".into(), header, 0).unwrap();
+        let mut writer = JournalWriter::open(&env, "/nowhere/journal".into(), header, 0).unwrap();
         let mut digest = digest::Digest::default();
         for event in events {
             if let Some(stored) = writer.add(event).unwrap() {
