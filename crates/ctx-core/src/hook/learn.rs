@@ -1,6 +1,6 @@
 //! Where the hooks apply what was learnt.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use chrono::TimeDelta;
@@ -52,7 +52,7 @@ pub fn before_tool(visit: &mut Visit, intent: &Use) -> Result<()> {
     let intent = match intent {
         Use::SubmitPlan(plan) => return advise(visit, plan),
         Use::Edit(paths) => {
-            &Use::Edit(paths.iter().map(|path| visit.workspace.relative(&locate(visit, path))).collect())
+            &Use::Edit(paths.iter().map(|path| visit.workspace.relative(&visit.locate(path))).collect())
         }
         Use::Run(_) => intent,
         _ => return Ok(()),
@@ -89,11 +89,6 @@ pub fn after_tool(visit: &mut Visit, stored: &[Event]) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// The file that an agent means, also through a link, `..` or its own working folder.
-fn locate(visit: &Visit, path: &str) -> PathBuf {
-    files::resolve(&visit.payload.cwd.as_ref().unwrap_or(&visit.workspace.root).join(path))
 }
 
 /// Makes a note searchable at once, and checks it if it is a plan.

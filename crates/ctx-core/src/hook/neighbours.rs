@@ -4,7 +4,7 @@ use anyhow::Result;
 use ctx_text::{command, shell, text};
 
 use super::visit::Visit;
-use crate::base::{files, ids};
+use crate::base::ids;
 use crate::capture::host::Use;
 use crate::state::neighbours;
 use crate::store::journal::{Event, What};
@@ -14,11 +14,8 @@ const NAMED: usize = 6;
 
 pub fn before_tool(visit: &mut Visit, intent: &Use) -> Result<()> {
     let workspace = &visit.workspace;
-    let folder = visit.payload.cwd.as_ref().unwrap_or(&workspace.root);
     let edited: Option<Vec<_>> = match intent {
-        Use::Edit(paths) => {
-            Some(paths.iter().map(|path| workspace.relative(&files::resolve(&folder.join(path)))).collect())
-        }
+        Use::Edit(paths) => Some(paths.iter().map(|path| workspace.relative(&visit.locate(path))).collect()),
         Use::Run(line) if line.contains("git") && takes_every_change(line) => None,
         _ => return Ok(()),
     };

@@ -9,6 +9,7 @@ use chrono::TimeDelta;
 use super::Hook;
 use super::runner::{SharedReply, guarded};
 use crate::base::client::Client;
+use crate::base::files;
 use crate::base::git::Repo;
 use crate::base::host::Host;
 use crate::capture::host::{self, Payload, Start, launch};
@@ -148,6 +149,11 @@ impl<'a> Visit<'a> {
     /// The moment at which this hook will have run for so many milliseconds.
     pub fn deadline(&self, milliseconds: u64) -> Instant {
         self.started + Duration::from_millis(milliseconds)
+    }
+
+    /// The file that an agent means, also through a link, `..` or its own working folder.
+    pub fn locate(&self, path: &str) -> PathBuf {
+        files::resolve(&self.payload.cwd.as_ref().unwrap_or(&self.workspace.root).join(path))
     }
 
     pub fn tell_model(&self, framed: String) {

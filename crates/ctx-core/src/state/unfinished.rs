@@ -141,7 +141,7 @@ pub fn check(
                 .and_modify(|first: &mut Time| *first = *last.min(first))
                 .or_insert(*last);
         }
-        let repo = deadline.map_or_else(|| repo.clone(), |deadline| repo.until(deadline));
+        let repo = repo.until(deadline);
         let dirty = worktree::dirty(workspace, &repo, &edited).ok();
         for one in sharing {
             let is_left = |(path, last): &&(String, Time)| {

@@ -68,9 +68,9 @@ impl Repo {
         })
     }
 
-    /// The same repository, in which git is stopped at the deadline.
-    pub fn until(&self, deadline: Instant) -> Self {
-        Self { deadline: Some(deadline), ..self.clone() }
+    /// The same repository, in which git is stopped at the deadline, if one is given.
+    pub fn until(&self, deadline: impl Into<Option<Instant>>) -> Self {
+        Self { deadline: deadline.into().or(self.deadline), ..self.clone() }
     }
 
     /// `None` on a detached head.

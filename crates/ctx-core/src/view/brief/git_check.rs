@@ -46,10 +46,7 @@ pub fn run(workspace: &Workspace, standing: &Standing, audience: Audience) -> Ch
             is.as_deref().unwrap_or("a detached head")
         ));
     } else if let Some(active) = standing.digest.active.filter(|_| !files.is_empty()) {
-        let repo = workspace
-            .repo
-            .as_ref()
-            .map(|repo| audience.deadline.map_or_else(|| repo.clone(), |deadline| repo.until(deadline)));
+        let repo = workspace.repo.as_ref().map(|repo| repo.until(audience.deadline));
         check_files(workspace, repo, &files[..files.len().min(MOST_PATHS)], active, &mut checked);
     }
     checked.warnings.extend(overlaps(workspace, standing, audience.conversation));

@@ -23,9 +23,7 @@ pub fn of_note(workspace: &Workspace, note: &Note) -> String {
         let lines = text.lines().filter(|line| !line.trim().is_empty()).take(200);
         (10..).zip(lines.map(|line| format!("  {}", text::summary(line, 600)))).collect()
     };
-    if note.items.is_empty() && !note.fields.contains_key("ctx") {
-        sections.push(Section::new("", quoted(note::body(&note.text))));
-    } else if note.fields.contains_key("ctx") {
+    if note.fields.contains_key("ctx") {
         for heading in [note::OBSERVED, note::SAID, note::AS_WRITTEN] {
             let lines = ctx_text::markdown::section(&note.text, |title| title == heading)
                 .into_iter()
@@ -34,6 +32,8 @@ pub fn of_note(workspace: &Workspace, note: &Note) -> String {
                 lines.filter(|line| line.block == Block::Code).map(|line| line.text).collect();
             sections.push(Section::new(format!("{heading}:"), quoted(&lines.join("\n"))));
         }
+    } else if note.items.is_empty() {
+        sections.push(Section::new("", quoted(note::body(&note.text))));
     }
     let warnings = git_check::since_note(workspace, note)
         .into_iter()

@@ -25,7 +25,7 @@ const ROLES: &[(Role, &str, u32, u32)] = &[
 ];
 const LINE: usize = 600;
 const MOST_LINES: usize = 200;
-pub const SHORT_ID: usize = 6;
+const SHORT_ID: usize = 6;
 
 /// `tag` gives what follows an item's id.
 pub fn sections(items: &[Item], tag: impl Fn(&Item) -> String) -> Vec<Section> {
@@ -65,6 +65,6 @@ pub fn of_thread(standing: &Standing, now: Time) -> Vec<Section> {
     sections
 }
 
-pub fn short(id: &str) -> &str {
+fn short(id: &str) -> &str {
     &id[..id.floor_char_boundary(SHORT_ID)]
 }
