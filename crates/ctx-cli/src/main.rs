@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::FromArgMatches;
-use ctx_core::setup::{limits, permissions};
+use ctx_core::setup::limits;
 
 fn main() -> ExitCode {
     match run() {
@@ -24,9 +24,6 @@ fn run() -> Result<()> {
     }
     let cli = cmd::Cli::from_arg_matches(&cmd::parser().get_matches()).unwrap_or_else(|error| error.exit());
     let args: Vec<_> = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
-    if ["CODEX_SESSION_ID", "CODEX_THREAD_ID"].iter().any(|name| std::env::var_os(name).is_some()) {
-        permissions::check_codex_order(&args)?;
-    }
     limits::check(&env, &args)?;
     cmd::run(cli, &env)
 }

@@ -3,9 +3,6 @@
 use serde::{Deserialize, Serialize};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 
-use crate::Env;
-use crate::base::host::Host;
-
 /// The start time tells a process from a later one with the same pid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Client {
@@ -20,18 +17,15 @@ struct Process {
 }
 
 impl Client {
-    /// The agent that started this hook. Codex has none to tell apart: its terminals share one process.
-    pub fn of_hook(env: &Env, host: Host) -> Option<Self> {
-        match (host, env.agent.pid) {
-            (Host::Codex, _) => None,
-            (Host::Claude, Some(pid)) => process(pid).map(|process| process.client),
-            _ => {
-                let is_shell = |process: &Process| {
-                    ["sh", "bash", "dash", "zsh", "fish"].contains(&process.name.as_str())
-                };
-                ancestors().find(|process| !is_shell(process)).map(|process| process.client)
-            }
-        }
+    pub fn with_pid(pid: u32) -> Option<Self> {
+        process(pid).map(|process| process.client)
+    }
+
+    /// The nearest process that this one descends from and that is no shell.
+    pub fn parent() -> Option<Self> {
+        let is_shell =
+            |process: &Process| ["sh", "bash", "dash", "zsh", "fish"].contains(&process.name.as_str());
+        ancestors().find(|process| !is_shell(process)).map(|process| process.client)
     }
 
     /// The processes that this one descends from, nearest first.

@@ -12,6 +12,7 @@ use serde_json::Value;
 use crate::Env;
 use crate::base::files;
 use crate::base::git::Repo;
+use crate::base::host::Host;
 
 /// Those of Gemini CLI, Gemini Code Assist and Cursor.
 const IGNORE_FILES: &[&str] = &[".geminiignore", ".aiexclude", ".cursorignore"];
@@ -68,10 +69,11 @@ impl<'a> DenialReader<'a> {
             paths.extend(names.map(|name| (folder.join(".claude").join(name), folder.clone())));
         }
         let managed = Path::new(CLAUDE_MANAGED);
-        let wider = ["settings.json", "remote-settings.json"].map(|name| env.claude_dir.join(name));
+        let wider =
+            ["settings.json", "remote-settings.json"].map(|name| env.home_of(Host::Claude).join(name));
         let wider = wider.into_iter().chain([managed.join("managed-settings.json")]);
         for path in wider.chain(files::list(&managed.join("managed-settings.d"), "json")) {
-            paths.insert(path, files::resolve(&env.claude_dir));
+            paths.insert(path, files::resolve(env.home_of(Host::Claude)));
         }
         for (path, folder) in paths {
             let settings = settings(&path)?;
@@ -97,7 +99,7 @@ impl<'a> DenialReader<'a> {
         let managed = Path::new(CODEX_MANAGED);
         self.add_sandboxed(managed, strings(&settings(managed)?["permissions"]["filesystem"]["deny_read"]));
         let paths = self.starts.iter().map(|folder| folder.join(".codex/config.toml"));
-        let paths = paths.chain([self.env.codex_dir.join("config.toml")]);
+        let paths = paths.chain([self.env.home_of(Host::Codex).join("config.toml")]);
         let configs = paths.map(|path| Ok((settings(&path)?, path))).collect::<Result<Vec<_>>>()?;
         let mut profiles: Vec<_> =
             configs.iter().filter_map(|(config, _)| config["default_permissions"].as_str()).collect();
@@ -119,7 +121,7 @@ impl<'a> DenialReader<'a> {
     fn ignore_files(&mut self) -> Result<()> {
         for folder in &self.starts {
             let mut names: Vec<_> = IGNORE_FILES.iter().map(|name| (*name).to_owned()).collect();
-            for gemini in [&self.env.gemini_dir, &folder.join(".gemini")] {
+            for gemini in [self.env.home_of(Host::Gemini), &folder.join(".gemini")] {
                 let settings = settings(&gemini.join("settings.json"))?;
                 let custom = strings(&settings["context"]["fileFiltering"]["customIgnoreFilePaths"]);
                 names.extend(custom.map(str::to_owned));

@@ -1,20 +1,16 @@
 //! Everything that ctx learns from the process it runs in.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use crate::Time;
+use crate::base::host::{Host, Profile};
 
-/// The variables that name an agent's conversation.
-const SESSION_IDS: &[&str] = &["CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "GEMINI_SESSION_ID"];
-/// What agents set in their shells, and editors do not set in the user's terminal.
-#[rustfmt::skip]
-const SHELL_MARKS: &[&str] = &[
-    "CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "GEMINI_CLI", "COPILOT_CLI", "CURSOR_AGENT", "OPENCODE",
-    "PI_CODING_AGENT", "AI_AGENT",
-];
+/// What other agents set in their shells.
+const OTHER_SHELL_MARKS: &[&str] =
+    &["COPILOT_CLI", "CURSOR_AGENT", "OPENCODE", "PI_CODING_AGENT", "AI_AGENT"];
 
 #[derive(Clone, Debug)]
 pub struct Env {
@@ -25,9 +21,8 @@ pub struct Env {
     /// The folder that holds `ctx` and its hooks.
     pub bin_dir: PathBuf,
     pub temp_dir: PathBuf,
-    pub claude_dir: PathBuf,
-    pub codex_dir: PathBuf,
-    pub gemini_dir: PathBuf,
+    /// Each agent's own folder, in the order of the table.
+    pub agent_homes: Vec<PathBuf>,
     /// `$CTX_MODEL_DIR`, which ctx only reads.
     pub given_model_dir: Option<PathBuf>,
     pub offline: bool,
@@ -50,13 +45,16 @@ pub struct Agent {
     /// Set when a hook was started from the plugin rather than from the agent's settings.
     pub plugin_root: Option<PathBuf>,
     pub temp_dir: Option<PathBuf>,
-    /// Whether a script drives the agent, as with `claude -p`, so that nobody typed its prompts.
-    pub scripted: bool,
-    /// The window that the user gave Claude Code to compact in, in tokens.
-    pub compact_window: Option<u64>,
+    /// Those of the table's variables that are set.
+    variables: Vec<(&'static str, String)>,
 }
 
 impl Agent {
+    /// The value of a variable that the table of agents names.
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.variables.iter().find(|(known, _)| *known == name).map(|(_, value)| value.as_str())
+    }
+
     pub fn is_present(&self) -> bool {
         self.is_caller || self.session.is_some()
     }
@@ -77,30 +75,30 @@ impl Env {
             false => path("XDG_DATA_HOME").unwrap_or_else(|| user_home.join(".local/share")),
         };
         let is_hook = exe.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"ctx-"));
+        let home = |Profile { home, .. }: &Profile| {
+            home.under(home.variable.and_then(path).unwrap_or_else(|| user_home.join(home.fallback)))
+        };
+        let marks = Host::profiles().flat_map(|agent| agent.shell_marks);
+        let named = Host::profiles().flat_map(|agent| {
+            let places = agent.session_variable.iter().chain(&agent.home.variable);
+            places.chain(agent.shell_marks).chain(agent.variables)
+        });
         Ok(Self {
             store: path("CTX_HOME").unwrap_or_else(|| data_dir.join("ctx-continuity")),
             bin_dir: exe.parent().map(PathBuf::from).unwrap_or_default(),
             temp_dir: path("TMPDIR").unwrap_or_else(|| "/tmp".into()),
-            claude_dir: path("CLAUDE_CONFIG_DIR").unwrap_or_else(|| user_home.join(".claude")),
-            codex_dir: path("CODEX_HOME").unwrap_or_else(|| user_home.join(".codex")),
-            gemini_dir: path("GEMINI_CLI_HOME").unwrap_or_else(|| user_home.clone()).join(".gemini"),
+            agent_homes: Host::profiles().map(home).collect(),
             given_model_dir: path("CTX_MODEL_DIR"),
             offline: flag("CTX_OFFLINE"),
             off: flag("CTX_OFF"),
             agent: Agent {
-                is_caller: is_hook || SHELL_MARKS.iter().copied().any(flag),
-                session: SESSION_IDS.iter().copied().find_map(text),
+                is_caller: is_hook || marks.chain(OTHER_SHELL_MARKS).copied().any(flag),
+                session: Host::profiles().find_map(|agent| text(agent.session_variable?)),
                 pid: text("CLAUDE_PID").and_then(|pid| pid.parse().ok()),
                 project_dir: path("CLAUDE_PROJECT_DIR"),
                 plugin_root: path("CLAUDE_PLUGIN_ROOT"),
                 temp_dir: path("CLAUDE_CODE_TMPDIR"),
-                scripted: is_scripted(
-                    &text("CLAUDE_CODE_ENTRYPOINT").unwrap_or_default(),
-                    text("CLAUDE_CODE_SESSION_ATTENDED").as_deref() == Some("0"),
-                ),
-                compact_window: text("CLAUDE_CODE_AUTO_COMPACT_WINDOW")
-                    .and_then(|tokens| tokens.trim().parse().ok())
-                    .filter(|tokens| *tokens > 0),
+                variables: named.filter_map(|name| Some((*name, text(name)?))).collect(),
             },
             fixed_time: text("CTX_NOW")
                 .map(|time| time.parse().with_context(|| format!("CTX_NOW is not an RFC 3339 time: {time}")))
@@ -119,10 +117,25 @@ impl Env {
         Self { cwd: cwd.into(), ..self.clone() }
     }
 
+    /// The folder of the user's settings for an agent.
+    pub fn home_of(&self, host: Host) -> &Path {
+        &self.agent_homes[host as usize]
+    }
+
+    /// Whether the file is where an agent keeps its plans.
+    pub fn is_agents_plan(&self, path: &Path) -> bool {
+        let real = ctx_fs::files::resolve(path);
+        let folders =
+            Host::ALL.iter().filter_map(|host| Some(self.home_of(*host).join(host.profile().plans?)));
+        let is_filed = real.parent().is_some_and(|folder| folder.ends_with("plans"));
+        let mut folders = folders.filter(|folder| is_filed || folder.ends_with("plans"));
+        folders.any(|folder| real.starts_with(ctx_fs::files::resolve(&folder)))
+    }
+
     /// The folder in which the agent was started, if it tells. Claude Code tells its shell only through a file.
     pub fn agent_folder(&self) -> Option<PathBuf> {
         let noted = || {
-            let path = self.claude_dir.join(format!("sessions/{}.json", self.agent.pid?));
+            let path = self.home_of(Host::Claude).join(format!("sessions/{}.json", self.agent.pid?));
             ctx_fs::files::read_json::<serde_json::Value>(&path).ok()??["cwd"].as_str().map(PathBuf::from)
         };
         self.agent.project_dir.clone().or_else(noted)?.canonicalize().ok()
@@ -151,12 +164,6 @@ impl Env {
     }
 }
 
-/// An IDE or the desktop app drives Claude Code as a script does, but for somebody who types.
-fn is_scripted(entrypoint: &str, is_unattended: bool) -> bool {
-    let has_window = ["vscode", "jetbrains", "desktop"].iter().any(|host| entrypoint.contains(host));
-    entrypoint == "sdk-cli" || (is_unattended && !has_window)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -165,22 +172,6 @@ mod tests {
         let vars = [vars, &[("HOME", "/home/dev")]].concat();
         let lookup = |name: &str| vars.iter().find(|(key, _)| *key == name).map(|(_, value)| value.into());
         Env::new("/".into(), exe.into(), lookup).unwrap().agent
-    }
-
-    #[test]
-    fn a_script_is_told_from_somebody_who_types() {
-        let cases = [("sdk-cli", "1", true), ("sdk-ts", "0", true), ("", "0", true), ("cli", "1", false)];
-        let hosted = [("claude-vscode", "0", false), ("claude-desktop", "0", false), ("", "", false)];
-        for (entrypoint, attended, scripted) in cases.into_iter().chain(hosted) {
-            let vars = [("CLAUDE_CODE_ENTRYPOINT", entrypoint), ("CLAUDE_CODE_SESSION_ATTENDED", attended)];
-            assert_eq!(agent("ctx", &vars).scripted, scripted, "{vars:?}");
-        }
-    }
-
-    #[test]
-    fn the_compaction_window_is_a_number_of_tokens() {
-        let window = |value| agent("ctx", &[("CLAUDE_CODE_AUTO_COMPACT_WINDOW", value)]).compact_window;
-        assert_eq!(["150000", "0", "auto"].map(window), [Some(150_000), None, None]);
     }
 
     #[test]

@@ -4,6 +4,7 @@ pub mod background;
 pub mod client;
 pub mod config;
 pub mod denials;
+pub mod document;
 pub mod env;
 pub mod host;
 pub mod ids;

@@ -8,7 +8,8 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::capture::host::{self, TranscriptHead};
+use crate::base::host::Host;
+use crate::capture::host::{self, StoredConversation, TranscriptHead};
 use crate::capture::thread::{jobs, mirror, record};
 use crate::store::records::Records;
 use crate::store::thread::{Conversation, Held, recent};
@@ -37,6 +38,8 @@ pub struct Imported {
 pub struct Transcript {
     pub path: PathBuf,
     pub bytes: u64,
+    /// Set if `path` is a database, of which this is one conversation.
+    stored: Option<StoredConversation>,
 }
 
 /// The transcripts under the paths or, with none, in the agents' usual folders.
@@ -44,12 +47,7 @@ pub fn find(env: &Env, paths: &[PathBuf]) -> Result<Vec<Transcript>> {
     for path in paths {
         ensure!(path.exists(), "{} does not exist", path.display());
     }
-    let usual = [
-        env.claude_dir.join("projects"),
-        env.codex_dir.join("sessions"),
-        env.codex_dir.join("archived_sessions"),
-        env.gemini_dir.join("tmp"),
-    ];
+    let usual: Vec<_> = Host::ALL.iter().flat_map(|host| host.history().places(env)).collect();
     let entries = (if paths.is_empty() { &usual[..] } else { paths })
         .iter()
         .flat_map(|path| walkdir::WalkDir::new(env.cwd.join(path)).sort_by_file_name());
@@ -57,10 +55,23 @@ pub fn find(env: &Env, paths: &[PathBuf]) -> Result<Vec<Transcript>> {
         entry.path().is_file()
             && (entry.depth() == 0 || entry.path().extension().is_some_and(|found| found == "jsonl"))
     };
-    let sized = |entry: walkdir::DirEntry| {
-        Some(Transcript { bytes: entry.path().metadata().ok()?.len(), path: entry.into_path() })
-    };
-    Ok(entries.flatten().filter(is_transcript).filter_map(sized).collect())
+    let mut transcripts = Vec::new();
+    for path in entries.flatten().filter(is_transcript).map(walkdir::DirEntry::into_path) {
+        let is_lines = path.extension().is_some_and(|found| found == "jsonl");
+        let mut databases = Host::ALL.iter().filter_map(|host| host.history().in_database(&path).transpose());
+        match if is_lines { None } else { databases.next().transpose()? } {
+            Some(stored) => transcripts.extend(stored.into_iter().map(|stored| Transcript {
+                path: path.clone(),
+                bytes: stored.bytes,
+                stored: Some(stored),
+            })),
+            None => {
+                let bytes = path.metadata().map(|metadata| metadata.len());
+                transcripts.extend(bytes.map(|bytes| Transcript { path, bytes, stored: None }));
+            }
+        }
+    }
+    Ok(transcripts)
 }
 
 /// Imports each conversation into the project where it happened, or into `into`. `progress` is told the bytes done.
@@ -75,7 +86,8 @@ pub fn run(
     // A fork or a subagent is imported after the conversation that it leans on.
     let mut rounds: [BTreeMap<String, Vec<(&Transcript, TranscriptHead)>>; 3] = Default::default();
     for transcript in transcripts {
-        match host::origin(&transcript.path) {
+        let stored = transcript.stored.as_ref().map(|stored| Ok(Some(stored.head.clone())));
+        match stored.unwrap_or_else(|| host::origin(&transcript.path)) {
             Ok(Some(origin)) => {
                 let round = if origin.is_subagent { 2 } else { usize::from(origin.forked_from.is_some()) };
                 rounds[round].entry(origin.session.clone()).or_default().push((transcript, origin));
@@ -176,8 +188,14 @@ fn import_conversation(
     let mut copies: Vec<_> = copies.iter().collect();
     copies.sort_by_key(|(transcript, origin)| (origin.started, std::cmp::Reverse(transcript.bytes)));
     for (transcript, origin) in copies {
-        let import = if origin.is_subagent { record::import_subagent } else { record::import };
-        let tally = import(&workspace, &mut conversation, &transcript.path)?;
+        let path = &transcript.path;
+        let tally = match &transcript.stored {
+            Some(stored) => record::import_rows(&workspace, &mut conversation, origin.is_subagent, |sink| {
+                origin.host.history().database_rows(path, &stored.key, sink)
+            }),
+            None if origin.is_subagent => record::import_subagent(&workspace, &mut conversation, path),
+            None => record::import(&workspace, &mut conversation, path),
+        }?;
         (total.events, total.lines_too_long) =
             (total.events + tally.events, total.lines_too_long + tally.lines_too_long);
         progress(transcript.bytes);

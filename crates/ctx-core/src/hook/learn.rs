@@ -103,7 +103,8 @@ fn wrote(visit: &mut Visit, path: &Path) -> Result<()> {
     }
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let is_plan = source.is_some_and(|source| source.kind == Kind::Plan)
-        || path.starts_with(workspace.env.claude_dir.join("plans"))
+        || (path.extension().is_some_and(|extension| extension == "md")
+            && workspace.env.is_agents_plan(path))
         || name
             .strip_suffix(".md")
             .is_some_and(|stem| stem.split(['-', '_', '.']).any(|word| word == "plan"));

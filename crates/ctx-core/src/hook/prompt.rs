@@ -29,7 +29,7 @@ pub fn handle(visit: &mut Visit) -> Result<()> {
         .clone()
         .filter(|_| !visit.conversation.joined && visit.conversation.forked_from.is_none());
 
-    let is_first_after_gemini_clear = visit.conversation.brief_due && !visit.conversation.joined;
+    let is_first_after_unheard_clear = visit.conversation.brief_due && !visit.conversation.joined;
     let Some(stored) = visit.record(vec![request])?.pop() else { return Ok(()) };
     // A greeting needs no brief.
     let wants_brief = visit.conversation.joined
@@ -39,7 +39,7 @@ pub fn handle(visit: &mut Visit) -> Result<()> {
     if visit.conversation.brief_due || (is_unbriefed && wants_brief) {
         visit.step(Visit::restore);
     }
-    if is_first_after_gemini_clear {
+    if is_first_after_unheard_clear {
         visit.step(recall::at_start);
     }
     visit.step(|visit| warning::check(visit, 0));

@@ -104,7 +104,7 @@ fn serve(
         [] => Host::default(),
         [flag, host] if flag == "--host" => host.parse()?,
         [flag] if flag.starts_with("--host=") => flag["--host=".len()..].parse()?,
-        _ => bail!("unknown arguments `{}`; a hook takes only --host claude|codex|gemini", args.join(" ")),
+        _ => bail!("unknown arguments `{}`; a hook takes only --host NAME", args.join(" ")),
     };
     let json = String::from_utf8_lossy(&bytes);
     let payload = match Payload::parse(host, json.trim_start_matches('\u{feff}')) {

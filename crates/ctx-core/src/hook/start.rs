@@ -6,7 +6,6 @@ use ctx_text::text;
 use super::visit::Visit;
 use super::{learn, recall, stop};
 
-use crate::base::host::Host;
 use crate::base::project::Registry;
 use crate::capture::host::{self, Start};
 use crate::capture::thread::{link, record};
@@ -58,8 +57,8 @@ pub fn handle(visit: &mut Visit) -> Result<()> {
         Start::Fresh => offer(visit),
         Start::Resume | Start::Fork => with_history(visit, start),
     });
-    // Gemini throws away what a hook says at a clear, so the next prompt carries it.
-    if !(start == Start::Clear && visit.payload.host == Host::Gemini) && (is_new || start == Start::Compact) {
+    let waits_for_prompt = start == Start::Clear && visit.payload.host.habits().is_deaf_at_clear;
+    if !waits_for_prompt && (is_new || start == Start::Compact) {
         visit.step(recall::at_start);
     }
     if start != Start::Compact {
@@ -97,7 +96,7 @@ fn after_clear(visit: &mut Visit) -> Result<()> {
         (meter.model.take().or(previous.meter.model), meter.window.or(previous.meter.window));
     let Some(thread) = thread.filter(|thread| thread.done.is_none()) else { return Ok(()) };
     (visit.conversation.thread, visit.conversation.task) = (Some(thread.id), previous.task);
-    if visit.payload.host == Host::Gemini {
+    if visit.payload.host.habits().is_deaf_at_clear {
         (visit.conversation.briefed, visit.conversation.brief_due) = (true, true);
         return Ok(());
     }

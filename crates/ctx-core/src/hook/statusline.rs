@@ -11,7 +11,7 @@ use crate::{Env, Workspace};
 
 /// The percentage used, once there is one, and the task. `None` where ctx is switched off.
 pub fn statusline(env: &Env, json: &str) -> Result<Option<(Option<u64>, String)>> {
-    let payload = Payload::parse(Host::Claude, json)?;
+    let payload = Payload::parse(Host::default(), json)?;
     let known = Conversation::load(env, &journal::id(&payload.session));
     let folder =
         known.as_ref().map(|known| known.folder.clone()).or(payload.cwd.clone()).unwrap_or(env.cwd.clone());
@@ -22,7 +22,7 @@ pub fn statusline(env: &Env, json: &str) -> Result<Option<(Option<u64>, String)>
     let meter = &mut conversation.meter;
     (meter.model, meter.window) =
         (payload.model.clone().or(meter.model.take()), payload.window.or(meter.window));
-    meter.compact_window = meter::claude_compact_window(&workspace, meter);
+    meter.compact_window = payload.host.adapter().compact_window(&workspace, &payload, meter);
     let reading = payload
         .reported_usage()
         .map(|used| Reading { used, point: meter::point(&workspace, &conversation, used) });

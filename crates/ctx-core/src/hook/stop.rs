@@ -4,7 +4,6 @@ use anyhow::Result;
 
 use super::learn;
 use super::visit::Visit;
-use crate::base::host::Host;
 use crate::base::ids;
 use crate::capture::host::{self, launch};
 use crate::capture::thread::shell_changes::Scan;
@@ -40,8 +39,7 @@ fn note_background(visit: &mut Visit) -> Result<()> {
         visit.payload.scheduled_requests().iter().filter_map(What::fingerprint).collect();
     let changes = match visit.payload.running_jobs() {
         Some(running) => jobs::ended(&visit.conversation, |key| running.iter().any(|other| other == key)),
-        // Gemini's keys are process ids.
-        None if visit.payload.host == Host::Gemini => {
+        None if visit.payload.host.habits().jobs_are_processes => {
             jobs::ended(&visit.conversation, |key| key.parse().is_ok_and(launch::is_running))
         }
         None => Vec::new(),

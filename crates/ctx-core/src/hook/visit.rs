@@ -8,11 +8,9 @@ use chrono::TimeDelta;
 
 use super::Hook;
 use super::runner::{SharedReply, guarded};
-use crate::base::client::Client;
 use crate::base::files;
 use crate::base::git::Repo;
-use crate::base::host::Host;
-use crate::capture::host::{self, Payload, Start, launch};
+use crate::capture::host::{self, Payload, Start};
 use crate::capture::meter;
 use crate::capture::thread::record;
 use crate::ops::threads;
@@ -109,8 +107,12 @@ impl<'a> Visit<'a> {
             let is_new_model = payload.model.is_some() && payload.model != meter.model;
             (meter.model, meter.window) =
                 (payload.model.clone().or(meter.model.take()), payload.window.or(meter.window));
-            if payload.host == Host::Claude && (begins || is_prompt || is_new_model) {
-                meter.compact_window = meter::claude_compact_window(&self.workspace, meter);
+            let adapter = payload.host.adapter();
+            if let Some((used, window)) = adapter.usage_in_payload(payload) {
+                (meter.reported, meter.window) = (Some(used), window.or(meter.window));
+            }
+            if begins || is_prompt || is_new_model {
+                meter.compact_window = adapter.compact_window(&self.workspace, payload, meter);
             }
         }
         Ok(())
@@ -121,8 +123,8 @@ impl<'a> Visit<'a> {
         let (is_new, start) = (self.conversation.is_new(), self.payload.start());
         let conversation = &mut *self.conversation;
         (conversation.client, conversation.ended, conversation.replaced) =
-            (Client::of_hook(env, self.payload.host), None, false);
-        conversation.scripted_run = launch::is_scripted(env, &self.payload);
+            (self.payload.host.adapter().client(env), None, false);
+        conversation.scripted_run = self.payload.host.adapter().is_scripted(env, &self.payload);
         conversation.scripted = conversation.scripted_run && (is_new || conversation.scripted);
         if is_new && start == Start::Fork {
             off::inherit(env, &conversation.id, None)?;
@@ -215,7 +217,7 @@ impl<'a> Visit<'a> {
 /// A conversation stays where it began, wherever the agent then changes folder to, unless that is another worktree of
 /// the same repository.
 fn folder_of(env: &Env, payload: &Payload, known: Option<&Conversation>) -> PathBuf {
-    let agent_dir = env.agent.project_dir.clone().filter(|_| payload.host != Host::Codex);
+    let agent_dir = env.agent.project_dir.clone().filter(|_| !payload.host.habits().shares_process);
     let known = known.map(|known| known.folder.clone()).filter(|folder| folder.exists());
     let home = known.or(agent_dir).or(payload.cwd.clone()).unwrap_or(env.cwd.clone());
     let entered = || {

@@ -4,7 +4,6 @@ use anyhow::Result;
 use ctx_text::text;
 
 use super::visit::Visit;
-use crate::base::host::Host;
 use crate::capture::meter;
 use crate::state::digest::commands::Run;
 use crate::store::journal::{Event, What};
@@ -50,7 +49,8 @@ pub fn check(visit: &mut Visit, unreported: u64) -> Result<()> {
     let Some(reading) = meter::read(&visit.workspace, &mut visit.conversation, unreported) else {
         return Ok(());
     };
-    if visit.payload.host == Host::Gemini && visit.conversation.meter.has_dropped(reading) {
+    if visit.payload.host.habits().is_silent_after_compaction && visit.conversation.meter.has_dropped(reading)
+    {
         visit.start_window();
         return visit.restore();
     }

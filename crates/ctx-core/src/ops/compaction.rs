@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::shim;
 use crate::Env;
-use crate::capture::host::window::{self, WindowMessage};
+use crate::capture::host::window::WindowMessage;
 use crate::store::savings::Savings;
 use crate::store::thread::{Conversation, Held};
 use crate::view::compaction::{self, Compacted};
@@ -58,7 +58,7 @@ pub fn compact(env: &Env, mut full: FullWindow) -> Result<CompactionAnswer> {
     let Some(transcript) = conversation.transcript.path.as_ref().filter(|path| path.is_file()) else {
         return decline("there is no transcript to bring an output back from");
     };
-    window::complete(conversation.host, transcript, &mut full.messages);
+    conversation.host.history().complete_window(transcript, &mut full.messages);
     let room = full.point.saturating_sub(full.fixed);
     let done = compaction::compact(&conversation.id, &full.messages, room);
     let saved = done.before.saturating_sub(done.after);

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::base::{files, scope};
-use crate::capture::host::window::{self, PastCall, ToolCall};
+use crate::capture::host::window::{PastCall, ToolCall};
 use crate::store::journal::{self, Event, Origin, What};
 use crate::store::off::OffFilter;
 use crate::store::thread::Conversation;
@@ -48,7 +48,7 @@ pub fn find(workspace: &Workspace, reference: &str) -> Result<Option<DroppedCall
             continue;
         };
         if let Some(past) =
-            window::find_call(conversation.host, transcript, |call| output_id(&id, call) == reference)?
+            conversation.host.history().find_call(transcript, &|call| output_id(&id, call) == reference)?
         {
             // The conversation's own folder decides what was off, and what its paths mean.
             let there = Workspace {

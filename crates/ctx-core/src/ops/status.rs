@@ -145,13 +145,12 @@ fn has_run_unseen(workspace: &Workspace, last: &Conversation) -> bool {
     let Some(hooked) = modified(&state).max(modified(&journal::path(workspace, &last.id))) else {
         return false;
     };
-    // Only Claude Code keeps one folder of transcripts for each working folder.
     let folder = last
         .transcript
         .path
         .as_deref()
         .and_then(Path::parent)
-        .filter(|_| last.host == crate::base::host::Host::Claude);
+        .filter(|_| last.host.habits().files_transcripts_by_folder);
     let is_unseen = |path: &PathBuf| {
         let session = path.file_stem().unwrap_or_default().to_string_lossy();
         modified(path).is_some_and(|written| written > hooked + LAG)

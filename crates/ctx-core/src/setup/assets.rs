@@ -7,6 +7,7 @@ use include_dir::{Dir, File, include_dir};
 use yaml_rust2::YamlLoader;
 
 use crate::base::host::Host;
+use crate::capture::host::install::SlashCommand;
 
 static SKILLS: Dir = include_dir!("$CARGO_MANIFEST_DIR/skills");
 static COMMANDS: Dir = include_dir!("$CARGO_MANIFEST_DIR/commands");
@@ -29,31 +30,9 @@ fn convert(host: Host, command: &File) -> Result<Vec<(PathBuf, String)>> {
     let front = YamlLoader::load_from_str(front)?;
     let description =
         front.first().and_then(|front| front["description"].as_str()).context("no description")?;
-    let path = Path::new("commands").join(command.path());
-    Ok(match host {
-        Host::Claude => vec![(path, source.to_owned())],
-        Host::Gemini => {
-            let prompt = body.trim_start().replace("$ARGUMENTS", "{{args}}");
-            let table = toml::toml! { description = description prompt = prompt };
-            vec![(path.with_extension("toml"), table.to_string())]
-        }
-        Host::Codex if SKILLS.contains(&name) => Vec::new(),
-        // Codex has no commands. A skill that only the user can start is the same thing.
-        Host::Codex => {
-            let (folder, description) = (Path::new("skills").join(&name), serde_json::json!(description));
-            let body = body.replace("$ARGUMENTS", "(see the user's message)");
-            vec![
-                (
-                    folder.join("SKILL.md"),
-                    format!("---\nname: {}\ndescription: {description}\n---\n{body}", name.display()),
-                ),
-                (
-                    folder.join("agents/openai.yaml"),
-                    "policy:\n  allow_implicit_invocation: false\n".to_owned(),
-                ),
-            ]
-        }
-    })
+    let is_skill = SKILLS.contains(&name);
+    let command = SlashCommand { name: &name.to_string_lossy(), description, body, source, is_skill };
+    Ok(host.installer().command_files(&command))
 }
 
 fn walk<'a>(folder: &'a Dir<'a>) -> Vec<&'a File<'a>> {

@@ -4,47 +4,18 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use ctx_text::text;
-use serde::Serialize;
 
-use super::document::Document;
-use super::{Plan, Target, claude_mod, find_program, probe, registration, trust, wanted};
+use super::{Plan, Target, find_program, probe, registration};
 use crate::base::config::Config;
+use crate::base::document::Document;
 use crate::base::files;
 use crate::base::host::Host;
+use crate::capture::host::install::HooksSwitch;
+pub use crate::capture::host::install::{Check, Grade};
 use crate::index::cache::Index;
 use crate::index::model::{self, Availability};
 use crate::store::faults::{self, Fault};
 use crate::{Env, Workspace};
-
-ctx_text::named_enum!(Grade, "status" { Ok = "ok", Warn = "warn", Fail = "fail" });
-
-#[derive(Debug, Serialize)]
-pub struct Check {
-    pub name: String,
-    pub status: Grade,
-    pub detail: String,
-    /// What to do about it.
-    pub fix: Option<String>,
-}
-
-impl Check {
-    pub(super) fn ok(name: &str, detail: impl ToString) -> Self {
-        Self { name: name.to_owned(), status: Grade::Ok, detail: detail.to_string(), fix: None }
-    }
-
-    pub(super) fn warn(name: &str, detail: impl ToString, fix: impl ToString) -> Self {
-        Self { status: Grade::Warn, fix: Some(fix.to_string()), ..Self::ok(name, detail) }
-    }
-
-    fn fail(name: &str, detail: impl ToString, fix: impl ToString) -> Self {
-        Self { status: Grade::Fail, ..Self::warn(name, detail, fix) }
-    }
-
-    fn of(name: &str, result: Result<String>, fix: &str) -> Self {
-        result
-            .map_or_else(|error| Self::fail(name, format!("{error:#}"), fix), |detail| Self::ok(name, detail))
-    }
-}
 
 pub fn run(env: &Env, search_path: &[PathBuf]) -> Vec<Check> {
     let mut checks = vec![program(env, search_path), store(env)];
@@ -53,7 +24,9 @@ pub fn run(env: &Env, search_path: &[PathBuf]) -> Vec<Check> {
     checks.extend(agents(env, search_path).unwrap_or_else(|error| {
         vec![Check::fail("agents", format!("{error:#}"), "Delete that file, then run `ctx init`.")]
     }));
-    checks.extend(workspace.iter().filter_map(claude_mod::check));
+    if let Ok(workspace) = &workspace {
+        checks.extend(Host::ALL.iter().flat_map(|host| host.installer().checks(workspace)));
+    }
     checks.push(logged_faults(env));
     if let Ok(workspace) = &workspace {
         checks.extend([model(workspace), index(workspace)]);
@@ -112,7 +85,7 @@ fn agents(env: &Env, search_path: &[PathBuf]) -> Result<Vec<Check>> {
         let targets: Vec<_> =
             installed.iter().filter(|target| target.host == host && target.applies_here(env)).collect();
         checks.extend(targets.iter().map(|target| registered(env, target, search_path)));
-        if targets.is_empty() && wanted::has_plugin(env, host) {
+        if targets.is_empty() && host.installer().has_plugin(env) {
             checks.push(Check::warn(name, "runs the plugin", "Run `ctx init` to add the permissions."));
         } else if targets.is_empty() {
             if present.contains(&host) {
@@ -147,7 +120,6 @@ fn registered(env: &Env, target: &Target, search_path: &[PathBuf]) -> Check {
     let absent: Vec<_> = events.filter(|event| found.iter().all(|hook| hook.event != *event)).collect();
     let gone =
         found.iter().filter_map(|hook| registration::executable(&hook.handler)).find(|path| !path.exists());
-    let untrusted = if target.host == Host::Codex { trust::untrusted(env, target) } else { 0 };
     if !absent.is_empty() {
         Check::fail(name, format!("{} has no ctx hook for {}", file.display(), absent.join(", ")), run_init)
     } else if let Some(gone) = gone {
@@ -158,8 +130,8 @@ fn registered(env: &Env, target: &Target, search_path: &[PathBuf]) -> Check {
             format!("`{setting}` in {} turns all hooks off", file.display()),
             "Remove that setting.",
         )
-    } else if untrusted > 0 {
-        Check::fail(name, format!("{} not trusted", text::count(untrusted, "hook")), trust::HOW)
+    } else if let Some(obstacle) = target.obstacle(env) {
+        Check::fail(name, obstacle.what, obstacle.fix)
     } else if target.project.is_some() && find_program(search_path, "ctx-session-start").is_none() {
         Check::fail(name, "its hooks are not on PATH", format!("Add {} to PATH.", env.bin_dir.display()))
     } else if let Some(change) = plan.changes.first() {
@@ -171,11 +143,7 @@ fn registered(env: &Env, target: &Target, search_path: &[PathBuf]) -> Check {
 
 /// The setting, if any, with which the agent runs no hooks at all. The nearest file that has it decides.
 fn hooks_switch(env: &Env, host: Host) -> Option<(PathBuf, &'static str)> {
-    let (names, setting, off): (&[_], _, _) = match host {
-        Host::Claude => (&["settings.local.json", "settings.json"], "disableAllHooks", true),
-        Host::Codex => (&["config.toml"], "features.hooks", false),
-        Host::Gemini => (&["settings.json"], "hooksConfig.enabled", false),
-    };
+    let HooksSwitch { files: names, setting, off } = host.installer().hooks_switch()?;
     let folders = [Target::project(env, host), Target::user(host)].map(|target| target.folder(env));
     let mut paths = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
     let (path, value) = paths.find_map(|path| {

@@ -1,24 +1,13 @@
-//! One thing that ctx adds to a settings file, and how to know it again.
+//! Adding one thing to a settings file, knowing it again, and taking it out.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::document::{Document, keys};
 use super::{hook_line, registration};
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Addition {
-    /// Known by its event and program, so that the user may change its timeout or move it to another group.
-    Hook { event: String, program: String, group: Value },
-    /// A permission rule in a list.
-    Rule { list: Vec<String>, rule: String },
-    /// The status line or the MCP server, known by the command that it runs.
-    Command { keys: Vec<String>, value: Value },
-}
+use crate::base::document::{Document, keys};
+use crate::capture::host::install::Addition;
 
 pub enum Presence {
     Absent,
@@ -30,7 +19,7 @@ pub enum Presence {
 }
 
 impl Addition {
-    pub fn noun(&self) -> &'static str {
+    pub(crate) fn noun(&self) -> &'static str {
         match self {
             Self::Hook { .. } => "hook",
             Self::Rule { .. } => "permission",
@@ -40,7 +29,7 @@ impl Addition {
     }
 
     /// The objects and lists that hold the entry, outermost first.
-    pub fn containers(&self) -> Vec<Vec<String>> {
+    pub(crate) fn containers(&self) -> Vec<Vec<String>> {
         let innermost = match self {
             Self::Hook { event, .. } => keys(&["hooks", event]),
             Self::Rule { list, .. } => list.clone(),
@@ -49,7 +38,7 @@ impl Addition {
         (1..=innermost.len()).map(|depth| innermost[..depth].to_vec()).collect()
     }
 
-    pub fn presence(&self, document: &Document) -> Presence {
+    pub(crate) fn presence(&self, document: &Document) -> Presence {
         let is_gone = |path: PathBuf| !path.exists();
         match (self, self.locate(document)) {
             (Self::Hook { .. }, Some(place))
@@ -64,7 +53,7 @@ impl Addition {
         }
     }
 
-    pub fn add(&self, document: &mut Document) -> Result<()> {
+    pub(crate) fn add(&self, document: &mut Document) -> Result<()> {
         match self {
             Self::Hook { event, group, .. } => document.push(&keys(&["hooks", event]), group),
             Self::Rule { list, rule } => document.push(list, &rule.as_str().into()),
@@ -73,7 +62,7 @@ impl Addition {
     }
 
     /// Whether it was removed. Commands that the user added to a hook stay, and so does a hook that they depend on.
-    pub fn remove(&self, document: &mut Document) -> bool {
+    pub(crate) fn remove(&self, document: &mut Document) -> bool {
         let Some(place) = self.locate(document) else { return false };
         let Some(added) = self.users_part(&document.get(&place)) else { return false };
         if !added.is_empty() {

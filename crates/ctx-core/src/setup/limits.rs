@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use serde_json::Value;
 
-use super::permissions;
+use crate::base::host::Host;
 use crate::base::workspace::repo_around;
-use crate::base::{files, lines, scope};
+use crate::base::{files, scope};
+use crate::capture::host::install::permissions;
 use crate::store::journal;
 use crate::store::thread::Conversation;
 use crate::{Env, Workspace};
@@ -22,13 +22,12 @@ const WRITING: &[&str] = &[
 /// The commands that run unasked and show nothing of a project's notes.
 const WITHOUT_NOTES: &[&str] = &["symbols", "impact", "edges", "doctor", "config"];
 
-/// How far from its end a transcript is searched for the mode, which it states at every prompt.
-const MODE_REACH: u64 = 4 << 20;
 /// How far a transcript may be behind the conversation.
 const TRANSCRIPT_LAG: Duration = Duration::from_millis(200);
 
 /// Refuses what an agent would do unasked beyond its own limits. `args` is without the program.
 pub fn check(env: &Env, args: &[String]) -> Result<()> {
+    Host::ALL.iter().try_for_each(|host| host.installer().check_command(env, args))?;
     let args: Vec<_> = args.iter().map(String::as_str).take_while(|arg| *arg != "--").collect();
     let is = |command: &&str| permissions::is_command(&args, command);
     if !scope::is_agent(env) || permissions::ASKED_FLAGS.iter().any(is) {
@@ -43,22 +42,8 @@ pub fn check(env: &Env, args: &[String]) -> Result<()> {
     if is_unasked && !WITHOUT_NOTES.iter().any(is) { ensure_own_project(env) } else { Ok(()) }
 }
 
-/// Claude Code applies its `allow` rules in plan mode too, and tells its mode only in the transcript.
 fn is_planning(env: &Env) -> bool {
-    let Some(session) = &env.agent.session else { return false };
-    let projects = std::fs::read_dir(env.claude_dir.join("projects")).into_iter().flatten().flatten();
-    let mut transcripts = projects.map(|project| project.path().join(format!("{session}.jsonl")));
-    let says = |line: &[u8]| {
-        let may_say = [&b"permissionMode"[..], b"plan_mode"].map(|word| memchr::memmem::find(line, word));
-        may_say.iter().flatten().next()?;
-        let row: Value = serde_json::from_slice(line).ok()?;
-        match row["attachment"]["type"].as_str() {
-            Some("plan_mode" | "plan_mode_reentry") => Some(true),
-            Some("plan_mode_exit") => Some(false),
-            _ => row["permissionMode"].as_str().map(|mode| mode == "plan"),
-        }
-    };
-    transcripts.find_map(|path| lines::backward(&path, MODE_REACH, says)).unwrap_or(false)
+    Host::ALL.iter().any(|host| host.installer().is_planning(env))
 }
 
 /// A change of folder must not do what `--all-projects` has to ask for.

@@ -4,21 +4,17 @@
 //! Applying it leaves a receipt of what was added, which is all that a later plan may change or take back.
 
 mod assets;
-pub mod claude_mod;
 pub mod doctor;
-mod document;
 mod entry;
 mod hook_line;
 pub mod limits;
 mod namesake;
-pub mod permissions;
 mod plan;
 mod probe;
 mod receipt;
 mod registration;
 pub mod settings;
 mod target;
-mod trust;
 mod wanted;
 
 pub use plan::{FileAction, FileChange, Plan};

@@ -5,13 +5,11 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::document::Document;
-use super::entry::Addition;
+use super::Target;
 use super::receipt::{self, Written};
-use super::{Target, wanted};
 use crate::Env;
-use crate::base::host::Host;
 use crate::base::project::Registry;
+use crate::capture::host::install::Addition;
 
 /// Whether there is one wherever the target's permissions apply.
 pub fn exists(env: &Env, target: &Target) -> Result<bool> {
@@ -25,13 +23,7 @@ pub fn exists(env: &Env, target: &Target) -> Result<bool> {
     let mut servers = Vec::new();
     for project in projects.into_iter().map(Some).chain([None]) {
         let target = Target { host: target.host, project };
-        let settings = Document::peek(&match target.host {
-            Host::Claude => wanted::claude_servers_file(env, &target),
-            _ => target.hooks_file(env),
-        });
-        // Claude Code keeps a user's servers for one project in the user's file.
-        let local = settings["projects"].as_object().into_iter().flat_map(|projects| projects.values());
-        servers.extend(local.chain([&settings]).map(|scope| scope["mcpServers"]["ctx"].clone()));
+        servers.extend(target.host.installer().servers(env, &target.folder(env), target.project.as_deref()));
     }
     let mut written = Vec::new();
     for file in receipt::load(env)?.into_iter().flat_map(|receipt| receipt.files.into_values()) {

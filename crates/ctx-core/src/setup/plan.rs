@@ -8,14 +8,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use ctx_text::text;
 
-use super::document::{self, Document};
-use super::entry::{Addition, Presence};
+use super::entry::Presence;
 use super::receipt::{self, Merged, Receipt, Respacing, Written};
-use super::wanted::{self, Wanted};
-use super::{Target, registration, target, trust};
+use super::{Target, registration, target, wanted};
 use crate::Env;
+use crate::base::document::{self, Document};
 use crate::base::files;
-use crate::base::host::Host;
+use crate::capture::host::install::{Addition, Wanted};
 
 /// Nothing is written until [`Plan::apply`], so a file that does not parse leaves the whole agent untouched.
 pub struct Plan {
@@ -183,7 +182,7 @@ impl Plan {
         // Proves that the receipt can be kept before anything depends on it.
         receipt::save(env, &receipt)?;
         let applied = self.changes.iter().try_for_each(|change| {
-            change.apply(&mut receipt.folders)?;
+            change.apply(&mut receipt.folders, self.target.host.installer().is_private(&change.path))?;
             receipt.files.extend(
                 self.after.files.get(&change.path).map(|written| (change.path.clone(), written.clone())),
             );
@@ -202,8 +201,8 @@ impl Plan {
     pub fn next_steps(&self, env: &Env) -> Vec<String> {
         let (target, mut steps) = (&self.target, Vec::new());
         let agent = target.agent_name();
-        if target.host == Host::Codex && trust::untrusted(env, target) > 0 {
-            steps.push(trust::HOW.to_owned());
+        if let Some(obstacle) = target.obstacle(env) {
+            steps.push(obstacle.fix.to_owned());
         } else if !self.changes.is_empty() {
             steps.push(format!("Restart {agent} if it is running."));
         }
@@ -217,7 +216,7 @@ impl Plan {
 }
 
 impl FileChange {
-    fn apply(&self, created: &mut BTreeSet<PathBuf>) -> Result<()> {
+    fn apply(&self, created: &mut BTreeSet<PathBuf>, is_private: bool) -> Result<()> {
         let path = &self.path;
         let context = || format!("cannot change {}", path.display());
         let current = if self.summary.is_empty() { files::read_text(path)? } else { document::read(path)? };
@@ -229,8 +228,7 @@ impl FileChange {
         created.extend(folder.ancestors().take_while(|folder| !folder.exists()).map(Path::to_owned));
         fs::create_dir_all(folder).with_context(context)?;
         document::write(path, new)?;
-        // Claude Code goes on to keep account details in this one.
-        if self.old.is_none() && path.ends_with(".claude.json") {
+        if self.old.is_none() && is_private {
             fs::set_permissions(path, fs::Permissions::from_mode(0o600)).with_context(context)?;
         }
         Ok(())

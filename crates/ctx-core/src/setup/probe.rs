@@ -13,7 +13,6 @@ use super::Target;
 use super::registration::{self, RegisteredHook};
 use crate::Env;
 use crate::base::files;
-use crate::base::host::Host;
 use crate::store::faults;
 
 const REQUEST: &str = "Rename the lighthouse module to beacon";
@@ -32,7 +31,7 @@ pub fn run(env: &Env, target: &Target) -> Result<usize> {
     for hook in &hooks {
         probe.call(hook, "before", json!({"source": "startup", "prompt": REQUEST}))?;
     }
-    // Gemini CLI gets its brief with the first prompt.
+    // Some agents get their brief with the first prompt.
     let after_clear = hooks
         .iter()
         .take(2)
@@ -64,16 +63,16 @@ impl Probe<'_> {
     }
 
     fn payload(&self, hook: &RegisteredHook, session: &str, mut fields: Value) -> Value {
-        let shell = if self.target.host == Host::Gemini { "run_shell_command" } else { "Bash" };
         let common = json!({
             "session_id": format!("ctx-doctor-{session}"), "hook_event_name": hook.event, "cwd": self.folder.join("app"),
-            "transcript_path": self.folder.join("transcript.jsonl"), "tool_name": shell, "tool_input": {"command": "ls"},
+            "transcript_path": self.folder.join("transcript.jsonl"), "tool_name": "Bash", "tool_input": {"command": "ls"},
             "last_assistant_message": "Started on it.", "prompt_response": "Started on it.", "trigger": "manual",
             "reason": "clear",
         });
         for (key, value) in common.as_object().into_iter().flatten() {
             fields[key] = value.clone();
         }
+        self.target.host.installer().disguise(&mut fields);
         fields
     }
 

@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use similar::{DiffTag, capture_diff_slices};
 
 use super::Target;
-use super::document::Document;
-use super::entry::Addition;
 use crate::Env;
+use crate::base::document::Document;
 use crate::base::{files, ids};
+use crate::capture::host::install::Addition;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Receipt {

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::document::Document;
-use super::entry::Addition;
 use super::{Target, hook_line};
 use crate::Env;
+use crate::base::document::Document;
+use crate::base::files;
 use crate::base::host::Host;
+use crate::capture::host::install::{Addition, Hooks, Registered};
 
 pub struct RegisteredHook {
     pub event: String,
@@ -17,21 +18,26 @@ pub struct RegisteredHook {
     group: Value,
 }
 
-/// A hook as found in an agent's settings.
-pub struct Registered {
-    pub event: String,
-    pub group: usize,
-    pub index: usize,
-    pub matcher: Value,
-    pub handler: Value,
-}
+/// What a file that is all ctx's starts, each with the usual name of its event.
+const OWN_FILES_HOOKS: [(&str, &str); 7] = [
+    ("SessionStart", "ctx-session-start"),
+    ("UserPromptSubmit", "ctx-prompt-submit"),
+    ("PreToolUse", "ctx-pre-tool"),
+    ("PostToolUse", "ctx-post-write"),
+    ("Stop", "ctx-stop"),
+    ("PreCompact", "ctx-pre-compact"),
+    ("SessionEnd", "ctx-session-end"),
+];
 
 /// In the order of a conversation.
 pub fn hooks(host: Host) -> Vec<RegisteredHook> {
-    let text = match host {
-        Host::Claude => include_str!("../../hooks/claude.json"),
-        Host::Codex => include_str!("../../hooks/codex.json"),
-        Host::Gemini => include_str!("../../hooks/gemini.json"),
+    let Hooks::Listed { events: text, .. } = host.installer().hooks() else {
+        let hook = |(event, program): (&str, &str)| RegisteredHook {
+            event: event.into(),
+            program: program.into(),
+            group: Value::Null,
+        };
+        return OWN_FILES_HOOKS.map(hook).into();
     };
     let file: Value = serde_json::from_str(text).expect("the embedded registrations are JSON");
     let hook = |(event, groups): (&String, &Value)| RegisteredHook {
@@ -43,16 +49,13 @@ pub fn hooks(host: Host) -> Vec<RegisteredHook> {
 }
 
 pub fn entries(env: &Env, target: &Target) -> Result<Vec<Addition>> {
+    let Hooks::Listed { file, .. } = target.host.installer().hooks() else { return Ok(Vec::new()) };
     let entry = |RegisteredHook { event, program, mut group }| {
         let (handler, host) = (&mut group["hooks"][0], target.host);
         let path = env.bin_dir.join(&program).to_string_lossy().into_owned();
-        match (&target.project, host) {
-            (Some(_), _) => handler["command"] = json!(portable_command(host, &program)),
-            // Only Claude Code honours `args`, which spares a shell.
-            (None, Host::Claude) => {
-                (handler["command"], handler["args"]) = (json!(path), json!(["--host", host]))
-            }
-            (None, _) => handler["command"] = json!(format!("{} --host {host}", shlex::try_quote(&path)?)),
+        match &target.project {
+            Some(_) => handler["command"] = json!(portable_command(host, file, &program)),
+            None => host.installer().point_at(handler, &path, host)?,
         }
         Ok(Addition::Hook { event, program, group })
     };
@@ -60,20 +63,21 @@ pub fn entries(env: &Env, target: &Target) -> Result<Vec<Addition>> {
 }
 
 /// A project's hook is committed. It does nothing for a teammate who lacks ctx or whose own settings run it already.
-fn portable_command(host: Host, program: &str) -> String {
-    let own = match host {
-        Host::Claude => "${CLAUDE_CONFIG_DIR:-$HOME/.claude}/settings.json",
-        Host::Codex => "${CODEX_HOME:-$HOME/.codex}/hooks.json",
-        Host::Gemini => "${GEMINI_CLI_HOME:-$HOME}/.gemini/settings.json",
-    };
+fn portable_command(host: Host, file: &str, program: &str) -> String {
+    let own = format!("{}/{file}", host.profile().home.in_shell());
     let script = format!(
         "command -v {program} >/dev/null && ! grep -qs {program} \"{own}\" && exec {program} --host {host} || cat >/dev/null"
     );
-    // Codex uses the login shell, which may not be a POSIX one.
-    if host == Host::Codex { format!("sh -c '{script}'") } else { script }
+    host.installer().script_line(script)
 }
 
 pub fn registered(env: &Env, target: &Target) -> Vec<Registered> {
+    if let Hooks::OwnFile { .. } = target.host.installer().hooks() {
+        let text = files::read_text(&target.hooks_file(env)).ok().flatten().unwrap_or_default();
+        let found = |hook: RegisteredHook| Registered { event: hook.event, ..Registered::default() };
+        let is_ours = text.contains("ctx-session-start");
+        return if is_ours { hooks(target.host).into_iter().map(found).collect() } else { Vec::new() };
+    }
     let settings = Document::peek(&target.hooks_file(env));
     let find = |RegisteredHook { event, program, .. }| {
         let groups = &settings["hooks"][&event];

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
-use super::document::{self, Document};
 use super::target::project_root;
 use crate::Env;
 use crate::base::config::{self, Config};
+use crate::base::document::{self, Document};
 use crate::base::files;
 
 /// Every setting with its value for this user.

@@ -10,6 +10,7 @@ use super::{receipt, registration};
 use crate::Env;
 use crate::base::host::Host;
 use crate::base::workspace::repo_around;
+use crate::capture::host::install::{Hooks, Obstacle};
 
 /// One agent's settings: the user's, or those of a project.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,17 +46,14 @@ impl Target {
     /// The agents that have a settings folder or are on the search path.
     pub fn agents(env: &Env, search_path: &[PathBuf]) -> Vec<Host> {
         let is_present = |host: &Host| {
-            Self::user(*host).folder(env).is_dir() || find_program(search_path, host.as_str()).is_some()
+            Self::user(*host).folder(env).is_dir()
+                || find_program(search_path, host.profile().program).is_some()
         };
         Host::ALL.iter().copied().filter(is_present).collect()
     }
 
     pub fn agent_name(&self) -> &'static str {
-        match self.host {
-            Host::Claude => "Claude Code",
-            Host::Codex => "Codex",
-            Host::Gemini => "Gemini CLI",
-        }
+        self.host.profile().title
     }
 
     pub fn applies_here(&self, env: &Env) -> bool {
@@ -73,16 +71,19 @@ impl Target {
     }
 
     pub(super) fn folder(&self, env: &Env) -> PathBuf {
-        match (&self.project, self.host) {
-            (Some(root), host) => root.join(format!(".{host}")),
-            (None, Host::Claude) => env.claude_dir.clone(),
-            (None, Host::Codex) => env.codex_dir.clone(),
-            (None, Host::Gemini) => env.gemini_dir.clone(),
+        match &self.project {
+            Some(root) => root.join(self.host.profile().project_folder),
+            None => env.home_of(self.host).to_owned(),
         }
     }
 
     pub(super) fn hooks_file(&self, env: &Env) -> PathBuf {
-        self.folder(env).join(if self.host == Host::Codex { "hooks.json" } else { "settings.json" })
+        let (Hooks::Listed { file, .. } | Hooks::OwnFile { file }) = self.host.installer().hooks();
+        self.folder(env).join(file)
+    }
+
+    pub(super) fn obstacle(&self, env: &Env) -> Option<Obstacle> {
+        self.host.installer().obstacle(env, &self.folder(env), &registration::registered(env, self))
     }
 
     pub(super) fn has_hooks(&self, env: &Env) -> bool {

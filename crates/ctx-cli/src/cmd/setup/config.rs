@@ -1,7 +1,8 @@
 use anyhow::Result;
 use ctx_core::Env;
 use ctx_core::base::config::Config;
-use ctx_core::setup::{claude_mod, settings};
+use ctx_core::base::host::Host;
+use ctx_core::setup::settings;
 use ctx_core::store::off;
 
 use crate::out;
@@ -75,8 +76,8 @@ fn change(env: &Env, name: &str, write: impl FnOnce() -> Result<()>) -> Result<(
     let _ = off::note_settings(env);
     write()?;
     let _ = off::note_settings(env);
-    if Config::load(env).is_ok_and(|config| config.needs_mod()) && !claude_mod::is_installed(env) {
-        out::note("Run `ctx init --host claude` to install the mod that instant_compaction and scribe need.");
+    if Config::load(env).is_ok_and(|config| config.needs_mod()) {
+        Host::ALL.iter().filter_map(|host| host.installer().step_for_offers(env)).for_each(out::note);
     }
     match settings::get(env, name) {
         Ok(value) if !value.is_null() => out::line(format!("{name} = {value}")),

@@ -4,7 +4,7 @@ use ctx_core::base::host::Host;
 use ctx_core::capture::import;
 use ctx_core::index::cache::Index;
 use ctx_core::index::model::Availability;
-use ctx_core::setup::{self, Plan, Target, claude_mod, settings};
+use ctx_core::setup::{self, Plan, Target, settings};
 use ctx_core::{Env, Workspace};
 use ctx_text::text;
 use indicatif::HumanBytes;
@@ -31,8 +31,9 @@ pub fn run(args: &InitArgs, env: &Env) -> Result<()> {
     let search_path = super::search_path();
     let mut hosts = if args.host.is_empty() { Target::agents(env, &search_path) } else { args.host.clone() };
     if hosts.is_empty() {
-        out::note("No agent was found, so this sets up Claude Code. Name another with --host.");
-        hosts.push(Host::Claude);
+        let title = Host::default().profile().title;
+        out::note(format_args!("No agent was found, so this sets up {title}. Name another with --host."));
+        hosts.push(Host::default());
     }
     hosts.sort();
     hosts.dedup();
@@ -44,13 +45,10 @@ pub fn run(args: &InitArgs, env: &Env) -> Result<()> {
     }
 
     let mut steps: Vec<_> = outcome.applied.iter().flat_map(|plan| plan.next_steps(env)).collect();
-    if outcome.applied.iter().any(|plan| plan.target == Target::user(Host::Claude)) {
-        steps.extend(
-            offer_mod(env, &args.consent)?
-                .into_iter()
-                .filter(|step| !steps.contains(step))
-                .collect::<Vec<_>>(),
-        );
+    for plan in outcome.applied.iter().filter(|plan| plan.target.project.is_none()) {
+        let mut more = offer_settings(env, plan.target.host, &args.consent)?;
+        more.retain(|step| !steps.contains(step));
+        steps.extend(more);
     }
     // The agents are set up whatever happens here, and `ctx index` can do the rest later.
     if let Err(error) = Workspace::open(env).and_then(|workspace| prepare_search(&workspace)) {
@@ -72,10 +70,10 @@ pub fn run(args: &InitArgs, env: &Env) -> Result<()> {
     outcome.finish()
 }
 
-/// Offers each setting that needs Claude Code's mod, once. Returns the steps that are left to the user.
-fn offer_mod(env: &Env, consent: &Consent) -> Result<Vec<String>> {
+/// Offers each setting that needs the agent's help, once. Returns the steps that are left to the user.
+fn offer_settings(env: &Env, host: Host, consent: &Consent) -> Result<Vec<String>> {
     let mut is_wanted = false;
-    for (name, question) in claude_mod::OFFERS {
+    for (name, question) in host.installer().offers() {
         if !settings::is_chosen(env, name)?
             && let Some(answer) = consent.offer(question)?
         {
@@ -86,7 +84,7 @@ fn offer_mod(env: &Env, consent: &Consent) -> Result<Vec<String>> {
     if !is_wanted {
         return Ok(Vec::new());
     }
-    let plan = Plan::install(env, &Target::user(Host::Claude))?;
+    let plan = Plan::install(env, &Target::user(host))?;
     plan.apply(env)?;
     Ok(plan.next_steps(env))
 }

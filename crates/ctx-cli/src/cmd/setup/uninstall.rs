@@ -1,7 +1,7 @@
 use anyhow::Result;
 use ctx_core::Env;
 use ctx_core::base::host::Host;
-use ctx_core::setup::{Plan, Target, claude_mod, settings};
+use ctx_core::setup::{Plan, Target, settings};
 
 use super::plans::{self, Consent};
 use crate::out;
@@ -32,12 +32,16 @@ pub fn run(args: &UninstallArgs, env: &Env) -> Result<()> {
         ))?;
     }
     let outcome = plans::carry_out(env, &targets, &args.consent, Plan::uninstall)?;
-    if outcome.applied.iter().any(|plan| plan.target == Target::user(Host::Claude)) {
-        for (name, _) in claude_mod::OFFERS {
-            // Settings that do not parse must not keep ctx installed.
-            if settings::is_chosen(env, name).unwrap_or(false) {
-                settings::unset(env, name)?;
-            }
+    let remaining = Target::installed(env)?;
+    let offered = |target: &Target| {
+        let offers = if target.project.is_none() { target.host.installer().offers() } else { &[] };
+        offers.iter().map(|(name, _)| *name)
+    };
+    for name in outcome.applied.iter().flat_map(|plan| offered(&plan.target)) {
+        let is_needed = remaining.iter().flat_map(offered).any(|other| other == name);
+        // Settings that do not parse must not keep ctx installed.
+        if !is_needed && settings::is_chosen(env, name).unwrap_or(false) {
+            settings::unset(env, name)?;
         }
     }
     if !outcome.applied.is_empty() {

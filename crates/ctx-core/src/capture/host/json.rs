@@ -110,6 +110,18 @@ impl<'a> Object<'a> {
         self.get(key).text()
     }
 
+    /// Gives a field another name. It keeps the old one too.
+    pub fn alias(&mut self, key: &str, name: &'static str) {
+        let value = self.get(key);
+        if !value.0.is_empty() {
+            self.set(name, value);
+        }
+    }
+
+    pub fn set(&mut self, key: &'static str, value: Json<'a>) {
+        self.0.insert(0, (key.into(), value));
+    }
+
     /// The records on a transcript's line: usually one, but writers that race leave two, or half of one and a whole.
     pub fn records(line: &'a str) -> Vec<Self> {
         let (mut records, mut rest) = (Vec::new(), line);

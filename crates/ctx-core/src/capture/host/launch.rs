@@ -2,28 +2,16 @@
 
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-use super::{Payload, Start};
-use crate::Env;
 use crate::base::client::Client;
-use crate::base::host::Host;
 
-/// Whether a program runs the agent that called this hook, with no user at a terminal.
-pub fn is_scripted(env: &Env, payload: &Payload) -> bool {
-    // Gemini's rule finds the nearest process that is no shell.
-    let arguments =
-        || Client::of_hook(env, Host::Gemini).and_then(|client| arguments(client.pid)).unwrap_or_default();
-    match payload.host {
-        Host::Claude => env.agent.scripted,
-        Host::Gemini => {
-            arguments().iter().any(|word| word == "-p" || word.split('=').next() == Some("--prompt"))
-        }
-        Host::Codex => {
-            // A rollout names only how it began.
-            let head = || super::origin(payload.transcript.as_ref()?).ok()?;
-            (payload.start() == Start::Fresh && head().is_some_and(|head| head.scripted))
-                || arguments().iter().any(|word| word == "exec")
-        }
-    }
+/// The command line of the agent that started this hook.
+pub fn client_arguments() -> Vec<String> {
+    Client::parent().and_then(|client| arguments(client.pid)).unwrap_or_default()
+}
+
+/// Whether the agent was started with `-p` or `--prompt`, to answer one prompt and end.
+pub fn has_prompt_flag() -> bool {
+    client_arguments().iter().any(|word| word == "-p" || word.split('=').next() == Some("--prompt"))
 }
 
 pub fn is_running(pid: u32) -> bool {

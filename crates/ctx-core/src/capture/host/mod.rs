@@ -1,8 +1,14 @@
-//! One adapter for each agent: its hook payloads and transcripts in, neutral events out.
+//! One folder for each agent: its hook payloads and transcripts in, neutral events out, and how it is set up.
+//!
+//! A folder gives a value that is an [`Adapter`], a [`History`] and an [`Installer`]. They are three traits so that an
+//! executable links only those that it asks for.
 
+mod adapter;
 mod claude;
 mod codex;
 mod gemini;
+mod history;
+pub mod install;
 pub mod json;
 pub mod launch;
 mod payload;
@@ -11,16 +17,47 @@ mod reply;
 mod transcript;
 pub mod window;
 
-pub use codex::transcript::later_rollouts;
+pub use adapter::{Adapter, Habits, Rows, Usage};
+pub use history::{History, RowSink, StoredConversation};
 pub use payload::{Moment, Payload, Start, Tool, Use};
 pub use prompt::request;
 pub use reply::Reply;
 pub use transcript::{Mark, TranscriptHead, TranscriptReader, origin, usage};
 
 use crate::Time;
+use crate::base::host::Host;
 use crate::base::ids;
 use crate::store::journal::{Event, Todo, TodoStatus, What};
+use install::Installer;
 use json::Json;
+
+macro_rules! folders {
+    ($($host:ident in $folder:ident,)+) => {
+        impl Host {
+            pub fn adapter(self) -> &'static dyn Adapter {
+                match self { $(Self::$host => &$folder::$host),+ }
+            }
+
+            pub fn history(self) -> &'static dyn History {
+                match self { $(Self::$host => &$folder::$host),+ }
+            }
+
+            pub fn installer(self) -> &'static dyn Installer {
+                match self { $(Self::$host => &$folder::$host),+ }
+            }
+
+            pub fn habits(self) -> Habits {
+                self.adapter().habits()
+            }
+        }
+    };
+}
+
+folders! {
+    Claude in claude,
+    Codex in codex,
+    Gemini in gemini,
+}
 
 /// An event whose id is the same in a hook and in the transcript. `key` is the agent's id of the tool call or turn.
 pub fn event(key: &str, at: Time, what: What) -> Event {

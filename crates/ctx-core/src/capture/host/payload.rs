@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use super::claude;
 use super::json::{Json, Object};
-use super::{claude, codex, gemini};
 use crate::base::host::Host;
 use crate::store::journal::What;
 
@@ -21,7 +21,7 @@ pub struct Payload<'a> {
     pub window: Option<u64>,
     pub from_subagent: bool,
     pub planning: bool,
-    fields: Object<'a>,
+    pub(super) fields: Object<'a>,
 }
 
 /// Why a conversation starts, or starts again.
@@ -63,7 +63,8 @@ pub enum Use {
 
 impl<'a> Payload<'a> {
     pub fn parse(host: Host, json: &'a str) -> Result<Self> {
-        let fields: Object = serde_json::from_str(json).context("the payload is not a JSON object")?;
+        let mut fields: Object = serde_json::from_str(json).context("the payload is not a JSON object")?;
+        host.adapter().normalise(&mut fields);
         let model = fields.get("model");
         Ok(Self {
             host,
@@ -140,19 +141,12 @@ impl<'a> Payload<'a> {
     }
 
     pub fn tool_use(&self) -> Use {
-        self.with_tool(|tool| match self.host {
-            Host::Claude => claude::tool_use(tool),
-            Host::Codex => codex::tool_use(tool),
-            Host::Gemini => gemini::tool_use(tool),
-        })
+        self.with_tool(|tool| self.host.adapter().tool_use(tool))
     }
 
     pub fn tool_events(&self) -> Vec<What> {
-        self.with_tool(|tool| match self.host {
-            Host::Claude => claude::tool_events(tool),
-            Host::Codex => codex::tool_events(tool, self.cwd.as_deref().unwrap_or(Path::new(""))),
-            Host::Gemini => gemini::tool_events(tool),
-        })
+        let cwd = self.cwd.as_deref().unwrap_or(Path::new(""));
+        self.with_tool(|tool| self.host.adapter().tool_events(tool, cwd))
     }
 
     /// Roughly what this tool's result adds to the window. No usage figure holds it yet.

@@ -1,6 +1,6 @@
 //! What a hook says back, in the form that each agent accepts.
 
-use serde_json::{Map, json};
+use serde_json::{Map, Value, json};
 
 use crate::base::host::Host;
 
@@ -22,35 +22,47 @@ pub struct Reply {
 impl Reply {
     /// Empty when there is nothing to say, which every agent accepts.
     pub fn render(&self, host: Host, event_name: &str) -> String {
+        host.adapter().render(self, event_name)
+    }
+
+    /// The pieces for the model that fit, as one text.
+    pub(super) fn for_model(&self) -> Option<String> {
+        let mut budget = ctx_text::budget::Budget::new(CONTEXT_LIMIT);
+        let pieces: Vec<_> =
+            self.context.iter().filter(|piece| budget.take(piece.len() + 1)).map(String::as_str).collect();
+        (!pieces.is_empty()).then(|| pieces.join("\n"))
+    }
+
+    pub(super) fn for_user(&self) -> Option<String> {
+        let line = ctx_text::text::summary(&self.notices.join(" · "), 700);
+        (!self.notices.is_empty()).then(|| format!("ctx: {line}"))
+    }
+
+    /// The usual form, around `hookSpecificOutput`. `decision` is the agent's word for holding up a call.
+    pub(super) fn nested(&self, event_name: &str, decision: &str) -> String {
         if let Some(instructions) = &self.summariser {
             return instructions.clone();
         }
-        let mut budget = ctx_text::budget::Budget::new(CONTEXT_LIMIT);
-        let context: Vec<_> =
-            self.context.iter().filter(|piece| budget.take(piece.len() + 1)).map(String::as_str).collect();
-        let (mut reply, mut specific) = (Map::new(), Map::new());
-        if !context.is_empty() {
-            specific.insert("additionalContext".into(), json!(context.join("\n")));
-        }
-        if let Some(reason) = &self.ask {
-            // Codex cannot ask from a hook, so there the call is refused with the reason.
-            let (target, decision_key, reason_key, decision) = match host {
-                Host::Claude => (&mut specific, "permissionDecision", "permissionDecisionReason", "ask"),
-                Host::Codex => (&mut specific, "permissionDecision", "permissionDecisionReason", "deny"),
-                Host::Gemini => (&mut reply, "decision", "reason", "ask"),
-            };
-            target.extend([(decision_key.into(), json!(decision)), (reason_key.into(), json!(reason))]);
-        }
+        let mut specific = fields([
+            ("additionalContext", self.for_model()),
+            ("permissionDecision", self.ask.as_ref().map(|_| decision.to_owned())),
+            ("permissionDecisionReason", self.ask.clone()),
+        ]);
+        let mut reply = Map::new();
         if !specific.is_empty() {
             specific.insert("hookEventName".into(), json!(event_name));
             reply.insert("hookSpecificOutput".into(), specific.into());
         }
-        if !self.notices.is_empty() {
-            reply.insert(
-                "systemMessage".into(),
-                json!(format!("ctx: {}", ctx_text::text::summary(&self.notices.join(" · "), 700))),
-            );
-        }
-        if reply.is_empty() { String::new() } else { json!(reply).to_string() }
+        reply.extend(fields([("systemMessage", self.for_user())]));
+        printed(reply)
     }
+}
+
+/// Those that have a value. Agents drop a whole reply for one null.
+pub(super) fn fields<const N: usize>(fields: [(&str, Option<String>); N]) -> Map<String, Value> {
+    fields.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?.into()))).collect()
+}
+
+pub(super) fn printed(reply: Map<String, Value>) -> String {
+    if reply.is_empty() { String::new() } else { Value::Object(reply).to_string() }
 }

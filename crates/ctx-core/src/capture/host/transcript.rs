@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::json::Object;
-use super::{claude, codex, gemini};
+use super::{Rows, Usage};
 use crate::Time;
 use crate::base::host::Host;
 use crate::base::lines;
@@ -59,9 +59,8 @@ pub fn origin(path: &Path) -> Result<Option<TranscriptHead>> {
     lines::forward(path, 0, |line| {
         let line = String::from_utf8_lossy(line.unwrap_or_default());
         found = Object::records(line.trim_start_matches('\u{feff}')).iter().find_map(|row| {
-            codex::transcript::origin(row)
-                .or_else(|| gemini::transcript::origin(row, path))
-                .or_else(|| claude::transcript::origin(row, path))
+            // The first agents' rows have the fewest marks of their own.
+            Host::ALL.iter().rev().find_map(|host| host.adapter().origin(row, path))
         });
         seen += 1;
         if found.is_some() || seen == OPENING_LINES {
@@ -74,14 +73,9 @@ pub fn origin(path: &Path) -> Result<Option<TranscriptHead>> {
 }
 
 /// The tokens in the window at the last reply in the last `reach` bytes, unless a compaction has come since.
-pub fn usage(host: Host, path: &Path, reach: u64) -> Option<(u64, Option<u64>)> {
-    let (marks, read): (&[&str], fn(&Object) -> _) = match host {
-        Host::Claude => (&["\"usage\":", "\"compact_boundary\""], claude::transcript::usage),
-        Host::Codex => {
-            (&["\"token_count\"", "\"token_usage_record\"", "\"compacted\""], codex::transcript::usage)
-        }
-        Host::Gemini => (&["\"tokens\":"], gemini::transcript::usage),
-    };
+pub fn usage(host: Host, path: &Path, reach: u64) -> Option<Usage> {
+    let adapter = host.adapter();
+    let (marks, read) = (adapter.usage_marks(), |row: &Object| adapter.usage_in_row(row));
     lines::backward(path, reach, |line| {
         marks.iter().find(|mark| memchr::memmem::find(line, mark.as_bytes()).is_some())?;
         Object::records(&String::from_utf8_lossy(line)).iter().rev().find_map(read)
@@ -89,21 +83,13 @@ pub fn usage(host: Host, path: &Path, reach: u64) -> Option<(u64, Option<u64>)> 
     .filter(|(tokens, _window)| *tokens > 0)
 }
 
-/// Turns rows into events. Some events span rows, so it remembers what is under way.
-pub enum TranscriptReader {
-    Claude(claude::transcript::ClaudeRows),
-    Codex(codex::transcript::CodexRows),
-    Gemini(gemini::transcript::GeminiRows),
-}
+/// Turns the lines of an agent's history into events.
+pub struct TranscriptReader(Box<dyn Rows>);
 
 impl TranscriptReader {
     /// With `skip_copied`, history that a fork copied from its parent is passed over.
     pub fn new(host: Host, cwd: &Path, skip_copied: bool) -> Self {
-        match host {
-            Host::Claude => Self::Claude(claude::transcript::ClaudeRows::new(skip_copied)),
-            Host::Codex => Self::Codex(codex::transcript::CodexRows::new(cwd)),
-            Host::Gemini => Self::Gemini(Default::default()),
-        }
+        Self(host.adapter().rows(cwd, skip_copied))
     }
 
     /// An event from a row that has no time gets the default one.
@@ -112,37 +98,20 @@ impl TranscriptReader {
         let line = str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Into::into);
         for row in Object::records(line.trim_start_matches('\u{feff}')) {
             let at = row.text("timestamp").parse().unwrap_or_default();
-            match self {
-                Self::Claude(reader) => reader.row(&row, at, events),
-                Self::Codex(reader) => reader.row(&row, at, events),
-                Self::Gemini(reader) => reader.row(&row, at, events),
-            }
+            self.0.row(&row, at, events);
         }
     }
 
-    /// The marks in the lines read since the last call.
     pub fn take_marks(&mut self) -> Vec<Mark> {
-        std::mem::take(match self {
-            Self::Claude(reader) => &mut reader.marks,
-            Self::Codex(reader) => &mut reader.marks,
-            Self::Gemini(reader) => &mut reader.marks,
-        })
+        self.0.take_marks()
     }
 
-    /// Whether a new reader could go on from here and miss nothing.
     pub fn is_settled(&self) -> bool {
-        match self {
-            Self::Claude(reader) => reader.is_settled(),
-            Self::Codex(reader) => reader.is_settled(),
-            Self::Gemini(_) => true,
-        }
+        self.0.is_settled()
     }
 
-    /// Gives up the agent's last words, which no later row has yet shown to be a closing reply.
-    pub fn finish(self, turn_is_over: bool, events: &mut Vec<Event>) {
-        if let Self::Claude(mut reader) = self {
-            reader.flush_words(turn_is_over, events);
-        }
+    pub fn finish(mut self, turn_is_over: bool, events: &mut Vec<Event>) {
+        self.0.finish(turn_is_over, events);
     }
 }
 

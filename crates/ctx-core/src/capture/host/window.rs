@@ -1,14 +1,9 @@
 //! What a model has in its window, in a form that is the same for every agent.
 
-use std::path::Path;
-
-use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::claude;
 use crate::Time;
-use crate::base::host::Host;
 
 ctx_text::named_enum!(#[derive(Default)] Sender, "role" { #[default] User = "user", Assistant = "assistant" });
 
@@ -77,23 +72,4 @@ pub struct PastCall {
     pub result: ToolResult,
     /// When its turn began, when it was made, and when it ended.
     pub times: [Time; 3],
-}
-
-/// Adds what the agent's shim cannot see.
-pub fn complete(host: Host, transcript: &Path, messages: &mut [WindowMessage]) {
-    if host == Host::Claude {
-        claude::window::complete(transcript, messages);
-    }
-}
-
-/// The first call whose id is wanted.
-pub fn find_call(
-    host: Host,
-    transcript: &Path,
-    is_wanted: impl Fn(&str) -> bool,
-) -> Result<Option<PastCall>> {
-    match host {
-        Host::Claude => claude::window::find_call(transcript, is_wanted),
-        _ => bail!("ctx does not compact {host}'s conversations"),
-    }
 }

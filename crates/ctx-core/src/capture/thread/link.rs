@@ -7,7 +7,6 @@ use chrono::TimeDelta;
 use ctx_text::{command, request, text};
 
 use super::subject;
-use crate::base::host::Host;
 use crate::base::ids;
 use crate::state::standing::Standing;
 use crate::state::unfinished::{self, Resumable};
@@ -30,7 +29,7 @@ pub fn predecessors<'a>(
     let others = recent
         .iter()
         .filter(|other| other.id != conversation.id && other.host == conversation.host && !other.replaced);
-    if conversation.host != Host::Codex {
+    if !conversation.host.habits().shares_process {
         let is_same_client =
             |other: &&Conversation| other.client.zip(conversation.client).is_some_and(|(a, b)| a.is(b));
         return others

@@ -9,9 +9,8 @@ use chrono::TimeDelta;
 use super::jobs;
 use super::record::{HOOK_HEAD, HOOK_TAIL, REDELIVERY_REACH, Tally, length, notice};
 use super::turns::{Opening, Turns};
-use crate::base::host::Host;
 use crate::base::lines;
-use crate::capture::host::{Mark, TranscriptReader};
+use crate::capture::host::{Mark, RowSink, TranscriptReader};
 use crate::store::journal::{self, Event, JournalWriter, Origin, What};
 use crate::store::off::{self, OffFilter};
 use crate::store::thread::Held;
@@ -122,6 +121,19 @@ impl<'a> Pass<'a> {
         Ok(reached)
     }
 
+    /// Reads a whole conversation that is not in a file of its own.
+    pub fn read_rows(&mut self, rows: impl FnOnce(RowSink) -> Result<()>) -> Result<()> {
+        let mut reader =
+            TranscriptReader::new(self.conversation.host, &self.conversation.folder, self.skip_copied);
+        let mut events = Vec::new();
+        rows(&mut |row| {
+            reader.line(row, &mut events);
+            self.follow(reader.take_marks()).and_then(|()| self.store(&mut events))
+        })?;
+        reader.finish(true, &mut events);
+        self.store(&mut events)
+    }
+
     /// Stores the tool calls that lie before an edge of a gap and have their results after it.
     pub fn read_work_across(&mut self, path: &Path, edge: u64) -> Result<()> {
         let counted = self.tally.lines_too_long;
@@ -225,9 +237,8 @@ impl<'a> Pass<'a> {
                     *path = relative.to_string_lossy().into_owned();
                 }
             }
-            // Claude Code marks each row.
             What::Request { origin, .. }
-                if conversation.host != Host::Claude && conversation.scripted_run =>
+                if !conversation.host.habits().marks_scripted_rows && conversation.scripted_run =>
             {
                 *origin = Origin::Scripted
             }

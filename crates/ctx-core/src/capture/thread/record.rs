@@ -9,8 +9,7 @@ use super::pass::{Pass, Wanted};
 use super::{jobs, link, mirror, recover};
 use crate::Workspace;
 use crate::base::files;
-use crate::base::host::Host;
-use crate::capture::host;
+use crate::capture::host::RowSink;
 use crate::store::journal::{self, Event, JournalWriter, What};
 use crate::store::thread::{Conversation, Held};
 
@@ -100,9 +99,8 @@ pub(super) fn amend(
 /// Reads what is new in the transcript, in a time that does not grow with its size.
 pub fn catch_up(workspace: &Workspace, conversation: &mut Held) -> Result<Tally> {
     recover::run(workspace, conversation)?;
-    // Gemini's hooks and transcript share no ids, and its hooks miss nothing.
-    let is_covered =
-        std::mem::replace(&mut conversation.transcript.hooked, true) && conversation.host == Host::Gemini;
+    let is_covered = std::mem::replace(&mut conversation.transcript.hooked, true)
+        && conversation.host.habits().hooks_suffice;
     let mut tally = Tally::default();
     if let Some((path, unread)) = unread(conversation) {
         let mut pass =
@@ -116,11 +114,10 @@ pub fn catch_up(workspace: &Workspace, conversation: &mut Held) -> Result<Tally>
         let reached = pass.read_on(&path, from..u64::MAX, false)?;
         tally = pass.finish(Some(reached))?;
     }
-    // Codex names the rollout that a rewind starts only at the next prompt, which may never come.
-    if let (Host::Codex, Some(path), false) =
-        (conversation.host, conversation.transcript.path.clone(), conversation.forgotten)
-    {
-        for later in host::later_rollouts(&path, &conversation.session, workspace.env.now()) {
+    if let (Some(path), false) = (conversation.transcript.path.clone(), conversation.forgotten) {
+        for later in
+            conversation.host.adapter().later_transcripts(&path, &conversation.session, workspace.env.now())
+        {
             let mut pass = Pass::open(workspace, conversation, Wanted::Shape)?;
             pass.read_apart(&later, 0..1, Wanted::Shape)?;
             pass.finish(None)?;
@@ -136,7 +133,7 @@ pub fn import(workspace: &Workspace, conversation: &mut Held, path: &Path) -> Re
     // Of a conversation that hooks follow, another copy of the transcript adds nothing.
     let is_copy = bookmark.hooked
         && bookmark.path.as_deref().is_some_and(|followed| followed.file_name() != path.file_name());
-    if conversation.forgotten || is_copy || (bookmark.hooked && conversation.host == Host::Gemini) {
+    if conversation.forgotten || is_copy || (bookmark.hooked && conversation.host.habits().hooks_suffice) {
         return Ok(Tally::default());
     }
     if !bookmark.hooked || bookmark.path.is_none() {
@@ -172,6 +169,23 @@ pub fn import_subagent(workspace: &Workspace, parent: &mut Held, path: &Path) ->
     parent.transcript.reset_journal();
     let mut pass = Pass::open(workspace, parent, Wanted::Work)?;
     pass.read_apart(path, 0..u64::MAX, Wanted::Work)?;
+    pass.finish(None)
+}
+
+/// Reads a conversation that is in a database, unless hooks have followed it. Of a subagent's, only the work counts.
+pub fn import_rows(
+    workspace: &Workspace,
+    conversation: &mut Held,
+    is_subagent: bool,
+    rows: impl FnOnce(RowSink) -> Result<()>,
+) -> Result<Tally> {
+    if conversation.forgotten || conversation.transcript.hooked {
+        return Ok(Tally::default());
+    }
+    recover::run(workspace, conversation)?;
+    conversation.transcript.reset_journal();
+    let mut pass = Pass::open(workspace, conversation, if is_subagent { Wanted::Work } else { Wanted::All })?;
+    pass.read_rows(rows)?;
     pass.finish(None)
 }
 

@@ -7,7 +7,6 @@ use anyhow::Result;
 
 use super::{link, record};
 use crate::Workspace;
-use crate::base::host::Host;
 use crate::store::journal::{self, What};
 use crate::store::thread::Held;
 
@@ -28,7 +27,7 @@ pub fn run(workspace: &Workspace, conversation: &mut Held) -> Result<()> {
         let last =
             events.iter().rfind(|event| matches!(event.what, What::Request { .. } | What::Reply { .. }));
         conversation.transcript.stored_before = last.or(events.first()).map(|event| event.at);
-        conversation.transcript.hooked |= conversation.host == Host::Gemini;
+        conversation.transcript.hooked |= conversation.host.habits().hooks_suffice;
         if let Some(thread) = link::holder(workspace, &conversation.id) {
             (conversation.thread, conversation.joined) = (Some(thread), true);
         }

@@ -203,7 +203,7 @@ impl Index {
         let Workspace { env, root, repo, project, .. } = &self.workspace;
         let has_files = project.is_some() && !self.personal;
         let denials = has_files.then(|| denials::fingerprint(env, root, repo.as_ref()));
-        hash(format!("{:?} {:?} {folders:?} {denials:?}", env.store, env.claude_dir).as_bytes())
+        hash(format!("{:?} {:?} {folders:?} {denials:?}", env.store, env.agent_homes).as_bytes())
     }
 }
 

@@ -9,6 +9,7 @@ use ctx_text::text;
 use super::{Item, Kind, Note, Role, Source, body};
 use crate::Workspace;
 use crate::base::files;
+use crate::base::host::Host;
 use crate::base::project::Registry;
 use crate::base::scope::Scope;
 
@@ -22,7 +23,7 @@ pub fn folder(workspace: &Workspace) -> Option<PathBuf> {
     let common =
         workspace.repo.as_ref().map(|repo| &repo.common_dir).filter(|common| common.ends_with(".git"));
     let root = common.and_then(|common| common.parent()).unwrap_or(&workspace.root);
-    Some(workspace.env.claude_dir.join("projects").join(name(root)).join("memory"))
+    Some(workspace.env.home_of(Host::Claude).join("projects").join(name(root)).join("memory"))
 }
 
 /// As JavaScript makes it: by UTF-16 units, and with Java's hash of a string.
@@ -41,7 +42,7 @@ fn name(root: &Path) -> String {
 }
 
 pub fn classify(workspace: &Workspace, path: &Path) -> Option<Source> {
-    let is_memory = path.starts_with(&workspace.env.claude_dir)
+    let is_memory = path.starts_with(workspace.env.home_of(Host::Claude))
         && path.extension().is_some_and(|extension| extension == "md")
         && path.parent() == folder(workspace).as_deref();
     is_memory.then(|| Source { path: path.to_owned(), kind: Kind::Learning, scope: Scope::Project })

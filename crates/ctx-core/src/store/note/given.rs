@@ -57,9 +57,7 @@ fn is_agents_own(workspace: &Workspace, real: &Path) -> bool {
     if is_in(&env.store) {
         return is_in(&workspace.store());
     }
-    let is_plan = is_in(&env.claude_dir.join("plans"))
-        || (is_in(&env.gemini_dir.join("tmp"))
-            && real.parent().is_some_and(|folder| folder.ends_with("plans")));
+    let is_plan = env.is_agents_plan(real);
     // A home or another project may itself lie in a temporary folder.
     let is_scratch = |temp: &Path| {
         let temp = files::resolve(temp);

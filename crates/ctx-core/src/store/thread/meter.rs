@@ -11,6 +11,8 @@ pub struct Meter {
     pub window: Option<u64>,
     /// The agent's own setting of where to compact.
     pub compact_window: Option<u64>,
+    /// The tokens in use, if the agent tells its hooks.
+    pub reported: Option<u64>,
     /// The highest tier announced since the last compaction, and the usage then.
     pub tier: u64,
     pub tier_tokens: u64,
@@ -44,7 +46,7 @@ impl Meter {
         is_new.then_some(tier)
     }
 
-    /// Whether usage has fallen as only a compaction makes it fall. Gemini has no event for one.
+    /// Whether usage has fallen as only a compaction makes it fall.
     pub fn has_dropped(&self, reading: Reading) -> bool {
         self.tier > 0 && reading.used < self.tier_tokens / 2
     }

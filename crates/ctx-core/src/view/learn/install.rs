@@ -28,16 +28,12 @@ pub struct RuleFile {
 /// The agents that the user or the project shows signs of, or else Claude Code.
 pub fn hosts_in_use(workspace: &Workspace) -> Vec<Host> {
     let env = &workspace.env;
-    let is_used = |host: &Host| match host {
-        Host::Claude => {
-            env.claude_dir.exists()
-                || [".claude", "CLAUDE.md"].iter().any(|name| workspace.root.join(name).exists())
-        }
-        Host::Codex => env.codex_dir.exists() || workspace.root.join("AGENTS.md").exists(),
-        Host::Gemini => env.gemini_dir.exists() || workspace.root.join("GEMINI.md").exists(),
+    let is_used = |host: &Host| {
+        env.home_of(*host).exists()
+            || host.profile().signs.iter().any(|name| workspace.root.join(name).exists())
     };
     let hosts: Vec<_> = Host::ALL.iter().copied().filter(is_used).collect();
-    if hosts.is_empty() { vec![Host::Claude] } else { hosts }
+    if hosts.is_empty() { vec![Host::default()] } else { hosts }
 }
 
 /// Checks every target before it writes any.
@@ -46,14 +42,16 @@ pub fn write(workspace: &Workspace, rule: &Rule, hosts: &[Host]) -> Result<Vec<R
     let subject =
         title.strip_prefix(FAILED_BEFORE).map_or(title.to_owned(), |approach| format!("avoid {approach}"));
     let slug = text::slug(&subject.replace(|c: char| !c.is_ascii(), " ").replace('\'', ""), 40);
-    let mut changes = Vec::new();
+    let (mut changes, mut taken) = (Vec::new(), std::collections::HashSet::new());
     for host in hosts {
         let (folder, memory) = places(workspace, rule.scope, *host);
         let file = |name: &str| match rule.kind {
             ProposalKind::Skill => folder.join(format!("skills/{name}/SKILL.md")),
             _ => folder.join(format!("rules/{name}.md")),
         };
-        if *host != Host::Claude && rule.kind != ProposalKind::Skill {
+        if !host.profile().loads_rules && rule.kind != ProposalKind::Skill {
+            // Several agents may load one file.
+            let Some(memory) = memory.filter(|memory| taken.insert(memory.clone())) else { continue };
             let path = resolve(workspace, rule, &memory)?;
             let old = read_exactly(&path)?;
             changes.push((
@@ -61,6 +59,9 @@ pub fn write(workspace: &Workspace, rule: &Rule, hosts: &[Host]) -> Result<Vec<R
                 path,
                 with_block(&without_block(&old, rule), rule),
             ));
+            continue;
+        }
+        if !taken.insert(folder.clone()) {
             continue;
         }
         let names = [slug.clone(), format!("{slug}-{}", &rule.id[..6]), format!("{slug}-{}", ids::random())];
@@ -121,15 +122,13 @@ pub fn is_installed(workspace: &Workspace, rule: &Rule) -> bool {
     })
 }
 
-/// An agent's folder, and its file of instructions.
-fn places(workspace: &Workspace, scope: Scope, host: Host) -> (PathBuf, PathBuf) {
-    let env = &workspace.env;
-    let (user, project, memory) = match host {
-        Host::Claude => (&env.claude_dir, ".claude", "CLAUDE.md"),
-        Host::Codex => (&env.codex_dir, ".agents", "AGENTS.md"),
-        Host::Gemini => (&env.gemini_dir, ".gemini", "GEMINI.md"),
-    };
-    if scope == Scope::User { (user.clone(), user.join(memory)) } else { (project.into(), memory.into()) }
+/// An agent's folder, and its file of instructions if it has one.
+fn places(workspace: &Workspace, scope: Scope, host: Host) -> (PathBuf, Option<PathBuf>) {
+    let (home, profile) = (workspace.env.home_of(host), host.profile());
+    match scope {
+        Scope::User => (home.to_owned(), profile.user_instructions.map(|name| home.join(name))),
+        _ => (profile.skills_folder.into(), profile.instructions.first().map(PathBuf::from)),
+    }
 }
 
 /// The file behind any link, so that the link stays one. A project's links must not lead out of it.

@@ -9,6 +9,7 @@ use super::negation::Sides;
 use super::{rules, steps};
 use crate::Workspace;
 use crate::base::files;
+use crate::base::host::Host;
 use crate::store::memory;
 use crate::store::note::{self, SIZE_LIMIT};
 
@@ -66,16 +67,17 @@ fn instruction_files(workspace: &Workspace) -> Vec<PathBuf> {
             .map(walkdir::DirEntry::into_path)
             .filter(|path| path.extension().is_some_and(|extension| extension == "md"))
     };
-    let named = ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md"]
-        .map(|name| root.join(name));
+    let named = Host::profiles().flat_map(|agent| agent.instructions).map(|name| root.join(name));
     // No agent loads `.ctx/rules`, and anybody may have written it, so it is not among them.
-    let project = named.into_iter().chain(under(root.join(".claude/rules")));
+    let with_rules = || Host::ALL.iter().copied().filter(|host| host.profile().loads_rules);
+    let rules = with_rules().flat_map(|host| under(root.join(host.profile().project_folder).join("rules")));
     let user =
-        [env.claude_dir.join("CLAUDE.md"), env.codex_dir.join("AGENTS.md"), env.gemini_dir.join("GEMINI.md")];
-    let paths = project
+        Host::ALL.iter().filter_map(|host| Some(env.home_of(*host).join(host.profile().user_instructions?)));
+    let paths = named
+        .chain(rules)
         .filter(|path| files::inside(root, path).is_ok())
         .chain(user)
-        .chain(under(env.claude_dir.join("rules")));
+        .chain(with_rules().flat_map(|host| under(env.home_of(host).join("rules"))));
     let is_readable =
         |path: &Path| path.metadata().is_ok_and(|found| found.is_file() && found.len() <= SIZE_LIMIT);
     let mut seen = std::collections::HashSet::new();

@@ -1,12 +1,17 @@
-//! Claude Code's tools and commands.
+//! Claude Code: its tools and commands.
 
+mod adapter;
+mod install;
 mod queue;
-pub mod transcript;
-pub mod window;
+mod shim;
+mod transcript;
+mod window;
 
 use super::json::Json;
 use super::{Tool, Use, between, job_ended, todo_status, todos};
 use crate::store::journal::{Todo, What};
+
+pub struct Claude;
 
 pub fn tool_use(tool: &Tool) -> Use {
     let field = |key| tool.input.get(key).string();

@@ -9,7 +9,7 @@ use crate::Time;
 use crate::base::host::Host;
 use crate::base::lines;
 use crate::capture::host::json::{Json, Object};
-use crate::capture::host::{Mark, PendingCall, Tool, TranscriptHead, event, request, summary};
+use crate::capture::host::{Mark, PendingCall, Rows, Tool, TranscriptHead, event, request, summary};
 use crate::store::journal::{Event, Origin, What};
 
 /// Tools that only look, whose calls need not be remembered until their result.
@@ -83,19 +83,25 @@ pub struct ClaudeRows {
     words: Option<(String, Time, String)>,
     queue: PromptQueue,
     is_copy: bool,
-    pub marks: Vec<Mark>,
+    marks: Vec<Mark>,
 }
 
 impl ClaudeRows {
     pub fn new(skip_copied: bool) -> Self {
         Self { skip_copied, ..Self::default() }
     }
+}
 
-    pub fn is_settled(&self) -> bool {
+impl Rows for ClaudeRows {
+    fn take_marks(&mut self) -> Vec<Mark> {
+        std::mem::take(&mut self.marks)
+    }
+
+    fn is_settled(&self) -> bool {
         self.calls.is_empty() && self.words.is_none() && self.queue.is_empty()
     }
 
-    pub fn row(&mut self, row: &Object, at: Time, events: &mut Vec<Event>) {
+    fn row(&mut self, row: &Object, at: Time, events: &mut Vec<Event>) {
         if let Some(parent) = row.get("forkedFrom").get("sessionId").string() {
             if !std::mem::replace(&mut self.is_copy, true) {
                 self.marks.push(Mark::CopiedFrom(parent));
@@ -150,7 +156,13 @@ impl ClaudeRows {
         }
     }
 
-    pub fn flush_words(&mut self, closed_turn: bool, events: &mut Vec<Event>) {
+    fn finish(&mut self, turn_is_over: bool, events: &mut Vec<Event>) {
+        self.flush_words(turn_is_over, events);
+    }
+}
+
+impl ClaudeRows {
+    fn flush_words(&mut self, closed_turn: bool, events: &mut Vec<Event>) {
         let Some((row_id, at, text)) = self.words.take() else { return };
         events.push(match closed_turn {
             true => event(self.turn.as_ref().unwrap_or(&row_id), at, What::Reply { text }),

@@ -1,13 +1,18 @@
-//! Codex's tools.
+//! Codex: its tools.
 
+mod adapter;
+mod install;
 mod shell;
-pub mod transcript;
+mod transcript;
+mod trust;
 
 use std::path::Path;
 
 use super::json::Json;
 use super::{Tool, Use, todos};
 use crate::store::journal::What;
+
+pub struct Codex;
 
 pub fn tool_use(tool: &Tool) -> Use {
     let input = tool.input.object();

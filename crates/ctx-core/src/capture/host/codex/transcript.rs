@@ -7,7 +7,7 @@ use crate::Time;
 use crate::base::files;
 use crate::base::host::Host;
 use crate::capture::host::json::{Json, Object};
-use crate::capture::host::{Mark, PendingCall, Tool, TranscriptHead, event, request, summary};
+use crate::capture::host::{Mark, PendingCall, Rows, Tool, TranscriptHead, event, request, summary};
 use crate::store::journal::{Event, What};
 
 pub fn origin(row: &Object) -> Option<TranscriptHead> {
@@ -63,19 +63,25 @@ pub struct CodexRows {
     /// The plan on offer, with the turn that proposed it.
     proposal: Option<(String, String)>,
     is_planning: bool,
-    pub marks: Vec<Mark>,
+    marks: Vec<Mark>,
 }
 
 impl CodexRows {
     pub fn new(cwd: &Path) -> Self {
         Self { cwd: cwd.to_owned(), ..Self::default() }
     }
+}
 
-    pub fn is_settled(&self) -> bool {
+impl Rows for CodexRows {
+    fn take_marks(&mut self) -> Vec<Mark> {
+        std::mem::take(&mut self.marks)
+    }
+
+    fn is_settled(&self) -> bool {
         self.calls.is_empty() && self.proposal.is_none()
     }
 
-    pub fn row(&mut self, row: &Object, at: Time, events: &mut Vec<Event>) {
+    fn row(&mut self, row: &Object, at: Time, events: &mut Vec<Event>) {
         let payload = row.get("payload").object();
         if let Some(turn) = payload.get("turn_id").string() {
             self.turn = Some(turn);
@@ -154,7 +160,9 @@ impl CodexRows {
         };
         events.extend(found.into_iter().map(|(key, what)| event(&key, at, what)));
     }
+}
 
+impl CodexRows {
     fn context(&mut self, payload: &Object, at: Time) {
         if let Some(cwd) = payload.get("cwd").string() {
             self.cwd = cwd.into();

@@ -1,9 +1,13 @@
-//! Gemini CLI's tools.
+//! Gemini CLI: its tools.
 
-pub mod transcript;
+mod adapter;
+mod install;
+mod transcript;
 
 use super::{Tool, Use, between, todos};
 use crate::store::journal::What;
+
+pub struct Gemini;
 
 pub fn tool_use(tool: &Tool) -> Use {
     match tool.name {

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::Time;
 use crate::base::host::Host;
 use crate::capture::host::json::{Json, Object};
-use crate::capture::host::{Mark, Tool, TranscriptHead, event, request};
+use crate::capture::host::{Mark, Rows, Tool, TranscriptHead, event, request};
 use crate::store::journal::{Event, What};
 
 pub fn origin(row: &Object, path: &Path) -> Option<TranscriptHead> {
@@ -32,11 +32,15 @@ pub fn usage(row: &Object) -> Option<(u64, Option<u64>)> {
 
 #[derive(Default)]
 pub struct GeminiRows {
-    pub marks: Vec<Mark>,
+    marks: Vec<Mark>,
 }
 
-impl GeminiRows {
-    pub fn row(&mut self, row: &Object, at: Time, events: &mut Vec<Event>) {
+impl Rows for GeminiRows {
+    fn take_marks(&mut self) -> Vec<Mark> {
+        std::mem::take(&mut self.marks)
+    }
+
+    fn row(&mut self, row: &Object, at: Time, events: &mut Vec<Event>) {
         let id = row.text("id");
         match &*row.text("type") {
             "user" => {

@@ -6,9 +6,9 @@ use chrono::TimeDelta;
 use ctx_text::text;
 use serde_json::json;
 
-use super::doctor::Check;
 use crate::base::config::Config;
 use crate::base::host::Host;
+use crate::capture::host::install::Check;
 use crate::store::savings::Savings;
 use crate::store::thread::recent;
 use crate::{Env, Time, Workspace};
@@ -31,7 +31,7 @@ pub const OFFERS: [(&str, &str); 2] = [
 ];
 
 fn folder(env: &Env) -> PathBuf {
-    env.claude_dir.join("skills/ctx-mod")
+    env.home_of(Host::Claude).join("skills/ctx-mod")
 }
 
 fn module(env: &Env) -> PathBuf {

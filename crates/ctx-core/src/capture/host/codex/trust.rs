@@ -1,22 +1,24 @@
 //! Whether the user has told Codex to trust ctx's hooks. Until then it skips them.
 
+use std::path::Path;
+
 use ring::digest::{SHA256, digest};
 use serde_json::json;
 
-use super::Target;
-use super::document::{self, Document};
-use super::registration::{self, Registered};
 use crate::Env;
+use crate::base::document::{self, Document};
+use crate::base::host::Host;
+use crate::capture::host::install::Registered;
 
 pub const HOW: &str =
     "Start Codex and trust ctx's hooks when it asks, or with /hooks. Until then it skips them.";
 
-/// How many of the target's hooks Codex will not run.
-pub fn untrusted(env: &Env, target: &Target) -> usize {
-    let config = Document::peek(&env.codex_dir.join("config.toml"));
+/// How many of the hooks in this folder Codex will not run.
+pub fn untrusted(env: &Env, folder: &Path, hooks: &[Registered]) -> usize {
+    let config = Document::peek(&env.home_of(Host::Codex).join("config.toml"));
     // Codex names the file by the path that it found it at, which may or may not be through a link.
-    let (folder, name) = (target.folder(env), "hooks.json");
-    let files = [folder.join(name), document::real_path(&folder).join(name)];
+    let name = "hooks.json";
+    let files = [folder.join(name), document::real_path(folder).join(name)];
     let is_trusted = |hook: &Registered| {
         files.iter().any(|file| {
             let key = format!("{}:{}:{}:{}", file.display(), snake_case(&hook.event), hook.group, hook.index);
@@ -24,7 +26,7 @@ pub fn untrusted(env: &Env, target: &Target) -> usize {
             state["enabled"] != false && state["trusted_hash"] == fingerprint(hook)
         })
     };
-    registration::registered(env, target).iter().filter(|hook| !is_trusted(hook)).count()
+    hooks.iter().filter(|hook| !is_trusted(hook)).count()
 }
 
 /// Codex trusts a hook as it was: by a hash of its definition, with defaults filled in and keys sorted.

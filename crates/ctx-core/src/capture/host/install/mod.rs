@@ -1,0 +1,189 @@
+//! The terms in which an agent says how it is set up. `setup/` does the rest, and no hook links any of this.
+
+mod check;
+pub mod permissions;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::base::document::keys;
+use crate::base::host::Host;
+use crate::{Env, Workspace};
+pub use check::{Check, Grade};
+
+pub trait Installer: Sync {
+    fn hooks(&self) -> Hooks;
+
+    /// All that ctx wants besides listed hooks, skills and commands. Entries for the hooks' file follow the hooks.
+    fn files(&self, site: &Site) -> Result<Vec<(PathBuf, Wanted)>>;
+
+    /// Makes a listed handler start the executable at `path`.
+    fn point_at(&self, handler: &mut Value, path: &str, host: Host) -> Result<()> {
+        handler["command"] = json!(format!("{} --host {host}", shlex::try_quote(path)?));
+        Ok(())
+    }
+
+    /// The command line that runs a POSIX shell script.
+    fn script_line(&self, script: String) -> String {
+        script
+    }
+
+    /// One of ctx's commands as files, each by its path from the agent's folder.
+    fn command_files(&self, command: &SlashCommand) -> Vec<(PathBuf, String)> {
+        vec![(format!("commands/{}.md", command.name).into(), command.source.to_owned())]
+    }
+
+    /// Whether the user has enabled ctx's marketplace plugin, which brings the skills, commands and MCP server.
+    fn has_plugin(&self, _env: &Env) -> bool {
+        false
+    }
+
+    /// The MCP servers named `ctx` in the settings of the user or of a project, whose folder that is.
+    fn servers(&self, _env: &Env, _folder: &Path, _project: Option<&Path>) -> Vec<Value> {
+        Vec::new()
+    }
+
+    /// Whether the agent goes on to keep credentials in this file.
+    fn is_private(&self, _path: &Path) -> bool {
+        false
+    }
+
+    fn hooks_switch(&self) -> Option<HooksSwitch> {
+        None
+    }
+
+    /// Why the agent will not run the hooks that are in this folder of its settings.
+    fn obstacle(&self, _env: &Env, _folder: &Path, _hooks: &[Registered]) -> Option<Obstacle> {
+        None
+    }
+
+    /// What else `doctor` reports.
+    fn checks(&self, _workspace: &Workspace) -> Vec<Check> {
+        Vec::new()
+    }
+
+    /// Turns a payload that `doctor` made up, in the usual form, into one that the agent would send.
+    fn disguise(&self, _payload: &mut Value) {}
+
+    /// The settings that only work with this agent's help, each with the question that offers it.
+    fn offers(&self) -> &'static [(&'static str, &'static str)] {
+        &[]
+    }
+
+    /// What the user must still do for those settings, once they are on.
+    fn step_for_offers(&self, _env: &Env) -> Option<&'static str> {
+        None
+    }
+
+    /// Refuses a `ctx` command from this agent's shell that its rules would misjudge. `args` is without the program.
+    fn check_command(&self, _env: &Env, _args: &[String]) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether this agent calls from a read-only mode in which its rules still allow ctx's commands.
+    fn is_planning(&self, _env: &Env) -> bool {
+        false
+    }
+}
+
+/// How an agent comes to run the hooks. `file` is a path from its folder.
+pub enum Hooks {
+    /// They are added to a file of the user's. `events` is the text of `hooks/<agent>.json`.
+    Listed { file: &'static str, events: &'static str },
+    /// One of [`Installer::files`] is all ctx's and starts them, as a plug-in does. It must name `ctx-session-start`.
+    OwnFile { file: &'static str },
+}
+
+/// The settings that are being written: the user's, or a project's.
+pub struct Site<'a> {
+    pub env: &'a Env,
+    /// The agent's folder there.
+    pub folder: PathBuf,
+    pub project: Option<&'a Path>,
+    pub by_plugin: bool,
+    /// Whether another program's MCP server is also called `ctx`.
+    pub has_namesake: &'a dyn Fn() -> Result<bool>,
+}
+
+impl Site<'_> {
+    /// How to start one of ctx's executables. A project's settings are committed, so they go by `PATH`.
+    pub fn program(&self, name: &str) -> String {
+        match self.project {
+            Some(_) => name.to_owned(),
+            None => self.env.bin_dir.join(name).to_string_lossy().into_owned(),
+        }
+    }
+
+    /// ctx's entry in a table of MCP servers, with the fields of `more`.
+    pub fn server(&self, table: &str, more: Value) -> Addition {
+        let mut value = json!({"command": self.program("ctx"), "args": ["mcp"]});
+        for (key, field) in more.as_object().into_iter().flatten() {
+            value[key] = field.clone();
+        }
+        Addition::Command { keys: keys(&[table, "ctx"]), value }
+    }
+}
+
+pub enum Wanted {
+    /// Added to a file that is the user's.
+    Entries(Vec<Addition>),
+    /// A file that is all ctx's.
+    Whole(String),
+}
+
+/// One thing that ctx adds to a settings file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Addition {
+    /// Known by its event and program, so that the user may change its timeout or move it to another group.
+    Hook { event: String, program: String, group: Value },
+    /// A permission rule in a list.
+    Rule { list: Vec<String>, rule: String },
+    /// The status line or the MCP server, known by the command that it runs.
+    Command { keys: Vec<String>, value: Value },
+}
+
+/// A file in `commands/`.
+pub struct SlashCommand<'a> {
+    pub name: &'a str,
+    pub description: &'a str,
+    /// With `$ARGUMENTS` for what the user adds.
+    pub body: &'a str,
+    pub source: &'a str,
+    /// Whether a skill has the same name.
+    pub is_skill: bool,
+}
+
+impl SlashCommand<'_> {
+    /// The text of a `SKILL.md` that does the same, with more lines of front matter.
+    pub fn as_skill(&self, front: &str) -> String {
+        let body = self.body.replace("$ARGUMENTS", "(see the user's message)");
+        format!("---\nname: {}\ndescription: {}\n{front}---\n{body}", self.name, json!(self.description))
+    }
+}
+
+/// A hook as found in an agent's settings.
+#[derive(Default)]
+pub struct Registered {
+    pub event: String,
+    pub group: usize,
+    pub index: usize,
+    pub matcher: Value,
+    pub handler: Value,
+}
+
+/// The setting with which an agent runs no hooks at all.
+pub struct HooksSwitch {
+    /// In its folder, nearest first.
+    pub files: &'static [&'static str],
+    pub setting: &'static str,
+    pub off: bool,
+}
+
+pub struct Obstacle {
+    pub what: String,
+    pub fix: &'static str,
+}
