@@ -7,10 +7,12 @@ use serde_json::json;
 use crate::agent::{Agent, check};
 use crate::sandbox::Sandbox;
 
-/// Takes the call of beads 1.0.5, and prints the rows that stand for its database.
+/// Takes the call of beads 1.0.5, and prints the rows that stand for its database. Like 1.0.3, it then writes
+/// its export unless told not to.
 const BD: &str = r#"#!/bin/sh
-[ "$*" = "export --readonly --sandbox" ] && [ "$BEADS_DOLT_AUTO_START" = 0 ] || exit 2
+[ "$*" = "export --readonly --sandbox" ] && [ "$BEADS_DOLT_AUTO_START" = 0 ] && [ "$BD_DISABLE_METRICS" = 1 ] || exit 2
 cat "$BEADS_DIR/embeddeddolt/rows" 2>/dev/null || { echo "Error: no beads database found" >&2; exit 1; }
+[ "$BD_EXPORT_AUTO" = false ] || cp "$BEADS_DIR/embeddeddolt/rows" "$BEADS_DIR/issues.jsonl"
 "#;
 
 fn row(status: &str) -> String {
@@ -47,6 +49,7 @@ fn bd_is_asked_and_outranks_an_old_export() {
     sandbox.write(".beads/embeddeddolt/rows", row("open"));
     check(&sandbox.ctx(&["pack", "--bead", "shop-a1"]), &["Round the total", "sum(prices)"]);
     check(&sandbox.ctx(&["work", "list"]), &["shop-a1"]);
+    assert!(!sandbox.cwd.join(".beads/issues.jsonl").exists());
 
     sandbox.write(".beads/issues.jsonl", row("open"));
     sandbox.write(".beads/embeddeddolt/rows", row("closed"));
@@ -99,4 +102,9 @@ fn a_cloned_redirect_cannot_lead_to_another_projects_beads() {
     let ran = sandbox.try_ctx(&["work", "list"]);
     check(&ran.stdout, &["!shop-a1"]);
     check(&ran.stderr, &["leads outside the repository"]);
+
+    sandbox.write(".beads/redirect", "inner\n");
+    sandbox.write("inner/redirect", "../client/.beads\n");
+    sandbox.commit("Redirect twice");
+    check(&sandbox.try_ctx(&["work", "list"]).stderr, &["redirects again"]);
 }

@@ -20,13 +20,16 @@ const FOLDER: &str = ".beads";
 const REDIRECT: &str = ".beads/redirect";
 const EXPORT: &str = "issues.jsonl";
 const PATIENCE: Duration = Duration::from_secs(15);
-/// These outrank the repository's own settings, so that `bd` starts no server, makes no backup and stays on this machine.
-const BD_SETTINGS: [(&str, &str); 5] = [
+/// These outrank the repository's own settings, so that `bd` starts no server, writes no copy and stays on this machine.
+const BD_SETTINGS: &[(&str, &str)] = &[
     ("BEADS_DOLT_AUTO_START", "0"),
     ("BEADS_DOLT_SERVER_HOST", "127.0.0.1"),
     ("BD_BACKUP_ENABLED", "false"),
+    // Even with `--readonly`, beads 1.0.3 would write its export and `git add` it.
+    ("BD_EXPORT_AUTO", "false"),
     ("BD_OTEL_METRICS_URL", ""),
-    ("DO_NOT_TRACK", "1"),
+    ("BD_OTEL_STDOUT", "false"),
+    ("BD_DISABLE_METRICS", "1"),
 ];
 
 pub struct Tracker<'a> {
@@ -99,7 +102,8 @@ impl<'a> Tracker<'a> {
         let (rows, complaints) = (scratch()?, scratch()?);
         let mut bd = Command::new("bd");
         bd.args(["export", "--readonly", "--sandbox"]).current_dir(&self.home.root);
-        bd.envs(BD_SETTINGS).env("BEADS_DIR", &self.folder).env_remove("BEADS_DB").env_remove("BD_DB");
+        bd.envs(BD_SETTINGS.iter().copied());
+        bd.env("BEADS_DIR", &self.folder).env_remove("BEADS_DB").env_remove("BD_DB");
         let mut child =
             match bd.stdin(Stdio::null()).stdout(rows.reopen()?).stderr(complaints.reopen()?).spawn() {
                 Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
@@ -137,6 +141,8 @@ fn redirect(home: &Workspace) -> Result<Option<PathBuf>> {
     };
     let target = home.root.join(named).canonicalize().ok().filter(|target| target.is_dir());
     let target = target.with_context(|| format!("{REDIRECT} names no folder"))?;
+    // `bd` is given the target, and would follow one more redirect from there, unchecked.
+    ensure!(!target.join("redirect").exists(), "{REDIRECT} names a folder that redirects again");
     let may_lead_there = |repo: &Repo| {
         Repo::discover(&target).is_some_and(|other| other.common_dir == repo.common_dir)
             || repo.line(["ls-files", "--others", "--", REDIRECT]).is_some()
