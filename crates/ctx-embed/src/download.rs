@@ -13,7 +13,10 @@ use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::staged::Staged;
 
-const REPOSITORY: &str = "https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main";
+const HUB: &str = "https://huggingface.co";
+const MODEL: &str = "Xenova/all-MiniLM-L6-v2";
+/// The commit that has the files below, whatever becomes of the branch.
+const REVISION: &str = "751bff37182d3f1213fa05d7196b954e230abad9";
 
 pub const WEIGHTS: Published = Published {
     folder: "onnx/",
@@ -38,7 +41,7 @@ pub fn is_downloaded(model_dir: &Path) -> bool {
 }
 
 /// Fetches whichever files are missing from `model_dir` or damaged, through any proxy that the environment
-/// names. `progress` gets the bytes done and the bytes in all.
+/// names, and from the mirror in `HF_ENDPOINT` if there is one. `progress` gets the bytes done and the bytes in all.
 pub fn download(model_dir: &Path, progress: &mut dyn FnMut(u64, u64)) -> Result<()> {
     #[allow(
         deprecated,
@@ -53,12 +56,13 @@ pub fn download(model_dir: &Path, progress: &mut dyn FnMut(u64, u64)) -> Result<
         .timeout_connect(Some(PATIENCE))
         .timeout_per_write(Some(PATIENCE))
         .timeout_per_read(Some(PATIENCE));
-    download_from(&config.build().into(), REPOSITORY, &FILES, model_dir, progress)
+    let mirror = std::env::var("HF_ENDPOINT").ok().filter(|mirror| !mirror.is_empty());
+    download_from(&config.build().into(), mirror.as_deref().unwrap_or(HUB), &FILES, model_dir, progress)
 }
 
 fn download_from(
     agent: &Agent,
-    repository: &str,
+    hub: &str,
     files: &[Published],
     model_dir: &Path,
     progress: &mut dyn FnMut(u64, u64),
@@ -72,15 +76,21 @@ fn download_from(
             && let staged = Staged::lock(&path)?
             && file.read(model_dir).is_err()
         {
-            let url = format!("{repository}/{}{}", file.folder, file.name);
-            let bytes = file
-                .fetch(agent, &url, &mut |received| progress(done + received, total))
-                .with_context(|| {
-                    format!(
-                        "cannot download {url}; check the network and HTTPS_PROXY, or save that file as {}",
-                        path.display()
-                    )
-                })?;
+            let mut fetch = |revision| {
+                file.fetch(agent, &file.url(hub, revision), &mut |received| progress(done + received, total))
+            };
+            let bytes = fetch(REVISION).or_else(|error| match error.downcast_ref() {
+                // Some mirrors keep only the branch.
+                Some(ureq::Error::StatusCode(_)) => fetch("main").map_err(|_| error),
+                _ => Err(error),
+            });
+            let bytes = bytes.with_context(|| {
+                format!(
+                    "cannot download {}; check the network, HTTPS_PROXY and HF_ENDPOINT, or save that file as {}",
+                    file.url(hub, REVISION),
+                    path.display()
+                )
+            })?;
             staged.replace(|mut output: &File| {
                 output.write_all(&bytes).with_context(|| format!("cannot write {}", path.display()))
             })?;
@@ -122,6 +132,10 @@ impl Published {
         format!("cannot read {}; download the model first", self.path(model_dir).display())
     }
 
+    fn url(&self, hub: &str, revision: &str) -> String {
+        format!("{}/{MODEL}/resolve/{revision}/{}{}", hub.trim_end_matches('/'), self.folder, self.name)
+    }
+
     fn fetch(&self, agent: &Agent, url: &str, progress: &mut dyn FnMut(u64)) -> Result<Vec<u8>> {
         let mut body = agent.get(url).call()?.into_body().into_reader().take(self.size + 1);
         let mut bytes = Vec::with_capacity(self.size as usize);
@@ -153,19 +167,26 @@ mod tests {
         sha256: "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad",
     };
     const GOOD: &str = "200 OK\r\ncontent-length: 3\r\n\r\nabc";
+    const MISSING: &str = "404 Not Found\r\nconnection: close\r\ncontent-length: 0\r\n\r\n";
 
-    /// Answers one request, then closes its port.
-    fn serve_once(response: &'static str) -> String {
+    /// Answers a request for each revision in turn, then closes its port.
+    fn serve(answers: Vec<(&'static str, &'static str)>) -> String {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let address = format!("http://{}", listener.local_addr().unwrap());
+        let address = format!("http://{}/", listener.local_addr().unwrap());
         thread::spawn(move || {
-            let (mut stream, _) = listener.accept().unwrap();
-            let lines = BufReader::new(&stream).lines().map(Result::unwrap);
-            let request: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
-            assert_eq!(request[0], "GET /onnx/abc.bin HTTP/1.1");
-            write!(stream, "HTTP/1.1 {response}").unwrap();
+            for (revision, response) in answers {
+                let (mut stream, _) = listener.accept().unwrap();
+                let lines = BufReader::new(&stream).lines().map(Result::unwrap);
+                let request: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+                assert_eq!(request[0], format!("GET /{MODEL}/resolve/{revision}/onnx/abc.bin HTTP/1.1"));
+                write!(stream, "HTTP/1.1 {response}").unwrap();
+            }
         });
         address
+    }
+
+    fn serve_once(response: &'static str) -> String {
+        serve(vec![(REVISION, response)])
     }
 
     /// Gives the last progress report.
@@ -197,9 +218,18 @@ mod tests {
     }
 
     #[test]
+    fn a_mirror_without_the_revision_is_asked_for_the_branch() {
+        for (branch, is_kept) in [(GOOD, true), ("200 OK\r\ncontent-length: 3\r\n\r\nnew", false)] {
+            let folder = tempfile::tempdir().unwrap();
+            let fetched = fetch(&serve(vec![(REVISION, MISSING), ("main", branch)]), folder.path());
+            assert_eq!((fetched.is_ok(), ABC.path(folder.path()).exists()), (is_kept, is_kept));
+        }
+    }
+
+    #[test]
     fn a_bad_answer_is_explained_and_not_kept() {
         for (response, cause) in [
-            ("404 Not Found\r\ncontent-length: 0\r\n\r\n", "404"),
+            (MISSING, "404"),
             ("200 OK\r\ncontent-length: 3\r\n\r\nabd", "wrong SHA-256"),
             ("200 OK\r\ncontent-length: 12\r\n\r\nabc, sign in", "wrong SHA-256"),
             ("200 OK\r\ncontent-length: 3\r\n\r\na", "disconnected"),

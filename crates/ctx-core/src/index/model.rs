@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use ctx_embed::Embedder;
+use ctx_text::redact::redact;
 
 use crate::Workspace;
 
@@ -47,8 +48,9 @@ pub fn fetch(workspace: &Workspace, progress: &mut dyn FnMut(u64, u64)) -> Resul
     let env = &workspace.env;
     match open(workspace) {
         Err(Availability::Missing(_)) if !env.offline && env.given_model_dir.is_none() => {
+            // A mirror's address may hold a password.
             ctx_embed::download(&env.model_dir(), progress)
-                .map_err(|error| Availability::Missing(format!("{error:#}")))?;
+                .map_err(|error| Availability::Missing(redact(&format!("{error:#}")).into_owned()))?;
             open(workspace)
         }
         opened => opened,
