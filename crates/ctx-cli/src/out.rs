@@ -27,8 +27,13 @@ impl Display for CheckFailed {
 }
 
 /// Prints a line of the result. Styles are dropped for pipes and under `NO_COLOR`.
+///
+/// A reader that has gone is no error, so that the command still does its work and exits with its own status.
 pub fn line(text: impl Display) -> Result<()> {
-    Ok(writeln!(anstream::stdout(), "{text}")?)
+    match writeln!(anstream::stdout(), "{text}") {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => Ok(written?),
+    }
 }
 
 pub fn json(value: &impl Serialize) -> Result<()> {
