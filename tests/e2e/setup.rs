@@ -387,14 +387,10 @@ fn the_plugin_stands_down_for_init_and_says_once_that_ctx_is_missing() {
         let payload = json!({"session_id": "s", "hook_event_name": event, "prompt": prompt});
         sandbox.hook(repository().join("hooks/launch").to_str().unwrap(), &[program], payload)
     };
-    let bare =
-        sandbox.with("PATH", sandbox.home.join("tools").display()).with("CLAUDE_PLUGIN_ROOT", "/a \"b\"");
+    let bare = sandbox.with("PATH", sandbox.home.join("tools").display());
     assert_eq!(launch(&bare, "ctx-stop", "Stop", ""), Value::Null);
     let hint = launch(&bare, "ctx-session-start", "SessionStart", "");
-    assert_holds(
-        hint["systemMessage"].as_str().unwrap(),
-        "cargo install --locked --path '/a \"b\"/crates/ctx-cli'",
-    );
+    assert_holds(hint["systemMessage"].as_str().unwrap(), "cargo install --locked --path crates/ctx-cli");
     assert_eq!(launch(&bare, "ctx-session-start", "SessionStart", ""), Value::Null);
 
     launch(&sandbox, "ctx-prompt-submit", "UserPromptSubmit", "By the plugin alone");

@@ -4,24 +4,33 @@ import shutil
 from pathlib import Path
 
 from agents import Claude, Codex
-from world import REPOSITORY, World, holds, lacks
+from world import REPOSITORY, World, holds, lacks, write
 
 LOGIN = "Fix the login timeout in the session store."
 HINT = "needs the ctx executables"
 
 
 def copy_of_repository(world: World) -> Path:
-    """Without the build folder, which a client would copy as well."""
+    """With a small build folder in place of the real one."""
     ignored = shutil.ignore_patterns(".git", "target", "node_modules")
-    return shutil.copytree(REPOSITORY, world.folder / "ctx", symlinks=True, ignore=ignored)
+    write(world.folder / "ctx/target/debug/built", "")
+    return shutil.copytree(
+        REPOSITORY, world.folder / "ctx", symlinks=True, ignore=ignored, dirs_exist_ok=True
+    )
+
+
+def assert_only_the_plugin_is_in(folder: Path) -> None:
+    names = {path.name for path in folder.rglob("*")}
+    assert {"launch", "SKILL.md"} <= names and not names & {"target", "crates"}, names
 
 
 def install(world: World) -> Claude:
     claude, copy = Claude(world), copy_of_repository(world)
-    for manifest in (copy, copy / ".claude-plugin/plugin.json"):
+    for manifest in (copy, copy / ".claude-plugin/ctx"):
         holds(claude.run("plugin", "validate", manifest), "Validation passed")
     claude.run("plugin", "marketplace", "add", copy)
     claude.run("plugin", "install", "ctx@ctx")
+    assert_only_the_plugin_is_in(world.home / ".claude/plugins")
     return claude
 
 
@@ -45,6 +54,7 @@ def test_codex_installs_it_too(world: World) -> None:
     codex = Codex(world)
     codex.run("plugin", "marketplace", "add", copy_of_repository(world))
     codex.run("plugin", "add", "ctx@ctx")
+    assert_only_the_plugin_is_in(world.home / ".codex/plugins")
     session = codex.open()
     holds(session.say(LOGIN, codex.create("session.py", "TIMEOUT = 30"))[0].everything, "continuity-ledger")
     session.clear()
