@@ -1,6 +1,6 @@
 //! Checks that ctx works, and says how to mend what does not.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use ctx_text::text;
@@ -37,7 +37,7 @@ pub fn run(env: &Env, search_path: &[PathBuf]) -> Vec<Check> {
 fn program(env: &Env, search_path: &[PathBuf]) -> Check {
     let (name, folder) = ("executables", env.bin_dir.display());
     match find_program(search_path, "ctx") {
-        Some(found) if found.canonicalize().ok() == env.bin_dir.join("ctx").canonicalize().ok() => {
+        Some(found) if leads_to(&found, &env.bin_dir) => {
             Check::ok(name, format!("ctx {} in {folder}", env!("CARGO_PKG_VERSION")))
         }
         Some(other) => Check::warn(
@@ -47,6 +47,15 @@ fn program(env: &Env, search_path: &[PathBuf]) -> Check {
         ),
         None => Check::warn(name, "an agent cannot run `ctx` by name", format!("Add {folder} to PATH.")),
     }
+}
+
+/// Whether the command is the `ctx` in `bin_dir`, or its launcher in the npm package.
+fn leads_to(command: &Path, bin_dir: &Path) -> bool {
+    let (Ok(command), Ok(ctx)) = (command.canonicalize(), bin_dir.join("ctx").canonicalize()) else {
+        return false;
+    };
+    let shares_packages = command.ancestors().nth(3).is_some_and(|packages| ctx.starts_with(packages));
+    command == ctx || (command.ends_with("node_modules/ctx-continuity/bin/ctx") && shares_packages)
 }
 
 fn store(env: &Env) -> Check {
