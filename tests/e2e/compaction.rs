@@ -140,6 +140,24 @@ fn an_output_of_a_secret_or_denied_file_does_not_come_back() {
 }
 
 #[test]
+fn what_a_script_read_is_unknown_so_a_denial_keeps_its_output_from_new_readers() {
+    let (sandbox, agent) = start();
+    let settings =
+        sandbox.write(".claude/settings.json", r#"{"permissions": {"deny": ["Read(./payroll/**)"]}}"#);
+    let id = dropped_id(&agent, window(&agent, "a", json!({ "command": "python report.py" }), "zeppelin"));
+    check(&agent.shell.ctx(&["show", &id]), &["zeppelin"]);
+    let refused = |reader: &Agent, cause: &str| {
+        let shown = reader.shell.try_ctx(&["show", &id]);
+        check(&(shown.stdout + &shown.stderr), &["unknown", cause, "!zeppelin"]);
+    };
+    refused(&Agent::start(&sandbox).0, "only its own conversation");
+    let later = std::time::SystemTime::now() + std::time::Duration::from_secs(1);
+    std::fs::File::open(settings).unwrap().set_modified(later).unwrap();
+    refused(&agent, "settings.json has changed");
+    check(&sandbox.ctx(&["show", &id]), &["zeppelin"]);
+}
+
+#[test]
 fn an_output_from_while_ctx_was_off_does_not_come_back() {
     let (sandbox, mut agent) = start();
     sandbox.ctx(&["off"]);

@@ -187,6 +187,13 @@ fn a_huge_transcript_is_read_at_its_ends_and_import_fills_the_gap() {
         &agent.session_start("compact").model,
         &["Keep the grammar unchanged.", "User: Now port the printer"],
     );
+    filler(1);
+    say("Keep the tests green.");
+    filler(7);
+    agent.end("exit");
+    check(&sandbox.ctx(&["resume"]), &["!green"]);
+    sandbox.ctx(&["catch-up"]);
+    check(&sandbox.ctx(&["resume"]), &["Keep the tests green."]);
 }
 
 #[test]

@@ -68,6 +68,8 @@ fn as_released(sandbox: &Sandbox, origin: Option<&str>) {
     for project in registry["projects"].as_array_mut().unwrap() {
         project.as_object_mut().unwrap().remove("checkouts");
         project["origin"] = json!(origin);
+        let store = sandbox.store.join("projects").join(project["id"].as_str().unwrap());
+        let _ = std::fs::remove_file(store.join("signatures"));
     }
     sandbox.write(path, registry.to_string());
 }
@@ -235,6 +237,44 @@ fn a_released_store_opens_whole_and_its_merged_clones_part() {
     as_released(&starter, None);
     assert!(knows(&b, "narwhal") && !knows(&b, "walrus"));
     assert!(knows(&a, "walrus") && !knows(&a, "narwhal") && knows(&starter, "otter"));
+}
+
+#[test]
+fn what_either_of_two_released_clones_may_have_written_reaches_neither_until_it_is_taken() {
+    let a = clone(&Sandbox::new(), "a", &[]);
+    a.at("2020-01-01T00:00:00Z").ctx(&["remember", "The otter came first", "--scope", "project"]);
+    let (b, api) = (clone(&a.folder("app"), "b", &[]), a.repo("api"));
+    b.ctx(&["remember", "The narwhal pays late", "--scope", "project"]);
+    b.ctx(&["work", "add", "Bill the narwhal", "--private"]);
+    api.ctx(&["handoff", "create", "--next", "Feed the seal"]);
+    b.ctx(&["project", "link", "api"]);
+    set_remote(&b, "b");
+    as_released(&a, None);
+    let known = |side: &Sandbox| {
+        side.ctx(&["remember"]) + &side.ctx(&["work", "list"]) + &side.ctx(&["query", "seal", "--json"])
+    };
+    check(&known(&a), &["otter", "!narwhal", "!Feed"]);
+    check(&known(&b), &["!otter", "!narwhal", "!Feed"]);
+    check(&Agent::start(&b).1.user, &["set aside", "ctx project attach"]);
+    check(&Agent::start(&b).1.user, &["!set aside"]);
+    let own = id(&b);
+    b.ctx(&["project", "attach", "a-unsorted"]);
+    check(&known(&b), &["pays late", "Bill the narwhal", "Feed"]);
+    check(&known(&a), &["!narwhal", "!Feed"]);
+    check(&b.ctx(&["project", "list"]), &[&format!("* {own}  b "), "!unsorted"]);
+}
+
+#[test]
+fn a_link_goes_with_the_clone_that_made_it() {
+    let starter = Sandbox::new();
+    let (a, b, api) = (clone(&starter, "a", &[]), clone(&starter, "b", &[]), starter.repo("api"));
+    for (checkout, word) in [(&a, "walrus"), (&b, "narwhal"), (&api, "seal")] {
+        work(checkout, word);
+    }
+    b.ctx(&["project", "link", "api"]);
+    set_remote(&b, "b");
+    assert!(!knows(&a, "seal") && !knows(&api, "walrus"));
+    assert!(knows(&b, "seal") && knows(&api, "narwhal"));
 }
 
 #[test]

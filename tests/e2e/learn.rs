@@ -276,6 +276,20 @@ fn a_guard_can_ask_before_an_edit() {
     let (agent, _) = Agent::start(&sandbox);
     let edit = |path: &str| asks(&agent, "Edit", json!({ "file_path": sandbox.cwd.join(path) }));
     assert!(edit("db/schema.sql") && edit("db/../db/schema.sql") && !edit("db/seed.sql"));
+    let runs = |command: &&str| asks(&agent, "Bash", json!({ "command": command }));
+    let changing = [
+        "echo x >> db/schema.sql",
+        "cd db && sed -i s/a/b/ schema.sql",
+        "cp a.sql db/schema.sql",
+        "sudo rm -f ./db/schema.sql",
+    ];
+    let reading = [
+        "cat db/schema.sql > copy.sql",
+        "sed -n 1p db/schema.sql",
+        "cp db/schema.sql a.sql",
+        "psql < db/schema.sql",
+    ];
+    assert!(changing.iter().all(runs) && !reading.iter().any(runs));
 }
 
 #[test]

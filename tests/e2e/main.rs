@@ -43,6 +43,7 @@ mod setup;
 mod threads;
 mod timeline;
 mod track;
+mod trust;
 mod ui;
 mod week;
 mod words;

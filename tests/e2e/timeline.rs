@@ -137,6 +137,15 @@ fn the_morning_shows_what_was_still_to_do_though_all_was_committed() {
 }
 
 #[test]
+fn a_commits_subject_is_quoted_as_it_is() {
+    let (mut agent, _) = Agent::start(&Sandbox::new());
+    agent.prompt("Mend the spacing of calls");
+    agent.ran("git commit -a", 0, "[main 4e1d07a] Accept f( x ) too");
+    agent.reply("Committed.");
+    check(&agent.clear().model, &["(committed 4e1d07a \"Accept f( x ) too\")"]);
+}
+
+#[test]
 fn a_plan_that_was_ticked_off_is_one_line() {
     let (mut agent, _) = Agent::start(&Sandbox::new());
     agent.tool("ExitPlanMode", json!({}), Ok(json!({ "plan": "# Round prices\n- Use cents everywhere\n" })));

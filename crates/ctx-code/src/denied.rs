@@ -33,6 +33,11 @@ impl Denied {
         self.0.is_empty()
     }
 
+    /// The files of settings that deny anything.
+    pub fn sources(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().map(|patterns| patterns.source.as_path())
+    }
+
     /// The file of settings that denies this absolute path, or a folder that it is in.
     pub fn source(&self, path: &Path) -> Option<&Path> {
         path.ancestors().enumerate().find_map(|(up, path)| self.naming(path, up > 0))

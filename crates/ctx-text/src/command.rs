@@ -1,5 +1,7 @@
 //! What a shell command is for.
 
+use std::path::PathBuf;
+
 use crate::shell::{self, Call};
 
 /// The words of each step of a command line, from its program on.
@@ -56,7 +58,34 @@ fn step_only_looks(words: &[&str]) -> bool {
 /// Whether the command only reads. Those are most of an agent's commands, and say nothing about the work.
 pub fn only_looks(command: &str) -> bool {
     let calls = shell::calls(command);
-    !calls.iter().any(|call| call.writes) && steps(&calls).all(|words| step_only_looks(&words))
+    calls.iter().all(|call| call.outputs.is_empty()) && steps(&calls).all(|words| step_only_looks(&words))
+}
+
+/// The files that a command says it changes, from the folder in which it starts. What a program does unasked is unknown.
+pub fn changed_paths(command: &str) -> Vec<PathBuf> {
+    let (mut folder, mut paths) = (PathBuf::new(), Vec::new());
+    for call in shell::calls(command) {
+        paths.extend(call.outputs.iter().map(|path| folder.join(path)));
+        let Some(words) = steps(std::slice::from_ref(&call)).next() else { continue };
+        let operands: Vec<_> = words[1..].iter().filter(|word| !shell::is_flag(word)).collect();
+        let is_in_place = words.iter().any(|word| {
+            word.starts_with("--in-place")
+                || (!word.starts_with("--") && word.starts_with('-') && word.contains('i'))
+        });
+        let changed = match (words[0].rsplit('/').next().unwrap_or_default(), &operands[..]) {
+            ("cd", [to]) => {
+                folder.push(to);
+                continue;
+            }
+            ("rm" | "mv" | "tee" | "touch" | "truncate" | "unlink", all) => all,
+            ("cp" | "ln" | "install" | "rsync", [_, .., last]) => std::slice::from_ref(last),
+            ("sed" | "perl", [_script, files @ ..]) if is_in_place => files,
+            ("git", [verb, files @ ..]) if ["rm", "mv", "restore"].contains(verb) => files,
+            _ => &[],
+        };
+        paths.extend(changed.iter().map(|path| folder.join(path)));
+    }
+    paths
 }
 
 pub fn is_test(command: &str) -> bool {

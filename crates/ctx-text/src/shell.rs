@@ -10,8 +10,8 @@ pub struct Call {
     pub words: Vec<String>,
     /// Whether it reads the output of the call before it.
     pub is_piped: bool,
-    /// Whether its output is redirected into a file.
-    pub writes: bool,
+    /// The files into which its output is redirected.
+    pub outputs: Vec<String>,
     /// What joins it to the call after it.
     pub join: Join,
 }
@@ -68,7 +68,7 @@ pub fn calls(line: &str) -> Vec<Call> {
 fn read(line: &str, depth: usize, calls: &mut Vec<Call>) {
     let (mut words, mut word) = (Vec::new(), None::<String>);
     let (mut is_piped, mut is_target, mut opens_document) = (false, false, false);
-    let (mut is_output, mut writes) = (false, false);
+    let (mut is_output, mut outputs) = (false, Vec::new());
     let mut document_end: Option<String> = None;
     let mut chars = line.chars().chain(['\n']).peekable();
     while let Some(c) = chars.next() {
@@ -95,7 +95,9 @@ fn read(line: &str, depth: usize, calls: &mut Vec<Call>) {
                         (document_end, is_target) = (Some(end), false)
                     }
                     Some(target) if std::mem::take(&mut is_target) => {
-                        writes |= is_output && !target.starts_with("/dev/") && target.parse::<u8>().is_err()
+                        if is_output && !target.starts_with("/dev/") && target.parse::<u8>().is_err() {
+                            outputs.push(target);
+                        }
                     }
                     Some(number) if is_redirection && number.parse::<u8>().is_ok() => {}
                     done => words.extend(done),
@@ -106,7 +108,7 @@ fn read(line: &str, depth: usize, calls: &mut Vec<Call>) {
                     chars.next_if(|c| matches!(c, '>' | '&' | '|') || (*c == '-' && opens_document));
                     (is_target, is_output) = (true, c == '>');
                 } else if c == '\n' || !c.is_whitespace() {
-                    let (words, writes) = (std::mem::take(&mut words), std::mem::take(&mut writes));
+                    let (words, outputs) = (std::mem::take(&mut words), std::mem::take(&mut outputs));
                     let join = match (c, chars.next_if(|next| "&|".contains(c) && "&|".contains(*next))) {
                         ('&', Some(_)) => Join::And,
                         ('&', None) => Join::Background,
@@ -117,7 +119,7 @@ fn read(line: &str, depth: usize, calls: &mut Vec<Call>) {
                     };
                     // A line may break after a pipe.
                     let goes_on = is_piped && words.is_empty();
-                    finish(Call { words, is_piped, writes, join, ..Call::default() }, depth, calls);
+                    finish(Call { words, is_piped, outputs, join, ..Call::default() }, depth, calls);
                     (is_piped, is_target) = (join == Join::Pipe || goes_on, false);
                 }
                 if let Some(end) = document_end.take_if(|_| c == '\n') {
@@ -131,7 +133,7 @@ fn read(line: &str, depth: usize, calls: &mut Vec<Call>) {
         }
     }
     words.extend(word);
-    finish(Call { words, is_piped, writes, ..Call::default() }, depth, calls);
+    finish(Call { words, is_piped, outputs, ..Call::default() }, depth, calls);
 }
 
 fn finish(mut call: Call, depth: usize, calls: &mut Vec<Call>) {
@@ -163,7 +165,7 @@ fn finish(mut call: Call, depth: usize, calls: &mut Vec<Call>) {
 /// What follows a group or a script bears on its last call. A pipe there hides how all of its calls ended.
 fn close_group(end: &Call, calls: &mut [Call]) {
     let Some(last) = calls.last_mut() else { return };
-    last.writes |= end.writes;
+    last.outputs.extend_from_slice(&end.outputs);
     match end.join {
         Join::Then | Join::Into => {}
         Join::Pipe => last.join = Join::Then,

@@ -17,7 +17,7 @@ use super::source;
 
 const SCHEMA: &str = include_str!("../../schema/code.sql");
 /// Raise it whenever the same file would give other rows.
-const FORMAT: u32 = 3;
+const FORMAT: u32 = 4;
 const VERSION: u32 = FORMAT << 16 | ctx_syntax::VERSION;
 const FILE_NAME: &str = "index.sqlite";
 const COMPLETE: &str = "complete";

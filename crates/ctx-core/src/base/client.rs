@@ -1,7 +1,10 @@
 //! The agent's process, which is all that links two conversations across a clear.
 
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
 use serde::{Deserialize, Serialize};
-use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 /// The start time tells a process from a later one with the same pid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,6 +36,20 @@ impl Client {
         ancestors().map(|process| process.client)
     }
 
+    /// Its command line. Empty if it has ended.
+    pub fn arguments(self) -> Vec<String> {
+        let wanted = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
+        let words = |process: &sysinfo::Process| {
+            Some(process.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect())
+        };
+        inspect(self.pid, wanted, words).unwrap_or_default()
+    }
+
+    pub fn working_folder(self) -> Option<PathBuf> {
+        let wanted = ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always);
+        inspect(self.pid, wanted, |process| process.cwd().map(PathBuf::from))
+    }
+
     pub fn is_running(self) -> bool {
         process(self.pid).is_some_and(|process| process.client.is(self))
     }
@@ -43,22 +60,32 @@ impl Client {
     }
 }
 
+/// When the machine last started.
+pub fn boot_time() -> Option<SystemTime> {
+    Some(SystemTime::UNIX_EPOCH + Duration::from_secs(System::boot_time().ok()?))
+}
+
 fn ancestors() -> impl Iterator<Item = Process> {
     std::iter::successors(process(std::os::unix::process::parent_id()), |child| process(child.parent?))
         .take(8)
 }
 
 fn process(pid: u32) -> Option<Process> {
-    let (mut system, wanted) = (System::new().ok()?, Pid::from_u32(pid));
-    system.refresh_processes_specifics(
-        ProcessesToUpdate::Some(&[wanted]),
-        false,
-        ProcessRefreshKind::nothing().without_tasks(),
-    );
-    let process = system.process(wanted).filter(|process| process.status() != ProcessStatus::Zombie)?;
-    Some(Process {
-        client: Client { pid, started: process.start_time() },
-        parent: process.parent().map(Pid::as_u32),
-        name: process.name().to_string_lossy().into_owned(),
+    inspect(pid, ProcessRefreshKind::nothing(), |process| {
+        Some(Process {
+            client: Client { pid, started: process.start_time() },
+            parent: process.parent().map(Pid::as_u32),
+            name: process.name().to_string_lossy().into_owned(),
+        })
     })
+}
+
+fn inspect<T>(
+    pid: u32,
+    wanted: ProcessRefreshKind,
+    read: impl FnOnce(&sysinfo::Process) -> Option<T>,
+) -> Option<T> {
+    let (mut system, pid) = (System::new().ok()?, Pid::from_u32(pid));
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted.without_tasks());
+    read(system.process(pid).filter(|process| process.status() != ProcessStatus::Zombie)?)
 }

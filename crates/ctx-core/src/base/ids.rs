@@ -26,6 +26,12 @@ pub fn is_own(id: &str) -> bool {
     id.chars().all(|c| c.is_ascii_hexdigit())
 }
 
+/// The start of an id, as it is shown in briefs and the names of files.
+pub fn short(id: &str) -> &str {
+    const DIGITS: usize = 6;
+    &id[..id.floor_char_boundary(DIGITS)]
+}
+
 /// A shorter start of an id is more likely a slip than an abbreviation.
 pub const SHORTEST: usize = 3;
 

@@ -1,6 +1,6 @@
 //! Which checkout wrote each private note, so that the note can go with it if the project is split.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -40,17 +40,24 @@ impl Workspace {
         ids::hash(&[&files::relative(&self.store(), path)])
     }
 
-    /// The signatures of the files in another's store that one of this project's checkouts was the first to write.
-    pub(crate) fn signed_in(&self, other: &Self) -> Result<HashSet<String>> {
-        let text = files::read_text(&log(other))?.unwrap_or_default();
-        let authors: HashMap<_, _> = text.lines().rev().filter_map(|line| line.split_once(' ')).collect();
-        let is_own =
-            |id: &str| self.project.iter().flat_map(|own| &own.checkouts).any(|known| known.id == id);
-        Ok(authors
-            .into_iter()
-            .filter(|(_, id)| is_own(id))
-            .map(|(signature, _)| signature.to_owned())
-            .collect())
+    /// Notes that this checkout has linked its project with another.
+    pub(crate) fn sign_link(&self, other: &str) -> Result<()> {
+        files::create_folder(&self.store())?;
+        self.sign(&self.link_path(other))
+    }
+
+    /// What stands for a link among the signatures.
+    pub(crate) fn link_path(&self, other: &str) -> PathBuf {
+        self.store().join("links").join(other)
+    }
+
+    /// The checkouts that have written each file, by its signature, the first one first.
+    pub(crate) fn authors(&self) -> Result<HashMap<String, Vec<String>>> {
+        let (text, mut authors) = (files::read_text(&log(self))?.unwrap_or_default(), HashMap::new());
+        for (signature, checkout) in text.lines().filter_map(|line| line.split_once(' ')) {
+            authors.entry(signature.to_owned()).or_insert_with(Vec::new).push(checkout.to_owned());
+        }
+        Ok(authors)
     }
 }
 

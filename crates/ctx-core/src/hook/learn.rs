@@ -49,15 +49,14 @@ pub fn on_prompt(visit: &mut Visit, prompt: &str) -> Result<()> {
 }
 
 pub fn before_tool(visit: &mut Visit, intent: &Use) -> Result<()> {
+    let from_root = |path: &str| visit.workspace.relative(&visit.locate(path));
     let intent = match intent {
         Use::SubmitPlan(plan) => return advise(visit, plan),
-        Use::Edit(paths) => {
-            &Use::Edit(paths.iter().map(|path| visit.workspace.relative(&visit.locate(path))).collect())
-        }
+        Use::Edit(paths) => &Use::Edit(paths.iter().map(|path| from_root(path)).collect()),
         Use::Run(_) => intent,
         _ => return Ok(()),
     };
-    if let Some(rule) = rules::stopping(&visit.workspace, intent)? {
+    if let Some(rule) = rules::stopping(&visit.workspace, intent, from_root)? {
         let guard = rule.guard.map(|guard| format!(" asks before {guard}")).unwrap_or_default();
         visit.ask_user(text::summary(&format!("Your ctx rule {}{guard}. {}", rule.id, rule.text), 600));
         return Ok(());

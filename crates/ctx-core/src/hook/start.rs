@@ -13,6 +13,7 @@ use crate::index::related::{Recipient, Sources};
 use crate::ops::compaction;
 use crate::state::unfinished::{self, Resumable};
 use crate::store::thread::{Conversation, Held, Thread, recent};
+use crate::store::transfer::unsorted;
 use crate::store::{faults, journal, ungraded};
 use crate::view::{brief, topic};
 
@@ -70,6 +71,7 @@ pub fn handle(visit: &mut Visit) -> Result<()> {
         if let (Some(project), Some(repo)) = (&visit.workspace.project, &visit.workspace.repo) {
             Registry::learn_origin(&visit.workspace.env, project, repo)?;
         }
+        unsorted::announce(&visit.workspace).into_iter().for_each(|notice| visit.tell_user(notice));
         faults::announce(&visit.workspace.env).into_iter().for_each(|notice| visit.tell_user(notice));
     }
     Ok(())

@@ -5,6 +5,7 @@ use anyhow::Result;
 use crate::base::host::Host;
 use crate::capture::host::Payload;
 use crate::capture::meter;
+use crate::capture::thread::fall;
 use crate::store::journal;
 use crate::store::thread::{Conversation, Reading};
 use crate::{Env, Workspace};
@@ -18,6 +19,11 @@ pub fn statusline(env: &Env, json: &str) -> Result<Option<(Option<u64>, String)>
     let Some(workspace) = Workspace::open_if_on(&env.at(folder))?.filter(|_| !env.off) else {
         return Ok(None);
     };
+    let tokens = if payload.reports_no_reply() { Some(0) } else { payload.reported_usage() };
+    if let Some((known, tokens)) = known.as_ref().zip(tokens) {
+        // The line is drawn also where nothing can be written.
+        let _ = fall::note(env, known, tokens);
+    }
     let mut conversation = known.unwrap_or_default();
     let meter = &mut conversation.meter;
     (meter.model, meter.window) =

@@ -7,7 +7,7 @@ use super::visit::Visit;
 use crate::base::ids;
 use crate::capture::host::{self, launch};
 use crate::capture::thread::shell_changes::Scan;
-use crate::capture::thread::{jobs, mirror, record};
+use crate::capture::thread::{fall, jobs, mirror, record};
 use crate::state::unfinished;
 use crate::store::journal::What;
 use crate::store::thread::recent;
@@ -53,6 +53,7 @@ pub fn session(visit: &mut Visit) -> Result<()> {
     }
     let scan = start_scan(visit);
     visit.catch_up();
+    visit.step(|visit| fall::follow(&visit.workspace, &mut visit.conversation));
     let now = visit.workspace.env.now();
     if !visit.payload.client_stays() {
         visit.step(|visit| jobs::end_all(&visit.workspace, &mut visit.conversation, now));

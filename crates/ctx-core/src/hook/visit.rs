@@ -8,6 +8,7 @@ use chrono::TimeDelta;
 
 use super::Hook;
 use super::runner::{SharedReply, guarded};
+use crate::base::denials::flags;
 use crate::base::files;
 use crate::base::git::Repo;
 use crate::capture::host::{self, Payload, Start};
@@ -77,6 +78,7 @@ impl<'a> Visit<'a> {
         let is_start = hook == Hook::SessionStart && is_main && self.payload.start() != Start::Compact;
         if is_prompt || is_start {
             off::note_settings(env)?;
+            flags::lift_ended(env);
         }
         if self.is_paused {
             self.conversation.turn_started = None;
@@ -120,6 +122,7 @@ impl<'a> Visit<'a> {
 
     /// An agent's process takes the conversation up.
     fn begin(&mut self, env: &Env) -> Result<()> {
+        flags::note(&self.workspace.env)?;
         let (is_new, start) = (self.conversation.is_new(), self.payload.start());
         let conversation = &mut *self.conversation;
         (conversation.client, conversation.ended, conversation.replaced) =

@@ -184,9 +184,22 @@ impl<'a> Sources<'a> {
             ..Query::new(text)
         };
         let mut hits = search::rank(&self.indexes, &query, vector)?;
+        if query.quick && self.reread_edited(&mut hits) {
+            hits = search::rank(&self.indexes, &query, vector)?;
+            self.reread_edited(&mut hits);
+        }
         hits.retain(|hit| self.says_something(&hit.note));
         hits.iter_mut().for_each(|hit| name_by_goal(&mut hit.note));
         Ok(hits)
+    }
+
+    /// Drops the hits whose notes were edited since they were indexed, and tells whether there were any.
+    fn reread_edited(&self, hits: &mut Vec<Hit>) -> bool {
+        let was_edited = |hit: &mut Hit| {
+            hit.note.kind != Kind::Session
+                && self.indexes.iter().any(|index| index.recheck(&hit.note.path).unwrap_or(true))
+        };
+        hits.extract_if(.., was_edited).count() > 0
     }
 
     fn weigh(&self, prompt: &str, hits: Vec<Hit>) -> Result<Vec<Related>> {
@@ -250,7 +263,7 @@ impl<'a> Sources<'a> {
 
 /// A thread's ledger is named after its first words and its id. That is no topic, and its goal is a better title.
 fn name_by_goal(note: &mut Note) {
-    let Some(id) = note.thread.as_ref().and_then(|id| id.get(..6)) else { return };
+    let Some(id) = note.thread.as_deref().map(crate::base::ids::short) else { return };
     let Some(name) = note.stream.take_if(|name| note.kind == Kind::Ledger && name.ends_with(id)) else {
         return;
     };

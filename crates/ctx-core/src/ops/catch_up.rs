@@ -66,6 +66,7 @@ pub fn run(workspace: &Workspace) -> Result<()> {
         std::thread::sleep(TIME_BOX + Duration::from_secs(10));
         std::process::exit(0);
     });
+    let completed = crate::capture::thread::recover::complete_recent(workspace);
     let indexes = own_indexes(workspace)?;
     indexes.iter().try_for_each(Index::refresh)?;
     // First, because embedding an import can take all the time there is.
@@ -81,7 +82,7 @@ pub fn run(workspace: &Workspace) -> Result<()> {
         }
         index.tidy(false)?;
     }
-    learnt.and(warmed)
+    completed.and(learnt).and(warmed)
 }
 
 fn own_indexes(workspace: &Workspace) -> Result<Vec<Index>> {

@@ -12,10 +12,13 @@ use crate::base::{files, scope};
 use crate::capture::host::window::{PastCall, ToolCall};
 use crate::store::journal::{self, Event, Origin, What};
 use crate::store::off::OffFilter;
-use crate::store::thread::Conversation;
+use crate::store::thread::{Conversation, recent};
 use crate::store::tombstone::ErasedStrings;
 use crate::view::compaction::{conversation_of_output, output_id};
 use crate::{Time, Workspace};
+
+/// A fork of a fork still has the first conversation's window.
+const FORK_DEPTH: usize = 16;
 
 #[derive(Debug, Serialize)]
 pub struct DroppedCall {
@@ -78,6 +81,7 @@ fn shown(
         ensure!(admits(at, What::Remark { text: String::new() })?, "ctx was off when the call was made");
     }
     refuse_guarded(workspace, &call)?;
+    refuse_unknown(workspace, conversation, &call, made)?;
     let clean = |words: &str| redact(&text::printable(words)).into_owned();
     let field = |(key, value): (&String, &Value)| {
         let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
@@ -113,6 +117,31 @@ fn refuse_guarded(workspace: &Workspace, call: &ToolCall) -> Result<()> {
             ensure!(!is_secret_file(Path::new(value)), "its file holds secrets");
             scope::refuse_denied(workspace, &denied, Path::new(value))?;
         }
+    }
+    Ok(())
+}
+
+/// What a script, a glob or another program's tool read cannot be told. So where files are kept from agents, its output
+/// goes only to the conversation that has seen it, under the settings that let it.
+fn refuse_unknown(workspace: &Workspace, maker: &Conversation, call: &ToolCall, made: Time) -> Result<()> {
+    let denied = scope::denied(workspace)?;
+    let names_its_file = call.input.iter().any(|(key, _)| key == "file_path");
+    if names_its_file || denied.is_empty() || !scope::is_agent(&workspace.env) {
+        return Ok(());
+    }
+    let parent = |known: &Conversation| Conversation::load(&workspace.env, known.forked_from.as_ref()?);
+    let mut lineage = std::iter::successors(recent::caller(workspace), parent).take(FORK_DEPTH);
+    ensure!(
+        lineage.any(|known| known.id == maker.id),
+        "what the call read is unknown, and files here are kept from agents; only its own conversation gets it back"
+    );
+    for source in denied.sources() {
+        let changed = source.metadata().and_then(|metadata| metadata.modified());
+        ensure!(
+            changed.is_ok_and(|changed| Time::from(changed) <= made),
+            "what the call read is unknown, and {} has changed since; make the call again",
+            workspace.relative(source)
+        );
     }
     Ok(())
 }

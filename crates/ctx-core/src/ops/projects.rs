@@ -18,8 +18,13 @@ use crate::{Env, Time, Workspace};
 pub fn all(env: &Env) -> Result<Vec<Project>> {
     let mut registry = Registry::load(env)?;
     registry.review_all(env)?;
+    if registry.transfers.is_empty() {
+        return Ok(registry.projects);
+    }
     transfer::finish(env, &registry)?;
-    Ok(registry.projects)
+    // Inside a sandbox nothing could be stored.
+    let stored = Registry::load(env)?.projects;
+    Ok(if stored.len() < registry.projects.len() { registry.projects } else { stored })
 }
 
 /// A project by its name in any letter case, the start of its id, or its folder.
@@ -86,11 +91,22 @@ pub fn attach(env: &Env, project: &Project, folder: &Path) -> Result<Project> {
         project.root.display()
     );
     let interim = add(env, folder, None)?;
+    // What was set aside joins the folder's project, which stays what it is.
+    if project.is_unsorted() {
+        let mut joined = interim.clone();
+        joined.links.extend(project.links.iter().cloned());
+        let (moves, taker) =
+            (moves(env, project, &interim)?, Workspace::open(&env.at(env.cwd.join(folder)))?);
+        let taken: Vec<_> = moves.iter().map(|(_, to)| to.clone()).collect();
+        let joined = merge(env, project, joined, moves)?;
+        taken.iter().try_for_each(|path| taker.sign(path))?;
+        project.links.iter().try_for_each(|other| taker.sign_link(other))?;
+        return Ok(joined);
+    }
     // It has been known again by itself.
     if interim.id == project.id {
         return Ok(interim);
     }
-    [project, &interim].into_iter().try_for_each(|project| check_id(env, project))?;
     let moves = moves(env, &interim, project)?;
     let mut moved = Project { id: project.id.clone(), name: project.name.clone(), ..interim.clone() };
     moved.links.extend(project.links.iter().cloned());
@@ -102,6 +118,11 @@ pub fn attach(env: &Env, project: &Project, folder: &Path) -> Result<Project> {
         moved.git_dirs.splice(..0, project.git_dirs.iter().cloned());
         moved.checkouts.splice(..0, project.checkouts.iter().cloned());
     }
+    merge(env, &interim, moved, moves)
+}
+
+/// Ends one project, whose files and links go to the other.
+fn merge(env: &Env, ending: &Project, heir: Project, moves: Vec<(PathBuf, PathBuf)>) -> Result<Project> {
     Registry::update(env, |registry| {
         for (from, to) in moves {
             // Only a log can be there already, and the newer lines go last.
@@ -109,24 +130,22 @@ pub fn attach(env: &Env, project: &Project, folder: &Path) -> Result<Project> {
             files::replace(&to, parts.concat())?;
             files::remove(&from)?;
         }
-        remove_folders(env, &interim)?;
-        *entry(registry, project)? = moved;
-        registry.projects.retain(|known| known.id != interim.id);
+        remove_folders(env, ending)?;
+        *entry(registry, &heir)? = heir.clone();
+        registry.projects.retain(|known| known.id != ending.id);
         for Project { id, links, .. } in &mut registry.projects {
-            links
-                .iter_mut()
-                .filter(|link| **link == interim.id)
-                .for_each(|link| link.clone_from(&project.id));
+            links.iter_mut().filter(|link| **link == ending.id).for_each(|link| link.clone_from(&heir.id));
             links.retain(|link| link != id);
             links.sort();
             links.dedup();
         }
-        entry(registry, project).cloned()
+        entry(registry, &heir).cloned()
     })
 }
 
 /// Where each private file of one project goes in another's store. It refuses if a file would be lost.
 fn moves(env: &Env, from: &Project, into: &Project) -> Result<Vec<(PathBuf, PathBuf)>> {
+    [from, into].into_iter().try_for_each(|project| check_id(env, project))?;
     let (store, mut moves) = (from.store(env), Vec::new());
     for entry in walkdir::WalkDir::new(&store).into_iter().flatten().filter(|entry| entry.path().is_file()) {
         let relative = entry.path().strip_prefix(&store)?;
@@ -202,6 +221,10 @@ pub fn rename(env: &Env, project: &Project, name: &str) -> Result<Project> {
 /// Lets the notes of `other` be recalled in `project` and, if `both_ways`, the reverse.
 pub fn link(env: &Env, project: &Project, other: &Project, both_ways: bool) -> Result<()> {
     ensure!(project.id != other.id, "{} cannot be linked to itself", project.name);
+    let here = Workspace::open(env)?;
+    for (one, another) in [(project, other), (other, project)] {
+        workspace(&here, one)?.sign_link(&another.id)?;
+    }
     Registry::update(env, |registry| {
         for (reader, read) in
             [(project, other), (other, project)].into_iter().take(if both_ways { 2 } else { 1 })

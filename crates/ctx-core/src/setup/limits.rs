@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
+use crate::base::denials::flags;
 use crate::base::host::Host;
 use crate::base::workspace::repo_around;
 use crate::base::{files, scope};
@@ -28,6 +29,7 @@ const TRANSCRIPT_LAG: Duration = Duration::from_millis(200);
 /// Refuses what an agent would do unasked beyond its own limits. `args` is without the program.
 pub fn check(env: &Env, args: &[String]) -> Result<()> {
     Host::ALL.iter().try_for_each(|host| host.installer().check_command(env, args))?;
+    follow_flags(env, args.first().is_some_and(|command| command == "mcp"))?;
     let args: Vec<_> = args.iter().map(String::as_str).take_while(|arg| *arg != "--").collect();
     let is = |command: &&str| permissions::is_command(&args, command);
     if !scope::is_agent(env) || permissions::ASKED_FLAGS.iter().any(is) {
@@ -40,6 +42,16 @@ pub fn check(env: &Env, args: &[String]) -> Result<()> {
     }
     let is_unasked = args.is_empty() || permissions::HARMLESS.iter().any(is);
     if is_unasked && !WITHOUT_NOTES.iter().any(is) { ensure_own_project(env) } else { Ok(()) }
+}
+
+/// The hooks see to this, but they may be off or not installed.
+fn follow_flags(env: &Env, is_server: bool) -> Result<()> {
+    if !is_server && !scope::is_agent(env) {
+        flags::lift_ended(env);
+        return Ok(());
+    }
+    let known = env.agent.session.as_ref().and_then(|session| Conversation::load(env, &journal::id(session)));
+    if known.is_some_and(|known| known.is_live(env.now())) { Ok(()) } else { flags::note(env) }
 }
 
 fn is_planning(env: &Env) -> bool {

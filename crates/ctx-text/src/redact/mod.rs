@@ -12,6 +12,7 @@ mod keys;
 mod logins;
 mod name;
 mod pieces;
+mod plain;
 mod printers;
 mod private;
 mod prose;

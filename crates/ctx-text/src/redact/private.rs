@@ -21,12 +21,13 @@ pub fn find(text: &str) -> Spans {
             spans.extend(open.pop().map(|start| start..at + CLOSE.len()));
         }
     }
+    let mut covered = 0;
     for start in open {
-        let span = unclosed_end(text, start).map(|end| start..end);
-        let is_last = span.as_ref().is_some_and(|span| span.end == text.len());
-        spans.extend(span);
-        if is_last {
-            break;
+        if start >= covered
+            && let Some(end) = unclosed_end(text, start)
+        {
+            spans.push(start..end);
+            covered = end;
         }
     }
     spans
@@ -46,53 +47,70 @@ fn is_type(text: &str, at: usize) -> bool {
         && text[..at].ends_with(|c: char| c.is_ascii_alphanumeric() || c == ':')
 }
 
-/// An unclosed span runs to the end of the text or, in source code, of its string.
+/// An unclosed span runs to the end of the text or, in source code, of its comment or string.
 fn unclosed_end(text: &str, start: usize) -> Option<usize> {
     let inner = start + OPEN.len();
     let (before, after) = (line_before(text, start).trim_start(), line_from(text, inner));
-    if is_in_comment(text, start, before) || is_talked_about(before, after) {
+    if is_talked_about(before, after) {
         return None;
+    }
+    if let Some(end) = comment_end(text, start, before, after) {
+        let hidden = text[inner..end].trim_end();
+        return (!hidden.is_empty()).then_some(inner + hidden.len());
     }
     let is_statement = after.trim_end().ends_with([';', ',', ')', '{']) && before.contains(['(', '=']);
     let string_end = after.find('"').filter(|_| is_statement && before.matches('"').count() % 2 == 1);
     Some(string_end.map_or(text.len(), |length| inner + length))
 }
 
-fn is_in_comment(text: &str, start: usize, before: &str) -> bool {
+/// `None` if the tag is in no comment, or marks what follows the comment.
+fn comment_end(text: &str, start: usize, before: &str, after: &str) -> Option<usize> {
     const BLOCK: usize = 2048;
+    const DOCSTRING: &str = "\"\"\"";
     let above = &text[text.ceil_char_boundary(start.saturating_sub(BLOCK))..start];
-    let is_in_block = before.starts_with('*') && above.rfind("/*") > above.rfind("*/");
-    is_in_block
-        || ["//", "# ", "-- ", ";", "% "].iter().any(|mark| before.starts_with(mark))
-        || before == "#"
-        || [" // ", " # ", "/* ", "/** ", "<!--", "\"\"\""].iter().any(|mark| before.contains(mark))
-        || before.ends_with("/*")
+    let below = &text[start..text.floor_char_boundary(start + BLOCK)];
+    let is_open = |opener: &str, closer: &str| {
+        (before.contains(opener) || before.starts_with('*')) && above.rfind(opener) > above.rfind(closer)
+    };
+    let block = [("/*", "*/"), ("<!--", "-->")].into_iter().find(|(opener, closer)| is_open(opener, closer));
+    let docstring = (before.matches(DOCSTRING).count() == 1).then_some(DOCSTRING);
+    if let Some(closer) = block.map(|(_, closer)| closer).or(docstring) {
+        // In Markdown, a comment is the way to mark a span without showing the tag.
+        let is_marker = before.trim_end().ends_with("<!--") && after.trim_start().starts_with("-->");
+        return below.find(closer).filter(|_| !is_marker).map(|length| start + length);
+    }
+    let mark = ["//", "# ", "-- ", "; ", ";;", "% "].into_iter().find(|mark| before.starts_with(mark));
+    let trails_code = || {
+        let code = before.split_once(" // ").or(before.split_once(" # "));
+        code.is_some_and(|(code, _)| code.contains(['=', '(', ';', '{', '}']) || code.ends_with(' '))
+    };
+    let mut lines = text[start..].split_inclusive('\n');
+    let first = lines.next()?.len();
+    let Some(mark) = mark else { return trails_code().then_some(start + first) };
+    let is_heading = mark == "# " && lines.clone().next().is_some_and(|line| line.trim().is_empty());
+    if after.trim().is_empty() && (is_heading || !before.contains(char::is_alphanumeric)) {
+        return None;
+    }
+    let more = lines.take_while(|line| line.trim_start().starts_with(mark.trim_end()));
+    Some(start + first + more.map(str::len).sum::<usize>())
 }
 
-/// Whether the tag is a word of its sentence: "the <private> element", "rename <private> to <internal>".
+/// Whether the sentence says that the tag is its subject: "the <private> element", "rename <private> to <internal>".
+/// Any other wording may mark a secret.
 fn is_talked_about(before: &str, after: &str) -> bool {
-    const NOUNS: &str = "tag|tags|span|spans|marker|markers|element|elements|node|nodes|block|blocks|section|sections|field|attribute";
-    const ARTICLES: &str = "the|a|an|each|every|any|no";
-    /// No remark starts with one of these.
-    const JOINTS: &str = "is|are|was|has|and|or|to|in|inside|into|from|with|of|as|mean|means|does|should";
-    if after.starts_with(|c: char| !c.is_whitespace() && !",.?:;)".contains(c)) {
-        return false;
-    }
+    const NOUNS: &str = "tag|tags|span|spans|marker|markers|element|elements";
+    let before = before.rsplit(". ").next().unwrap_or(before);
+    let after = after.split(". ").next().unwrap_or(after);
+    let is_glued = after.starts_with(|c: char| !c.is_whitespace() && !",.?;)".contains(c));
     let next = after.trim_start().split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
-    let previous = before.split_whitespace().next_back().unwrap_or_default();
-    let is_about_markup = [before, after].iter().any(|part| {
-        let part = part.to_ascii_lowercase();
-        part.contains("xml")
-            || part.contains("html")
-            || part
-                .split('<')
-                .skip(1)
-                .any(|tag| tag.split_once('>').is_some_and(|(name, _)| name.chars().all(char::is_alphabetic)))
-    });
-    is_one_of(next, NOUNS)
-        || (!before.is_empty()
-            && (is_one_of(previous, ARTICLES)
-                || is_one_of(next, JOINTS)
-                || is_about_markup
-                || after.starts_with([',', '.', '?', ')'])))
+    let names_markup = |part: &str| {
+        let mut tags = part.split('<').skip(1).filter_map(|tag| Some(tag.split_once('>')?.0));
+        part.split([' ', ',']).any(|word| is_one_of(word, "xml|html"))
+            // ctx itself puts `<pasted>` around a paste.
+            || tags.any(|name| name.chars().all(char::is_alphabetic) && !is_one_of(name, "pasted|private|"))
+    };
+    let holds_a_value = after.contains(|c: char| c.is_ascii_digit() || c == '@');
+    !is_glued
+        && (is_one_of(next, NOUNS)
+            || (!before.is_empty() && !holds_a_value && (names_markup(before) || names_markup(after))))
 }

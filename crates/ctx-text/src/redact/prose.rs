@@ -6,6 +6,7 @@ use super::SECRET;
 use super::cues::Class;
 use super::name::{Name, names_a_secret, words};
 use super::pieces::{Piece, pieces};
+use super::plain;
 use super::shape::{self, is_password, is_phrase, is_stand_in, is_strong_password, is_token};
 use crate::words::is_one_of;
 
@@ -101,7 +102,8 @@ fn led_password(text: &str, name: &Name, piece: &Piece, previous: &str, lead: Le
         !name.is_foreign && value.contains('_') && !shape::is_numbered(value) && !is_strong_password(value);
     let is_secret = (is_told && (is_number || is_run_together))
         || (is_password(value) && (is_told || !could_be_variable))
-        || ((is_told || previous.is_empty()) && is_phrase(value));
+        || ((is_told || previous.is_empty()) && is_phrase(value))
+        || ((is_told || previous.is_empty()) && plain::is_told(text, name, piece, previous));
     piece.after_user().or_else(|| in_groups(text, piece.start)).or_else(|| is_secret.then(|| piece.span()))
 }
 
@@ -210,7 +212,9 @@ pub fn before(text: &str, name: &Name) -> Option<Range<usize>> {
     earlier.find(|piece| is_one_of(piece.raw, "as|is|for|als|como|comme|<-|<--"))?;
     let piece = earlier.next()?;
     match name.class {
-        Class::Password => piece.strong_password().or_else(|| is_token(piece.text).then(|| piece.span())),
+        Class::Password => piece.strong_password().or_else(|| {
+            (is_token(piece.text) || plain::is_offered(text, name, &piece)).then(|| piece.span())
+        }),
         Class::Token | Class::Doubtful => (is_token(piece.text)
             && (name.class == Class::Token || is_personal(text, name)))
         .then(|| piece.span()),

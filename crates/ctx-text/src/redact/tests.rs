@@ -135,6 +135,25 @@ fn passwords_go_however_they_are_told() {
 }
 
 #[test]
+fn a_password_that_is_a_plain_word_goes_and_what_is_said_of_one_stays() {
+    #[rustfmt::skip]
+    let told = [
+        "the password is §", "The wifi password is §.", "the password for the staging db is §, can you connect", "my pw was § but it fails",
+        "I changed the admin password to §", "log in as ann with password: §", "connect with user ann and password §", "use § as the password",
+    ];
+    for password in ["sunshine", "Dragon", "qzvthkwpmr"] {
+        check(password, &told);
+    }
+    #[rustfmt::skip]
+    check("", &[
+        "the password is wrong.", "if the password is empty, fail", "the password was rotated", "the password is optional", "the password is visible",
+        "the password is really long", "it needs the password to connect", "the password field is narrow", "the secret is patience", "what the password is for",
+        "use this as the password", "fn login(user: Name, password: Secret)", "add the user and password fields", "send the password to stdout",
+        "Find a password for the service. This is ideal for scripts.",
+    ]);
+}
+
+#[test]
 fn generated_values_go_however_they_are_told() {
     for token in [
         random(11, 32),
@@ -180,6 +199,20 @@ fn private_spans_go_but_mentions_of_the_tag_stay() {
         ("my pay is <private> 90k\nor so", "my pay is [private]\n"),
         ("<private> in March I quit", "[private]"),
         ("# <private>\nhush()\n# </private>\nnext()", "# [private]\n\n\nnext()"),
+        ("the <private> code is 4821\nok", "the [private]\n"),
+        ("my pay <private> is 90k", "my pay [private]"),
+        ("keep this <private>, I am leaving", "keep this [private]"),
+        ("<private> section two says I quit", "[private]"),
+        ("see <private> my offer <pasted>ninety</pasted>", "see [private]"),
+        ("fix the HTML form <private> with card 4111", "fix the HTML form [private]"),
+        ("Fix the XML. Then <private> I quit", "Fix the XML. Then [private]"),
+        ("ticket # 12 <private> I quit\nin May", "ticket # 12 [private]\n"),
+        ("x = 1  # <private> ask Ann\ny = 2", "x = 1  # [private]\ny = 2"),
+        ("// rate <private> Ann is\n// leaving\nnext();", "// rate [private]\n\nnext();"),
+        ("/**\n * A <private> deal\n * with Ann\n */\nrun();", "/**\n * A [private]\n\n */\nrun();"),
+        ("# <private>\nhush()", "# [private]\n"),
+        ("# Pay <private>\n\n90k", "# Pay [private]\n\n"),
+        ("<!-- <private> -->\n90k", "<!-- [private]\n"),
     ];
     for (text, expected) in cases {
         assert_eq!(redact(text), expected);
@@ -191,13 +224,13 @@ fn private_spans_go_but_mentions_of_the_tag_stay() {
             "find(\"<private>\")",
             "key: PKey<Private>,",
             "strip <private> tags\nfirst",
-            "// drops <private> and more\nnext();",
-            "x = 1  # <private> helpers below\ny = 2",
+            "// drops the <private> tag and more\nnext();",
+            "# the log shows <private>\ny = 2",
             "struct A {\n  /* <private> */\n  int b;\n};",
-            "/**\n * Skips <private> members.\n */\nrun();",
+            "/**\n * Skips <private> elements.\n */\nrun();",
             "In our XML, <private> holds the flag. Parse it.\nThen test.",
             "rename <private> to <internal> everywhere",
-            "why is the <private> ignored?",
+            "why is the <private> tag ignored?",
             "usage: sign <public> <private>\nnext",
         ],
     );

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use ctx_core::base::project::Project;
 use ctx_core::ops::projects;
+use ctx_core::store::transfer::unsorted;
 use ctx_core::store::{note, thread};
 use ctx_core::{Env, Time, Workspace};
 use ctx_text::text::count;
@@ -110,13 +111,16 @@ pub fn run(command: Command, env: &Env) -> Result<()> {
             }
         }
         Command::Attach { project, path } => {
-            let project = projects::attach(env, &projects::find(env, &project)?, &or_here(env, path)?)?;
-            let (name, root) = (shown(&project.name), shown(&project.root.to_string_lossy()));
+            let project = projects::find(env, &project)?;
+            let root = projects::attach(env, &project, &or_here(env, path)?)?.root;
+            let (name, root) = (shown(&project.name), shown(&root.to_string_lossy()));
             out::line(format_args!("{BOLD}{name}{BOLD:#} is now in {root}."))
         }
         Command::Split { path, since, thread } => {
             let (old, new) = projects::split(env, &or_here(env, path)?, since, &thread)?;
-            let threads = count(thread::stored(&Workspace::of_project(env, &new)?).count(), "thread");
+            let workspace = Workspace::of_project(env, &new)?;
+            unsorted::announce(&workspace).into_iter().for_each(out::note);
+            let threads = count(thread::stored(&workspace).count(), "thread");
             out::line(format_args!(
                 "{BOLD}{}{BOLD:#} is now a project of its own, with {threads}. The rest stays with {ID}{}{ID:#} ({}).",
                 shown(&new.name),
@@ -201,7 +205,7 @@ fn list(env: &Env, json: bool) -> Result<()> {
     let width = projects.iter().map(|project| project.name.chars().count()).max().unwrap_or(0);
     for project in &projects {
         let mark = if project.id == here.id() { '*' } else { ' ' };
-        let gone = if project.root.exists() { "" } else { " (gone)" };
+        let gone = if project.root.exists() || project.is_unsorted() { "" } else { " (gone)" };
         let links = Some(links(project).join(", ")).filter(|links| !links.is_empty());
         let links = links.map(|links| format!("  recalls {}", shown(&links))).unwrap_or_default();
         let (name, root) = (shown(&project.name), shown(&project.root.to_string_lossy()));
@@ -210,7 +214,7 @@ fn list(env: &Env, json: bool) -> Result<()> {
             project.id
         ))?;
     }
-    if projects.iter().any(|project| !project.root.exists()) {
+    if projects.iter().any(|project| !project.root.exists() && !project.is_unsorted()) {
         out::note("If a folder that is gone was moved, run `ctx project attach PROJECT` in its new place.");
     }
     Ok(())

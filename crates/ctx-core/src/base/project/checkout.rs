@@ -22,6 +22,9 @@ pub struct Checkout {
     pub folders: BTreeMap<String, PathBuf>,
     /// When another repository took its place.
     pub replaced: Option<Time>,
+    /// Release 0.1.0 knew it, and did not note which checkout wrote a note or made a link.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_inherited: bool,
     /// A hash of its remote's address.
     pub(super) remote: Option<String>,
     pub(super) landmarks: Vec<String>,
@@ -91,6 +94,12 @@ impl Checkout {
     /// Whether both are clones of one remote. Two with none have nothing to hold them together.
     pub fn has_remote_of(&self, other: &Self) -> bool {
         self.remote.is_some() && self.remote == other.remote
+    }
+
+    /// When it was cloned or made, if it is still there to tell.
+    pub fn began(&self) -> Option<Time> {
+        let logged = Repo::at(&self.git_dir)?.began();
+        logged.into_iter().chain(born(&self.git_dir).map(Time::from)).min()
     }
 
     /// The main worktree, if it has one.

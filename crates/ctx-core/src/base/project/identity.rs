@@ -118,7 +118,8 @@ impl Registry {
                     .as_ref()
                     .is_some_and(|origin| !old_origins(&repo, repo.root_commit()).contains(origin))
             };
-            let checkout = Checkout::examine(&repo);
+            let mut checkout = Checkout::examine(&repo);
+            checkout.is_inherited = true;
             if project.git_dirs.len() == 1 && since.is_some() && is_other() {
                 newcomers.push((checkout.id.clone(), since));
             }

@@ -16,6 +16,7 @@ pub use checkout::Checkout;
 pub use identity::replaced;
 
 const VERSION: u32 = 1;
+const UNSORTED: &str = " (unsorted)";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -42,6 +43,11 @@ impl Project {
     /// Whether it is a folder that was named with `project add`, and no repository.
     pub fn is_plain(&self) -> bool {
         self.git_dirs.is_empty() && self.checkouts.is_empty()
+    }
+
+    /// Whether it has no folder, and only holds what could be either's when two clones parted.
+    pub fn is_unsorted(&self) -> bool {
+        self.is_plain() && self.root.to_string_lossy().ends_with(UNSORTED)
     }
 
     pub fn checkout(&self, repo: &Repo) -> Option<&Checkout> {
@@ -105,6 +111,17 @@ impl Registry {
         let result = change(&mut registry)?;
         files::write_json(&path(env), &registry)?;
         Ok(result)
+    }
+
+    /// The project for what could be this one's or a former clone's. It is added if need be.
+    pub fn unsorted(&mut self, of: &Project) -> &mut Project {
+        let root = PathBuf::from(format!("{}{UNSORTED}", of.root.display()));
+        let index = self.projects.iter().position(|known| known.root == root).unwrap_or_else(|| {
+            let index = self.start(&root);
+            self.projects[index].name = format!("{}-unsorted", of.name);
+            index
+        });
+        &mut self.projects[index]
     }
 
     /// The innermost plain-folder project around a path.

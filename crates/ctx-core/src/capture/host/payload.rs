@@ -140,6 +140,11 @@ impl<'a> Payload<'a> {
         claude::tokens(self.fields.get("context_window").get("current_usage"))
     }
 
+    /// Whether the status line is told that the window holds no reply.
+    pub fn reports_no_reply(&self) -> bool {
+        self.fields.get("context_window").get("current_usage").0 == "null"
+    }
+
     pub fn tool_use(&self) -> Use {
         self.with_tool(|tool| self.host.adapter().tool_use(tool))
     }

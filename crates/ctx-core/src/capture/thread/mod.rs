@@ -1,5 +1,6 @@
 //! Fills a conversation's journal and finds its thread.
 
+pub mod fall;
 pub mod jobs;
 pub mod link;
 pub mod mirror;

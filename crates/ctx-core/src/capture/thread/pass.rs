@@ -207,7 +207,8 @@ impl<'a> Pass<'a> {
                 None => continue,
             }
             event.at = at;
-            let is_stored = awaited.is_some() || (is_old && fingerprint.is_some());
+            let is_stored = awaited.is_some()
+                || (is_old && (fingerprint.is_some() || self.conversation.host.habits().hooks_suffice));
             if is_opening {
                 self.note_opening(&event, fingerprint, is_stored);
             }

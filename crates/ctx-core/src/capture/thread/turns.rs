@@ -108,6 +108,13 @@ impl Turns {
         });
     }
 
+    /// Goes back to before the turn that has the reply of `first_undone`, if that began after the reply of `kept`.
+    pub fn back_to_reply(&mut self, kept: Time, first_undone: Time, at: Time) {
+        self.add(&at.to_rfc3339(), String::new(), at, true, |turns| {
+            turns.iter().rposition(|turn| kept < turn.at && turn.at <= first_undone)
+        });
+    }
+
     /// Adds to the turn that is being read.
     pub fn open_with(&mut self, opening: Opening) {
         let row = self.current.clone();

@@ -10,6 +10,7 @@ mod listing;
 pub(crate) mod passage;
 pub(crate) mod postings;
 mod read;
+mod recheck;
 mod refresh;
 mod select;
 mod signs;

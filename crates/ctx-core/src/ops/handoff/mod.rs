@@ -128,7 +128,8 @@ pub fn create(workspace: &Workspace, thread: Option<&Thread>, draft: NewHandoff)
     }
     ensure!(content.len() as u64 <= note::SIZE_LIMIT, "the handoff is over the limit of 8 MB for a note");
 
-    let name = format!("handoffs/{}-{}-{}.md", now.format("%Y-%m-%d"), text::slug(&note.title, 48), &id[..6]);
+    let name =
+        format!("handoffs/{}-{}-{}.md", now.format("%Y-%m-%d"), text::slug(&note.title, 48), ids::short(&id));
     let path = if is_private {
         workspace.store().join(name)
     } else {

@@ -93,9 +93,12 @@ pub fn survey(workspace: &Workspace) -> Survey {
         survey.roots.retain(&is_open);
     }
     if let Some(folder) = agent_memory::folder(workspace) {
-        survey
-            .sources
-            .extend(agent_memory::sources(workspace, &folder).into_iter().filter(open_to_agents(workspace)));
+        // The settings may name a folder that holds notes already.
+        survey.sources.retain(|source| {
+            source.path.parent() != Some(&folder) || source.path.extension().is_none_or(|end| end != "md")
+        });
+        survey.folders.retain(|known| *known != folder);
+        survey.sources.extend(agent_memory::sources(&folder).into_iter().filter(open_to_agents(workspace)));
         survey.folders.push(folder);
     }
     survey.walk(&workspace.store(), scope_of(workspace), in_store, |_| None);

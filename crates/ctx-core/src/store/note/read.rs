@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::places::BEADS;
-use super::{Note, Source, agent_memory, beads, conflict, dates, parse};
+use super::{Kind, Note, Source, agent_memory, beads, conflict, dates, parse};
 use crate::Workspace;
 use crate::base::{files, ids};
 
@@ -28,7 +28,7 @@ pub fn read_with_faults(
     faults: &mut Vec<String>,
 ) -> Result<Vec<Note>> {
     let path = &source.path;
-    let is_agents = agent_memory::classify(workspace, path).is_some();
+    let is_agents = source.kind == Kind::Learning && agent_memory::classify(workspace, path).is_some();
     if is_agents && agent_memory::may_be_anothers(workspace, path)? {
         return Ok(Vec::new());
     }

@@ -97,6 +97,11 @@ impl Conversation {
         files::read_json(&folder(env, id).join("state.json")).ok().flatten()
     }
 
+    /// When its state was last written.
+    pub fn saved_at(&self, env: &Env) -> Option<SystemTime> {
+        folder(env, &self.id).join("state.json").metadata().ok()?.modified().ok()
+    }
+
     pub fn is_live(&self, now: Time) -> bool {
         self.ended.is_none()
             && !self.replaced
@@ -111,6 +116,11 @@ impl Conversation {
     /// Where the turns of its transcript are listed, to tell a rewind by.
     pub fn turns_path(&self, env: &Env) -> PathBuf {
         folder(env, &self.id).join("turns.json")
+    }
+
+    /// Where the status line notes how full the window is, to tell a rewind by.
+    pub fn usage_path(&self, env: &Env) -> PathBuf {
+        folder(env, &self.id).join("usage.json")
     }
 
     /// The session of its copy in a repository that it edited from a plain folder.

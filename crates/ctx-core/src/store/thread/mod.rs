@@ -84,7 +84,7 @@ impl Thread {
     }
 
     pub fn name_for(id: &str, subject: &str) -> String {
-        format!("{}-{}", text::slug(subject, 32), &id[..6]).trim_start_matches('-').to_owned()
+        format!("{}-{}", text::slug(subject, 32), ids::short(id)).trim_start_matches('-').to_owned()
     }
 
     pub fn load(workspace: &Workspace, id: &str) -> Result<Option<Self>> {
@@ -167,7 +167,7 @@ pub fn find(workspace: &Workspace, reference: &str) -> Result<Option<Thread>> {
         .trim_end_matches(".md");
     // A thread's name follows its work, but always ends with the start of its id.
     let is_named = |thread: &Thread| {
-        thread.name == name || name.rsplit_once('-').is_some_and(|(_, end)| end == &thread.id[..6])
+        thread.name == name || name.rsplit_once('-').is_some_and(|(_, end)| end == ids::short(&thread.id))
     };
     let threads: Vec<_> = stored(workspace).collect();
     if let Some(named) =

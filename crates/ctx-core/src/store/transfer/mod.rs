@@ -2,6 +2,7 @@
 //! finishes what a stopped one began.
 
 mod parting;
+pub mod unsorted;
 
 use std::path::Path;
 
@@ -31,13 +32,18 @@ impl Workspace {
 
     fn open_with(env: &Env, config: Config) -> Result<Self> {
         let mut registry = Registry::load(env)?;
-        let workspace = Self::locate(env, &mut registry, config)?;
+        let mut workspace = Self::locate(env, &mut registry, config)?;
         let concerns_it = |transfer: &Transfer| match transfer {
             Transfer::Moved { project, .. } => project == workspace.id(),
             Transfer::Parted { from, to, .. } => from == workspace.id() || to == workspace.id(),
         };
         if registry.transfers.iter().any(concerns_it) {
             finish(env, &registry)?;
+            // Its links may have gone with the other side.
+            let settled = Registry::load(env)?.projects.into_iter().find(|known| known.id == workspace.id());
+            if let Some((own, settled)) = workspace.project.as_mut().zip(settled) {
+                own.links = settled.links;
+            }
         }
         Ok(workspace)
     }

@@ -85,8 +85,7 @@ fn weigh(digest: &Digest, most: usize) -> Vec<Shown<'_>> {
             if commits.len() > 3 { format!(" and {} before", commits.len() - 3) } else { String::new() };
         let observed = match commits.is_empty() {
             true => String::new(),
-            false => format!("  (committed {}{more})", commits[commits.len().saturating_sub(3)..].join(", "))
-                .replace(" )", ")"),
+            false => format!("  (committed {}{more})", commits[commits.len().saturating_sub(3)..].join(", ")),
         };
         shown.push(Shown {
             turn,

@@ -6,6 +6,7 @@ use ctx_text::text;
 use super::day;
 use super::observed::requests_ago;
 use crate::Time;
+use crate::base::ids;
 use crate::state::standing::Standing;
 use crate::store::note::{Item, Role};
 
@@ -25,7 +26,6 @@ const ROLES: &[(Role, &str, u32, u32)] = &[
 ];
 const LINE: usize = 600;
 const MOST_LINES: usize = 200;
-const SHORT_ID: usize = 6;
 
 /// `tag` gives what follows an item's id.
 pub fn sections(items: &[Item], tag: impl Fn(&Item) -> String) -> Vec<Section> {
@@ -35,8 +35,9 @@ pub fn sections(items: &[Item], tag: impl Fn(&Item) -> String) -> Vec<Section> {
         if role != Role::Next {
             items.reverse();
         }
-        let line =
-            |item: &Item| format!("- {} [{}{}]", text::summary(&item.text, LINE), short(&item.id), tag(item));
+        let line = |item: &Item| {
+            format!("- {} [{}{}]", text::summary(&item.text, LINE), ids::short(&item.id), tag(item))
+        };
         let ranks = (first..).step_by(step as usize);
         let mut lines: Vec<_> = ranks.zip(items.into_iter().take(MOST_LINES).map(line)).collect();
         if role != Role::Next {
@@ -63,8 +64,4 @@ pub fn of_thread(standing: &Standing, now: Time) -> Vec<Section> {
         sections.push(Section::new(heading, (8..).step_by(3).zip(lines)));
     }
     sections
-}
-
-fn short(id: &str) -> &str {
-    &id[..id.floor_char_boundary(SHORT_ID)]
 }

@@ -64,7 +64,8 @@ pub fn write(workspace: &Workspace, rule: &Rule, hosts: &[Host]) -> Result<Vec<R
         if !taken.insert(folder.clone()) {
             continue;
         }
-        let names = [slug.clone(), format!("{slug}-{}", &rule.id[..6]), format!("{slug}-{}", ids::random())];
+        let names =
+            [slug.clone(), format!("{slug}-{}", ids::short(&rule.id)), format!("{slug}-{}", ids::random())];
         let is_free = |name: &&str| {
             let path = workspace.root.join(file(name));
             let taken = if rule.kind == ProposalKind::Skill { path.parent().unwrap_or(&path) } else { &path };

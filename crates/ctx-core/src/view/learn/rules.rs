@@ -6,6 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use ctx_text::command;
 use ctx_text::shell;
 use serde::{Deserialize, Serialize};
 
@@ -84,19 +85,26 @@ pub(super) fn save(workspace: &Workspace, rule: &Rule) -> Result<()> {
     files::write_json(&store.join("accepted.json"), &rules)
 }
 
-/// The first rule whose guard stops this tool call. An edit's paths start at the project's root.
-pub(crate) fn stopping(workspace: &Workspace, intent: &Use) -> Result<Option<Rule>> {
+/// The first rule whose guard stops this tool call. An edit's paths start at the project's root, and `from_root` makes
+/// a command's do so.
+pub(crate) fn stopping(
+    workspace: &Workspace,
+    intent: &Use,
+    from_root: impl Fn(&str) -> String,
+) -> Result<Option<Rule>> {
     for store in stores(workspace) {
         let mut armed = stored(&store)?;
         armed.retain(|rule| rule.kind == ProposalKind::Hook && rule.retired.is_none());
-        let calls = match intent {
-            Use::Run(command) if !armed.is_empty() => shell::calls(command),
-            _ => Vec::new(),
+        let (calls, paths) = match intent {
+            Use::Edit(paths) => (Vec::new(), paths.clone()),
+            Use::Run(line) if !armed.is_empty() => {
+                let changed = command::changed_paths(line);
+                (shell::calls(line), changed.iter().map(|path| from_root(&path.to_string_lossy())).collect())
+            }
+            _ => continue,
         };
-        let stops = |guard: &Guard| match intent {
-            Use::Edit(paths) => paths.iter().any(|path| guard.stops_edit(path)),
-            _ => guard.stops_command(&calls),
-        };
+        let stops =
+            |guard: &Guard| guard.stops_command(&calls) || paths.iter().any(|path| guard.stops_edit(path));
         let matching = armed.into_iter().filter(|rule| rule.guard.as_ref().is_some_and(stops));
         if let Some(rule) = matching.into_iter().find_map(|rule| rule.with_text(&store)) {
             return Ok(Some(rule));

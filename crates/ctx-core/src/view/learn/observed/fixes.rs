@@ -131,7 +131,11 @@ fn explain(failed: &Run, between: &[Run], passed: &Run) -> Option<Observation> {
     // Nor does putting the work aside.
     let is_put_aside =
         helper.program() == "git" && old.program() != "git" && helper.name() != "git submodule";
-    if helper.writes || is_put_aside || !helper.name().contains(' ') || operands(old) != operands(new) {
+    if !helper.outputs.is_empty()
+        || is_put_aside
+        || !helper.name().contains(' ')
+        || operands(old) != operands(new)
+    {
         return None;
     }
     let step = [helper.name()].into_iter().chain(helper.flags().cloned()).collect::<Vec<_>>().join(" ");

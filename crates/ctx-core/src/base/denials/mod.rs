@@ -2,6 +2,8 @@
 //!
 //! All agents read one record, and a pack may be handed to any. So what is kept from one is kept from all.
 
+pub mod flags;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -13,11 +15,14 @@ use crate::Env;
 use crate::base::files;
 use crate::base::git::Repo;
 use crate::base::host::Host;
+use flags::FlaggedAgent;
 
 /// Those of Gemini CLI, Gemini Code Assist and Cursor.
 const IGNORE_FILES: &[&str] = &[".geminiignore", ".aiexclude", ".cursorignore"];
 const CLAUDE_MANAGED: &str =
     if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
+/// The setting that moves Claude Code's memory files.
+pub(crate) const CLAUDE_MEMORY: &str = "autoMemoryDirectory";
 const CODEX_MANAGED: &str = "/etc/codex/requirements.toml";
 const SIZE_LIMIT: u64 = 2 << 20;
 
@@ -31,15 +36,20 @@ pub fn of(env: &Env, root: &Path, repo: Option<&Repo>) -> Result<Denied> {
     Ok(denied)
 }
 
-/// Changes whenever the denials do. It compiles no pattern, so a hook can afford it.
+/// Changes whenever the denials do, or the folder of the agent's memory. It compiles no pattern, so a hook can afford it.
 pub fn fingerprint(env: &Env, root: &Path, repo: Option<&Repo>) -> Option<String> {
-    read(env, root, repo).ok().map(|reader| format!("{:?}", reader.lines))
+    read(env, root, repo).ok().map(|reader| format!("{:?} {:?}", reader.lines, reader.memory_folders))
 }
 
 fn read<'a>(env: &'a Env, root: &'a Path, repo: Option<&Repo>) -> Result<DenialReader<'a>> {
     let mut reader = DenialReader::new(env, root);
-    let read = reader.claude(repo).and_then(|()| reader.codex()).and_then(|()| reader.ignore_files());
-    read.context("cannot tell which files are kept from agents").map(|()| reader)
+    let mut read = || {
+        let flagged = reader.flagged_agents(repo)?;
+        reader.claude(repo, &flagged)?;
+        reader.codex(&flagged)?;
+        reader.ignore_files()
+    };
+    read().context("cannot tell which files are kept from agents").map(|()| reader)
 }
 
 struct DenialReader<'a> {
@@ -50,16 +60,45 @@ struct DenialReader<'a> {
     starts: BTreeSet<PathBuf>,
     /// Lines as in an ignore file, by the file that states them and the folder that they start at.
     lines: BTreeMap<(PathBuf, PathBuf), Vec<String>>,
+    memory_folders: Vec<String>,
 }
 
 impl<'a> DenialReader<'a> {
     fn new(env: &'a Env, root: &'a Path) -> Self {
         let within = env.cwd.ancestors().take_while(|folder| folder.starts_with(root)).map(Path::to_owned);
         let starts = within.chain([root.to_owned()]).chain(env.agent_folder()).collect();
-        Self { env, root, home: files::resolve(&env.user_home), starts, lines: BTreeMap::new() }
+        Self {
+            env,
+            root,
+            home: files::resolve(&env.user_home),
+            starts,
+            lines: BTreeMap::new(),
+            memory_folders: Vec::new(),
+        }
     }
 
-    fn claude(&mut self, repo: Option<&Repo>) -> Result<()> {
+    /// The running agents whose flags bear on this folder.
+    fn flagged_agents(&mut self, repo: Option<&Repo>) -> Result<Vec<(PathBuf, FlaggedAgent)>> {
+        let mut flagged = flags::noted(self.env)?;
+        let common_dir = |folder: &Path| Repo::discover(folder).map(|repo| repo.common_dir);
+        flagged.retain(|(_, agent)| {
+            Some(agent.client.pid) == self.env.agent.pid
+                || agent.folder.starts_with(self.root)
+                || self.root.starts_with(&agent.folder)
+                || repo.is_some_and(|repo| common_dir(&agent.folder).as_ref() == Some(&repo.common_dir))
+        });
+        for (_, agent) in &flagged {
+            ensure!(
+                !agent.given.is_unknown,
+                "ctx cannot read the --settings of the agent with process id {}; give it a plain file or JSON",
+                agent.client.pid
+            );
+            self.starts.insert(agent.folder.clone());
+        }
+        Ok(flagged)
+    }
+
+    fn claude(&mut self, repo: Option<&Repo>, flagged: &[(PathBuf, FlaggedAgent)]) -> Result<()> {
         let env = self.env;
         // A worktree also has the settings of its main checkout.
         let checkout = repo.and_then(|repo| repo.common_dir.parent()).map(Path::to_owned);
@@ -68,39 +107,48 @@ impl<'a> DenialReader<'a> {
             let names = ["settings.json", "settings.local.json"];
             paths.extend(names.map(|name| (folder.join(".claude").join(name), folder.clone())));
         }
-        let managed = Path::new(CLAUDE_MANAGED);
-        let wider =
-            ["settings.json", "remote-settings.json"].map(|name| env.home_of(Host::Claude).join(name));
-        let wider = wider.into_iter().chain([managed.join("managed-settings.json")]);
-        for path in wider.chain(files::list(&managed.join("managed-settings.d"), "json")) {
+        for path in claude_managed(env).into_iter().chain([env.home_of(Host::Claude).join("settings.json")]) {
             paths.insert(path, files::resolve(env.home_of(Host::Claude)));
         }
-        for (path, folder) in paths {
-            let settings = settings(&path)?;
-            // What Claude Code would ask before reading, ctx must not print unasked.
-            let rules = ["deny", "ask"].into_iter().flat_map(|list| strings(&settings["permissions"][list]));
-            for pattern in rules.filter_map(|rule| rule.trim().strip_prefix("Read(")?.strip_suffix(')')) {
-                match pattern.strip_prefix('/') {
-                    Some(whole) if whole.starts_with('/') => self.add_path(&path, whole),
-                    Some(_) => {
-                        self.add(&path, &folder, pattern);
-                        self.add(&path, self.root, pattern);
-                    }
-                    None => self.add_path(&path, pattern),
-                }
+        for (source, agent) in flagged {
+            agent.given.claude.iter().for_each(|settings| self.add_claude(source, &agent.folder, settings));
+            for path in &agent.given.claude_files {
+                paths.entry(path.clone()).or_insert_with(|| path.parent().unwrap_or(path).to_owned());
             }
-            self.add_sandboxed(&path, strings(&settings["sandbox"]["filesystem"]["denyRead"]));
+        }
+        for (path, folder) in paths {
+            self.add_claude(&path, &folder, &settings(&path)?);
         }
         Ok(())
     }
 
+    /// A pattern that starts with one `/` starts at `folder`.
+    fn add_claude(&mut self, source: &Path, folder: &Path, settings: &Value) {
+        for pattern in read_patterns(settings) {
+            match pattern.strip_prefix('/') {
+                Some(whole) if whole.starts_with('/') => self.add_path(source, whole),
+                Some(_) => {
+                    self.add(source, folder, pattern);
+                    self.add(source, self.root, pattern);
+                }
+                None => self.add_path(source, pattern),
+            }
+        }
+        self.add_sandboxed(source, strings(&settings["sandbox"]["filesystem"]["denyRead"]));
+        self.memory_folders.extend(settings[CLAUDE_MEMORY].as_str().map(str::to_owned));
+    }
+
     /// Codex's sandbox enforces these in its shell, but its hooks and MCP servers run outside.
-    fn codex(&mut self) -> Result<()> {
+    fn codex(&mut self, flagged: &[(PathBuf, FlaggedAgent)]) -> Result<()> {
         let managed = Path::new(CODEX_MANAGED);
         self.add_sandboxed(managed, strings(&settings(managed)?["permissions"]["filesystem"]["deny_read"]));
         let paths = self.starts.iter().map(|folder| folder.join(".codex/config.toml"));
         let paths = paths.chain([self.env.home_of(Host::Codex).join("config.toml")]);
-        let configs = paths.map(|path| Ok((settings(&path)?, path))).collect::<Result<Vec<_>>>()?;
+        let paths = paths.chain(flagged.iter().flat_map(|(_, agent)| agent.given.codex_files.clone()));
+        let mut configs = paths.map(|path| Ok((settings(&path)?, path))).collect::<Result<Vec<_>>>()?;
+        for (source, agent) in flagged {
+            configs.extend(agent.given.codex.iter().map(|config| (config.clone(), source.clone())));
+        }
         let mut profiles: Vec<_> =
             configs.iter().filter_map(|(config, _)| config["default_permissions"].as_str()).collect();
         let mut seen = BTreeSet::new();
@@ -181,8 +229,22 @@ impl<'a> DenialReader<'a> {
     }
 }
 
+/// Claude Code's settings files that outrank the user's and the project's, the strongest first.
+pub(crate) fn claude_managed(env: &Env) -> Vec<PathBuf> {
+    let managed = Path::new(CLAUDE_MANAGED);
+    let parts = files::list(&managed.join("managed-settings.d"), "json").into_iter().rev();
+    let remote = env.home_of(Host::Claude).join("remote-settings.json");
+    [remote].into_iter().chain(parts).chain([managed.join("managed-settings.json")]).collect()
+}
+
+/// What Claude Code would ask before reading, ctx must not print unasked.
+fn read_patterns(settings: &Value) -> impl Iterator<Item = &str> {
+    let rules = ["deny", "ask"].into_iter().flat_map(|list| strings(&settings["permissions"][list]));
+    rules.filter_map(|rule| rule.trim().strip_prefix("Read(")?.strip_suffix(')'))
+}
+
 /// Null if the agent cannot read the file either. A running agent may still hold the denials of a file that is broken.
-fn settings(path: &Path) -> Result<Value> {
+pub(crate) fn settings(path: &Path) -> Result<Value> {
     let Ok(Some(text)) = text(path) else { return Ok(Value::Null) };
     // The parsers' messages quote the file, which may hold keys.
     let value = match path.extension().is_some_and(|extension| extension == "toml") {
