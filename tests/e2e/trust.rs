@@ -1,4 +1,4 @@
-//! What ctx can see only by a detour: an agent's flags, a rewind that is not yet written down, a power cut.
+//! What ctx can see only by a detour: an agent's flags, a rewind that is not yet written down, a power cut, an echo.
 
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
-use crate::agent::{Agent, check};
+use crate::agent::{Agent, UNINSTALLED, check};
 use crate::sandbox::{Sandbox, run};
 
 /// Stands in for an agent's process, and ends when its input is closed.
@@ -218,4 +218,34 @@ fn a_prompt_recalls_no_line_that_was_deleted_from_its_note() {
     let (mut agent, _) = Agent::start(&sandbox);
     sandbox.write("docs/solutions/staging.md", note("narwhal"));
     check(&agent.prompt("how do I reach the staging database tunnel").model, &["narwhal", "!walrus"]);
+}
+
+#[test]
+fn a_secret_that_the_agent_repeats_without_its_cue_is_not_stored() {
+    for is_hooked in [true, false] {
+        let sandbox = Sandbox::new();
+        let (mut agent, _) = Agent::start(&sandbox.with(UNINSTALLED, u8::from(!is_hooked)));
+        agent.prompt("Export for <private>Initech</private>. The password is Tr0ub4dor&3, at postgres://app:postgres@db");
+        agent.ran("./export 'Tr0ub4dor&3'", 1, "postgres refused Tr0ub4dor&3");
+        agent.reply("I tried `Tr0ub4dor&3` for Initech, and for Initechnics.");
+        agent.turn("Try Tr0ub4dor&3 again", "Done.");
+        sandbox.ctx(&["import"]);
+        if is_hooked {
+            agent.shell.ctx(&["ledger", "update", "--next", "Bill Initech"]);
+            agent.shell.ctx(&[
+                "handoff",
+                "create",
+                "--title",
+                "Initech",
+                "--failed",
+                "Tr0ub4dor&3 is refused",
+            ]);
+        }
+        for secret in ["Tr0ub4dor", "Initech,", "Initech\n", "Initech "] {
+            assert!(sandbox.files_holding(secret).iter().all(|path| *path == agent.transcript()), "{secret}");
+        }
+        let stored = sandbox.read(journal(&agent));
+        check(&stored, &["postgres refused [redacted]", "for [private], and for Initechnics"]);
+        assert_eq!(stored.matches("again").count(), 1);
+    }
 }

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::base::{files, scope};
 use crate::capture::host::window::{PastCall, ToolCall};
-use crate::store::journal::{self, Event, Origin, What};
+use crate::store::journal::{self, Echoes, Event, Origin, What};
 use crate::store::off::OffFilter;
 use crate::store::thread::{Conversation, recent};
 use crate::store::tombstone::ErasedStrings;
@@ -89,6 +89,7 @@ fn shown(
     };
     let input: String = call.input.iter().map(field).collect();
     let mut text = format!("{input}\n{}", clean(&without_guarded_lines(workspace, &result.text)?));
+    Echoes::load(&workspace.env, &conversation.id).hide_in(&mut text);
     ErasedStrings::load(&workspace.env)?.erase_from([&mut text]);
     Ok(DroppedCall {
         id: id.to_owned(),

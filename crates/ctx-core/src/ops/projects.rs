@@ -11,7 +11,7 @@ use crate::base::project::{Parting, Project, Registry, Transfer};
 use crate::base::scope::Scope;
 use crate::base::signatures::SIGNATURES;
 use crate::base::{files, ids};
-use crate::store::{thread, tombstone, transfer};
+use crate::store::{journal, thread, tombstone, transfer};
 use crate::{Env, Time, Workspace};
 
 /// Every project, once those whose checkouts have parted ways are split.
@@ -259,6 +259,7 @@ pub fn forget(env: &Env, project: &Project) -> Result<()> {
     };
     let (journals, threads) = (ids_in("journals", "jsonl"), ids_in("threads", "json"));
     journals.iter().try_for_each(|id| tombstone::mark_forgotten(env, id))?;
+    journals.iter().try_for_each(|id| journal::Echoes::forget(env, id))?;
     thread::clear_words(env, |conversation| {
         journals.contains(&conversation.id)
             || conversation.folder == project.root

@@ -11,6 +11,7 @@ use crate::capture::thread::link;
 use crate::ops::resolve;
 use crate::state::standing::Standing;
 use crate::state::unfinished;
+use crate::store::journal::Echoes;
 use crate::store::note::{Item, Role};
 use crate::store::outbox::{self, Queued, Waiting};
 use crate::store::records::{Records, Verdict};
@@ -28,12 +29,15 @@ pub enum Acted {
 
 /// Acts on the named thread, or else on the caller's.
 pub fn act(workspace: &Workspace, thread: Option<&Thread>, mut action: Action) -> Result<Acted> {
+    let (caller, thread) = (recent::caller(workspace), thread.map(|thread| thread.id.clone()));
     if let Action::Update { lines, .. } | Action::New { lines, .. } | Action::HandedOff { lines, .. } =
         &mut action
     {
         lines.iter_mut().for_each(|(_, words)| *words = redact(&text::printable(words)).into_owned());
+        if let Some(echoes) = caller.as_ref().map(|caller| Echoes::load(&workspace.env, &caller.id)) {
+            lines.iter_mut().for_each(|(_, words)| echoes.hide_in(words));
+        }
     }
-    let (caller, thread) = (recent::caller(workspace), thread.map(|thread| thread.id.clone()));
     match perform(workspace, caller.as_ref(), thread.as_deref(), &action) {
         Err(error) if files::is_read_only(&error) => {
             // A wrong id must be told now, while the lines can still be given again.

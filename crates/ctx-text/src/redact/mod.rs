@@ -51,6 +51,16 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     text
 }
 
+/// What [`redact`] takes out of the text and would not know by itself elsewhere, each with its marker. A plain word that
+/// is a password here may be anything there.
+pub fn hidden_values(text: &str) -> Vec<(&str, &'static str)> {
+    let secrets = secrets(text).into_iter().map(|span| &text[span]);
+    let secrets = secrets
+        .filter(|value| shape::is_password(value) || shape::is_phrase(value) || shape::is_token(value));
+    let private = private::find(text).into_iter().map(|span| (private::inside(&text[span]), PRIVATE));
+    secrets.map(|value| (value, SECRET)).chain(private).collect()
+}
+
 /// Whether a file holds secrets by its very name.
 pub fn is_secret_file(path: &Path) -> bool {
     const NAMES: &str = ".envrc|.netrc|_netrc|.npmrc|.pypirc|.pgpass|.my.cnf|.htpasswd|.git-credentials|.dockercfg|.s3cfg|.boto\

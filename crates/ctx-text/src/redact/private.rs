@@ -33,6 +33,16 @@ pub fn find(text: &str) -> Spans {
     spans
 }
 
+/// The words of a span, without its tags.
+pub fn inside(span: &str) -> &str {
+    let inner = &span[OPEN.len()..];
+    inner
+        .rsplit_once("</")
+        .filter(|(_, tag)| tag.eq_ignore_ascii_case(&CLOSE[2..]))
+        .map_or(inner, |(words, _)| words)
+        .trim()
+}
+
 /// The tag alone between two quotes.
 fn is_quoted(text: &str, at: usize, tag: &str) -> bool {
     ['`', '"', '\'']

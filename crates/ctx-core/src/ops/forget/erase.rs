@@ -31,6 +31,7 @@ pub fn conversation(workspace: &Workspace, id: &str) -> Result<()> {
     let mut conversation = hold(workspace, id)?;
     // The state may be lost, and hooks would then read the transcript again.
     tombstone::mark_forgotten(&workspace.env, id)?;
+    journal::Echoes::forget(&workspace.env, id)?;
     conversation.forgotten = true;
     conversation.clear_words();
     conversation.save()?;

@@ -14,8 +14,9 @@ use crate::base::{files, ids};
 use crate::ops::threads;
 use crate::state::standing::Standing;
 use crate::state::{fold, title};
+use crate::store::journal::Echoes;
 use crate::store::note::{self, Item, Kind, Note, Outcome, Role, State};
-use crate::store::thread::{Action, Thread, ledger};
+use crate::store::thread::{Action, Thread, ledger, recent};
 use crate::store::{outbox, ungraded};
 use crate::view::brief;
 
@@ -49,7 +50,12 @@ pub struct Created {
     pub path: PathBuf,
 }
 
-pub fn create(workspace: &Workspace, thread: Option<&Thread>, draft: NewHandoff) -> Result<Created> {
+pub fn create(workspace: &Workspace, thread: Option<&Thread>, mut draft: NewHandoff) -> Result<Created> {
+    if let Some(caller) = recent::caller(workspace) {
+        let echoes = Echoes::load(&workspace.env, &caller.id);
+        let lines = draft.lines.iter_mut().map(|(_, words)| words);
+        lines.chain(&mut draft.title).chain(&mut draft.document).for_each(|words| echoes.hide_in(words));
+    }
     let standing = thread.map(|thread| Standing::of(workspace, thread)).transpose()?;
     let (id, now) = (ids::random(), workspace.env.now());
     let document = draft.document.filter(|document| !document.trim().is_empty());

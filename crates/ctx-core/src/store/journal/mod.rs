@@ -1,5 +1,6 @@
 //! A conversation's journal: what the hooks saw, redacted, as versioned JSON Lines.
 
+mod echoes;
 mod event;
 mod writer;
 
@@ -11,6 +12,7 @@ use anyhow::{Context, Result, ensure};
 use crate::Workspace;
 use crate::base::{files, ids, lines};
 
+pub use echoes::Echoes;
 pub use event::{Event, Header, Origin, Todo, TodoStatus, VERSION, What};
 pub use writer::JournalWriter;
 

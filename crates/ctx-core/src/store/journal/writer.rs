@@ -6,12 +6,12 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use ctx_text::redact::{prints_secret, redact};
+use ctx_text::redact::{PRIVATE, SECRET, prints_secret, redact};
 use ctx_text::{command, output, text};
 use rustc_hash::FxHashSet;
 use serde::de::IgnoredAny;
 
-use super::{Event, Header, What};
+use super::{Echoes, Event, Header, What};
 use crate::Env;
 use crate::base::{files, lines};
 use crate::store::tombstone::ErasedStrings;
@@ -25,6 +25,7 @@ pub struct JournalWriter {
     path: PathBuf,
     header: Header,
     erased: ErasedStrings,
+    echoes: Echoes,
     known: FxHashSet<u64>,
     unwritten: Vec<u8>,
 }
@@ -33,8 +34,15 @@ impl JournalWriter {
     /// Events stored from `offset` on are known, and will not be stored again.
     pub fn open(env: &Env, path: PathBuf, header: Header, offset: u64) -> Result<Self> {
         let erased = ErasedStrings::load(env)?;
-        let mut writer =
-            Self { path: path.clone(), header, erased, known: FxHashSet::default(), unwritten: Vec::new() };
+        let echoes = Echoes::load(env, &path.file_stem().unwrap_or_default().to_string_lossy());
+        let mut writer = Self {
+            path: path.clone(),
+            header,
+            erased,
+            echoes,
+            known: FxHashSet::default(),
+            unwritten: Vec::new(),
+        };
         let reached = writer.know(&path, offset)?;
         if path.metadata().is_ok_and(|metadata| metadata.len() > reached) {
             mend(&path).with_context(|| format!("cannot write {}", path.display()))?;
@@ -59,9 +67,17 @@ impl JournalWriter {
 
     /// The event as it will be stored, or `None` if it is known or holds nothing worth keeping.
     pub fn add(&mut self, mut event: Event) -> Result<Option<Event>> {
-        if !self.known.insert(xxhash_rust::xxh3::xxh3_64(event.id.as_bytes())) || !self.clean(&mut event.what)
-        {
+        if !self.known.insert(xxhash_rust::xxh3::xxh3_64(event.id.as_bytes())) {
             return Ok(None);
+        }
+        let given = users_words(&event.what).map(str::to_owned);
+        if !self.clean(&mut event.what) {
+            return Ok(None);
+        }
+        let hides_any = |words: &str| words.contains(SECRET) || words.contains(PRIVATE);
+        if let Some(given) = given.filter(|_| users_words(&event.what).is_some_and(hides_any)) {
+            self.echoes.learn(&given)?;
+            event.what.texts_mut().into_iter().for_each(|text| self.echoes.hide_in(text));
         }
         serde_json::to_writer(&mut self.unwritten, &event)?;
         self.unwritten.push(b'\n');
@@ -82,6 +98,7 @@ impl JournalWriter {
     fn clean(&self, what: &mut What) -> bool {
         // Redaction comes first, since an erased string may be its cue.
         let is_kept = clean(what, &self.header.folder);
+        what.texts_mut().into_iter().for_each(|text| self.echoes.hide_in(text));
         self.erased.erase_from(what.texts_mut());
         is_kept
     }
@@ -101,6 +118,13 @@ impl JournalWriter {
         append().with_context(|| format!("cannot write {}", self.path.display()))?;
         self.unwritten.clear();
         Ok(())
+    }
+}
+
+fn users_words(what: &What) -> Option<&str> {
+    match what {
+        What::Request { text, .. } | What::Answer { answer: text, .. } => Some(text),
+        _ => None,
     }
 }
 
