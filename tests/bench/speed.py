@@ -2,8 +2,8 @@
 
     speed.py BIN_DIR MODEL --text DIR --transcripts DIR [--code REPO...] [--keep DIR] [CASE...]
 
-Cases: 100, 1000 and 10000 (notes in one project), projects (100,000 passages over 50 projects), transcripts (1 to
-600 MB, and import) and code. --text is any folder of Markdown, from whose lines the notes are made; --transcripts
+Cases: 100, 1000 and 10000 (notes in one project), year (10,000 notes and 3,000 conversations), projects (100,000
+passages over 50 projects), large (50,000 files), transcripts (1 to 600 MB, and import) and code. --text is any folder of Markdown, from whose lines the notes are made; --transcripts
 holds real Claude Code transcripts, whose prompts are replayed. The floor is the sqlite3 command answering a two-word
 FTS5 top-5 query over 10,000 notes of 2 KB. Memory needs GNU time.
 """
@@ -22,6 +22,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import speed_year
 from briefs import Truth
 from stopwatch import Stopwatch
 
@@ -37,11 +38,14 @@ ROUNDS = 12
 Turns = list[tuple[str, str]]
 
 
+def real_lines(folder: Path) -> list[str]:
+    texts = (path.read_text(errors="replace") for path in sorted(folder.rglob("*.md")) if path.is_file())
+    return [line for text in texts for line in text.splitlines() if 30 < len(line) < 400 and line[0] != "#"]
+
+
 def made_up_notes(folder: Path, count: int, seed: int = 1) -> dict[str, str]:
     """Notes of 2 KB in streams of 100, from runs of real lines under the usual headings."""
-    texts = (path.read_text(errors="replace") for path in sorted(folder.rglob("*.md")) if path.is_file())
-    lines = [line for text in texts for line in text.splitlines() if 30 < len(line) < 400 and line[0] != "#"]
-    chance, notes = random.Random(seed), {}
+    lines, chance, notes = real_lines(folder), random.Random(seed), {}
     for number in range(count):
         text = (
             f"---\ndate: 2026-{number % 12 + 1:02}-{number % 28 + 1:02}\n---\n# {chance.choice(lines)[:60]}\n"
