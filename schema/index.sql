@@ -62,7 +62,8 @@ CREATE INDEX notes_by_date ON notes (date);
 -- The note with its items and without its text, apart so that filters scan narrow rows.
 CREATE TABLE bodies (note INTEGER PRIMARY KEY, body BLOB NOT NULL);
 
--- What notes are looked up by: stream, tag, thread, changed file, folder, the handoff continued, the roles of items.
+-- What notes are looked up by: stream, tag, thread, changed file, folder, the handoff continued, the roles of items,
+-- and a handoff's series, which is empty if it can overtake no other.
 CREATE TABLE labels (
     label TEXT NOT NULL,
     value TEXT NOT NULL,

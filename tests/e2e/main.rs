@@ -1,5 +1,6 @@
 //! End to end, through the real binaries.
 
+mod after_turn;
 mod agent;
 mod agents;
 mod beads;
@@ -32,6 +33,7 @@ mod pack;
 mod pack_names;
 mod pack_pages;
 mod plugin;
+mod prune;
 mod recall;
 mod recall_talk;
 mod released;

@@ -205,3 +205,38 @@ fn the_weekly_review_says_what_the_user_shipped() {
     }
     check(&sandbox.ctx(&["review", "--weekly"]), &["Shipped", "Load a config file", "!shed"]);
 }
+
+#[test]
+fn only_the_latest_real_handoff_of_a_stream_stays_open() {
+    let sandbox = Sandbox::new();
+    for (name, rest) in [
+        ("old", "session: a\ndate: 2026-01-01\n---\nnext: one"),
+        ("same-day-1", "session: a\ndate: 2026-01-02\n---\nnext: two"),
+        ("same-day-2", "session: a\ndate: 2026-01-02\n---\nnext: three"),
+        ("stub", "session: a\ndate: 2026-01-03\n---\n## Session End\nUpdated: 2026-01-03"),
+        ("own", "ctx: 1\nid: aaaaaaaaaaaa\ntopic: a\ndate: 2026-01-04\n---\n## Next\n- four"),
+        ("sequel", "ctx: 1\ntopic: a\ndate: 2026-01-05\ncontinues: aaaaaaaaaaaa\n---\n## Next\n- five"),
+    ] {
+        sandbox.write(format!("docs/handoffs/{name}.md"), format!("---\n{rest}\n"));
+    }
+    let threads = sandbox.json(&["threads"]);
+    let steps: Vec<_> = threads.as_array().unwrap().iter().map(|thread| &thread["next_step"]).collect();
+    assert_eq!(steps, ["five", "three"]);
+}
+
+#[test]
+fn a_listing_of_many_threads_follows_each_change() {
+    let sandbox = Sandbox::new();
+    let start = |number| sandbox.json(&["ledger", "new", &format!("Job {number}"), "--next", "Begin"]);
+    let started: Vec<_> = (0..20).map(start).collect();
+    let listed = || sandbox.ctx(&["threads", "--json"]);
+    assert_eq!([listed(), listed()].map(|text| text.matches("\"next_step\": \"Begin\"").count()), [20, 20]);
+    sandbox.ctx(&["ledger", "done", started[0]["id"].as_str().unwrap()]);
+    let ledger = started[1]["path"].as_str().unwrap();
+    sandbox.write(ledger, sandbox.read(ledger).replace("Begin", "Go on"));
+    let after = listed();
+    assert_eq!(
+        ["\"next_step\": \"Begin\"", "\"next_step\": \"Go on\""].map(|step| after.matches(step).count()),
+        [18, 1]
+    );
+}

@@ -1,5 +1,7 @@
 //! What the code tools are told about the folder that they work in.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use ctx_fs::git::Repo;
@@ -25,7 +27,23 @@ pub struct Worktree {
     pub problem: Option<String>,
 }
 
+/// The file in a cache that names its worktree.
+const OWNER: &str = "worktree";
+
 impl Worktree {
+    /// Whether the worktree that this cache was made for is still there.
+    pub fn has_cache_at(cache: &Path) -> bool {
+        std::fs::read(cache.join(OWNER)).is_ok_and(|root| Path::new(OsStr::from_bytes(&root)).exists())
+    }
+
+    /// Where the cache cannot be written there is nothing to prune either.
+    pub(crate) fn claim_cache(&self) {
+        if !self.cache.join(OWNER).exists() {
+            let _ =
+                ctx_fs::files::replace_unsynced(&self.cache.join(OWNER), self.root.as_os_str().as_bytes());
+        }
+    }
+
     /// Whether nothing of this file, given by its path from the root, may be shown.
     pub fn withholds(&self, path: &str) -> bool {
         self.denied.source(&self.root.join(path)).is_some()

@@ -57,6 +57,10 @@ pub fn parser() -> clap::Command {
 }
 
 pub fn run(cli: Cli, env: &Env) -> Result<()> {
+    if matches!(cli.command, None | Some(Command::CarryOn(_) | Command::Track(_))) {
+        // A thread is shown as far as it is known, also if git fails.
+        let _ = ctx_core::ops::after_turn::take_up(env);
+    }
     let Some(command) = cli.command else { return track::overview(env) };
     match command {
         Command::Setup(command) => setup::run(command, env),

@@ -90,6 +90,7 @@ impl File {
 impl CodeIndex {
     /// The index of the files as they are now.
     pub fn open(worktree: &Worktree) -> Result<Self> {
+        worktree.claim_cache();
         let (store, rows) = refresh::run(worktree, &worktree.cache)?;
         Ok(Self::new(worktree, store, rows))
     }

@@ -146,6 +146,10 @@ impl Env {
         self.store.join("cache")
     }
 
+    pub fn ambient_store(&self) -> PathBuf {
+        self.store.join("ambient")
+    }
+
     pub fn user_store(&self) -> PathBuf {
         self.store.join("user")
     }

@@ -96,9 +96,7 @@ impl Workspace {
 
     /// The private notes of this project or of the ambient scope.
     pub fn store(&self) -> PathBuf {
-        self.project
-            .as_ref()
-            .map_or_else(|| self.env.store.join("ambient"), |project| project.store(&self.env))
+        self.project.as_ref().map_or_else(|| self.env.ambient_store(), |project| project.store(&self.env))
     }
 
     pub fn cache(&self) -> PathBuf {

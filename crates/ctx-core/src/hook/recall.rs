@@ -47,7 +47,12 @@ pub fn on_prompt(visit: &mut Visit, prompt: &str) -> Result<()> {
 /// A prompt that names a bead gets its code, once a bead.
 fn pack_bead(visit: &mut Visit, prompt: &str) -> Result<()> {
     let mut packed: Vec<String> = visit.conversation.told("packed");
-    let Some((bead, pack)) = pack::for_prompt(&visit.workspace, prompt, &packed)? else { return Ok(()) };
+    let Some(bead) = pack::bead_named_in(&visit.workspace, prompt, &packed)? else { return Ok(()) };
+    // The packer, with its grammars, is five times the size of this hook.
+    let pack = background::ask_ctx(&visit.workspace, &["bead-pack", "--", &bead])?;
+    if pack.is_empty() {
+        return Ok(());
+    }
     visit.tell_model(pack);
     visit.tell_user(format!("packed the code for {bead}"));
     packed.push(bead);

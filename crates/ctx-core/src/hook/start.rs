@@ -5,6 +5,7 @@ use ctx_text::text;
 
 use super::visit::Visit;
 use super::{learn, recall, stop};
+use crate::capture::thread::shell_changes::Scan;
 
 use crate::base::project::Registry;
 use crate::capture::host::{self, Start};
@@ -106,9 +107,14 @@ fn after_clear(visit: &mut Visit) -> Result<()> {
 }
 
 /// Reads the last words of a conversation that may have had no closing hook.
-fn take_over(visit: &Visit, previous: &Conversation, same_terminal: bool) -> Result<Conversation> {
+fn take_over(visit: &mut Visit, previous: &Conversation, same_terminal: bool) -> Result<Conversation> {
     let mut previous = Held::known(&visit.workspace.env, previous)?;
     record::catch_up(&visit.workspace, &mut previous)?;
+    if let Some(scanned) =
+        Scan::start(&visit.workspace, &previous, Some(visit.git_deadline())).and_then(Scan::wait)
+    {
+        visit.step(|visit| scanned.record(&visit.workspace, &mut previous));
+    }
     previous.ended = previous.ended.or(Some(previous.seen));
     previous.replaced |= same_terminal;
     previous.save()?;

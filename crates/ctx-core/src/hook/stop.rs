@@ -4,10 +4,10 @@ use anyhow::Result;
 
 use super::learn;
 use super::visit::Visit;
-use crate::base::ids;
-use crate::capture::host::{self, launch};
-use crate::capture::thread::shell_changes::Scan;
-use crate::capture::thread::{fall, jobs, mirror, record};
+use crate::capture::host::launch;
+use crate::capture::thread::shell_changes::{self, Scan};
+use crate::capture::thread::{fall, jobs, mirror};
+use crate::ops::after_turn;
 use crate::state::unfinished;
 use crate::store::journal::What;
 use crate::store::thread::recent;
@@ -19,7 +19,7 @@ pub fn turn(visit: &mut Visit) -> Result<()> {
     if visit.payload.from_subagent {
         return Ok(());
     }
-    let scan = start_scan(visit);
+    let scan = start_scan(visit, false);
     let reply = visit.payload.closing_reply();
     // The reply is stored first, so that the transcript's copy is known for one. A conversation older than ctx must
     // first be read from its start.
@@ -51,7 +51,8 @@ pub fn session(visit: &mut Visit) -> Result<()> {
     if visit.conversation.ended.is_some() {
         return Ok(());
     }
-    let scan = start_scan(visit);
+    // The next brief may follow at once.
+    let scan = start_scan(visit, true);
     visit.catch_up();
     visit.step(|visit| fall::follow(&visit.workspace, &mut visit.conversation));
     let now = visit.workspace.env.now();
@@ -72,31 +73,49 @@ pub fn session(visit: &mut Visit) -> Result<()> {
     learn::at_end(visit)
 }
 
-fn start_scan(visit: &Visit) -> Scan {
-    Scan::start(&visit.workspace, &visit.conversation, visit.deadline(GIT_PATIENCE))
+/// The turn's changes through the shell, as far as they have been looked for.
+struct ShellCheck {
+    has_run_commands: bool,
+    waits_for_git: bool,
+    scan: Option<Scan>,
 }
 
-fn close_turn(visit: &mut Visit, scan: Scan) -> Result<()> {
-    let under_way = visit.conversation.clone();
+/// Git takes longer than all the rest of a hook and seldom finds anything, so it is asked first and heard last.
+fn start_scan(visit: &mut Visit, is_urgent: bool) -> ShellCheck {
+    let has_run_commands = shell_changes::note_turn(&visit.workspace, &mut visit.conversation);
+    let waits_for_git = is_urgent || !after_turn::is_git_slow(&visit.workspace);
+    let start = || Scan::start(&visit.workspace, &visit.conversation, Some(visit.deadline(GIT_PATIENCE)));
+    ShellCheck { has_run_commands, waits_for_git, scan: waits_for_git.then(start).flatten() }
+}
+
+/// Returns whether it found any edit.
+fn finish_scan(visit: &mut Visit, check: ShellCheck) -> Result<bool> {
+    let scanned = check.scan.and_then(Scan::wait);
+    let has_edits =
+        scanned.map(|scanned| scanned.record(&visit.workspace, &mut visit.conversation)).transpose()?;
+    if !check.waits_for_git || !visit.conversation.unscanned.is_empty() {
+        visit.conversation.save()?;
+        after_turn::leave(&visit.workspace, &visit.conversation)?;
+    }
+    Ok(has_edits == Some(true))
+}
+
+fn close_turn(visit: &mut Visit, mut check: ShellCheck) -> Result<()> {
+    // The transcript may since have told of a command that no hook saw.
+    if !check.has_run_commands && check.scan.is_none() {
+        check = start_scan(visit, check.waits_for_git);
+    }
     if visit.conversation.turn_started.take().is_some() {
         visit.conversation.seen = visit.workspace.env.now();
     }
     visit.step(Visit::save_ledger);
-    let paths = scan.finish(&visit.workspace, &under_way)?;
-    if !paths.is_empty() {
-        record_edits(visit, paths)?;
+    if finish_scan(visit, check)? {
         visit.save_ledger()?;
     }
     mirror::update(&visit.workspace, &visit.conversation)
 }
 
 pub fn notice_shell_changes(visit: &mut Visit) -> Result<()> {
-    let paths = start_scan(visit).finish(&visit.workspace, &visit.conversation)?;
-    record_edits(visit, paths)
-}
-
-fn record_edits(visit: &mut Visit, paths: Vec<String>) -> Result<()> {
-    let (key, now) = (ids::random(), visit.workspace.env.now());
-    let events = paths.into_iter().map(|path| host::event(&key, now, What::Edit { path })).collect();
-    record::record(&visit.workspace, &mut visit.conversation, events).map(drop)
+    let check = start_scan(visit, true);
+    finish_scan(visit, check).map(drop)
 }

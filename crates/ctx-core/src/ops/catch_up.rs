@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use super::{after_turn, prune};
 use crate::Workspace;
 use crate::base::background;
 use crate::index::cache::{Index, Stats};
@@ -52,20 +53,31 @@ pub fn update(workspace: &Workspace, rebuild: bool, progress: &mut dyn FnMut(Pro
         stats.unembedded += more.unembedded;
         stats.problems.extend(more.problems);
     }
+    if indexes.iter().all(Index::is_writable) {
+        prune::run(workspace)?;
+    }
     Ok(Updated { stats, meaning: model.err().unwrap_or(Availability::Ready) })
 }
 
 /// The catch-up process. It lowers this process's priority, and ends it when its time is up.
-pub fn run(workspace: &Workspace) -> Result<()> {
-    let Some(_lock) = background::lock(workspace)? else { return Ok(()) };
+pub fn run(workspace: &Workspace, only_turns: bool) -> Result<()> {
+    let Some(lock) = background::lock(workspace)? else { return Ok(()) };
     // Any lower, and on a busy machine it would keep others waiting for the write lock.
     let _ = rustix::process::nice(10);
-    let deadline = Instant::now() + TIME_BOX;
     // Every batch is a transaction, so stopping at any moment loses only that batch.
     std::thread::spawn(|| {
         std::thread::sleep(TIME_BOX + Duration::from_secs(10));
         std::process::exit(0);
     });
+    let turns = after_turn::take_up(&workspace.env);
+    let bulk = if only_turns { Ok(()) } else { work_in_bulk(workspace) };
+    // A turn that ended meanwhile could start no process of its own.
+    drop(lock);
+    turns.and(bulk).and(after_turn::take_up(&workspace.env))
+}
+
+fn work_in_bulk(workspace: &Workspace) -> Result<()> {
+    let deadline = Instant::now() + TIME_BOX;
     let completed = crate::capture::thread::recover::complete_recent(workspace);
     let indexes = own_indexes(workspace)?;
     indexes.iter().try_for_each(Index::refresh)?;
@@ -78,11 +90,13 @@ pub fn run(workspace: &Workspace) -> Result<()> {
     let model = model::open(workspace);
     for index in &indexes {
         if let Ok(embedder) = &model {
-            index.embed_pending(embedder, Some(deadline), &mut |_, _| {})?;
+            index.embed_pending(embedder, Some(deadline), &mut |_, _| {
+                drop(after_turn::take_up(&workspace.env))
+            })?;
         }
         index.tidy(false)?;
     }
-    completed.and(learnt).and(warmed)
+    completed.and(learnt).and(warmed).and(prune::daily(workspace))
 }
 
 fn own_indexes(workspace: &Workspace) -> Result<Vec<Index>> {

@@ -10,11 +10,10 @@ use serde::Serialize;
 use crate::base::files;
 use crate::index::cache::{Filter, Index};
 use crate::index::model::{self, Availability};
-use crate::state::standing::Standing;
-use crate::state::unfinished;
+use crate::state::{glimpse, unfinished};
 use crate::store::note::Kind;
 use crate::store::savings::Savings;
-use crate::store::thread::{self, Conversation, ledger, recent};
+use crate::store::thread::{Conversation, ledger, recent};
 use crate::store::{faults, journal};
 use crate::view::review::{self, Review};
 use crate::view::topic::OpenThread;
@@ -62,14 +61,13 @@ pub struct Capture {
 
 /// `is_installed` is asked only if no hook has run here.
 pub fn status(workspace: &Workspace, is_installed: fn(&Env) -> Result<bool>) -> Result<Status> {
-    let index = Index::current(workspace)?;
+    // The review brings the index up to date.
+    let review = review::review(workspace, false)?;
+    let index = Index::open(workspace)?;
     let latest = index.notes(&Filter { kinds: vec![Kind::Session], ..Filter::default() }, 1)?;
     let (notes, last_saved) = (index.kinds()?, latest.first().and_then(|note| note.date));
     let current = unfinished::current(workspace)?;
-    let open = |thread: &thread::Thread| {
-        anyhow::Ok(OpenThread::of(workspace, &Standing::of(workspace, thread)?, thread.active(workspace)))
-    };
-    let review = review::review(workspace, false)?;
+    let open = glimpse::of(workspace, current.clone()).pop();
     Ok(Status {
         project: workspace.name().to_owned(),
         branch: workspace.branch(),
@@ -77,7 +75,7 @@ pub fn status(workspace: &Workspace, is_installed: fn(&Env) -> Result<bool>) -> 
         capture: capture(workspace, is_installed)?,
         last_saved,
         notes,
-        thread: current.as_ref().map(open).transpose()?,
+        thread: open.map(|(thread, glimpse)| OpenThread::of(workspace, &thread, glimpse)),
         ledger: current.map(|thread| ledger::path(workspace, &thread)).filter(|path| path.exists()),
         open_threads: review.open.len(),
         dormant_threads: review.dormant.len() + review.abandoned,

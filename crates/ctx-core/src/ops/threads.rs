@@ -206,9 +206,9 @@ pub fn regenerate(workspace: &Workspace, standing: &Standing) -> Result<()> {
 
 /// An imported thread has no file until one is needed, as when a command is given the thread's id.
 pub fn write_if_missing(workspace: &Workspace, reference: &str) -> Result<()> {
-    let is_named = |thread: &Thread| reference.len() >= ids::SHORTEST && thread.id.starts_with(reference);
-    for thread in thread::stored(workspace)
-        .filter(|thread| is_named(thread) && !ledger::path(workspace, thread).exists())
+    let is_named = |id: &str| reference.len() >= ids::SHORTEST && id.starts_with(reference);
+    for thread in
+        thread::stored_among(workspace, is_named).filter(|thread| !ledger::path(workspace, thread).exists())
     {
         regenerate(workspace, &Standing::of(workspace, &thread)?)
             .or_else(|error| if files::is_read_only(&error) { Ok(()) } else { Err(error) })?;

@@ -2,6 +2,7 @@
 
 pub mod digest;
 pub mod fold;
+pub mod glimpse;
 pub mod neighbours;
 pub mod point;
 pub mod standing;

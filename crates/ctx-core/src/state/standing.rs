@@ -6,7 +6,6 @@ use std::path::Path;
 use anyhow::Result;
 use ctx_text::text;
 
-use crate::Workspace;
 use crate::base::{files, ids};
 use crate::state::digest::{self, Digest};
 use crate::state::{fold, title};
@@ -14,6 +13,9 @@ use crate::store::journal;
 use crate::store::note::{self, Item, Kind, Note, Role};
 use crate::store::records::Records;
 use crate::store::thread::{Conversation, Thread, ledger};
+use crate::{Time, Workspace};
+
+pub const LOOSE_ENDS: &[Role] = &[Role::Now, Role::Next, Role::Question, Role::Blocker];
 
 #[derive(Debug)]
 pub struct Standing {
@@ -48,6 +50,10 @@ impl Standing {
 
     pub fn written(&self, role: Role) -> impl DoubleEndedIterator<Item = &Item> {
         self.written.iter().filter(move |item| item.role == role)
+    }
+
+    pub fn loose_ends(&self) -> Vec<Item> {
+        self.written.iter().filter(|item| LOOSE_ENDS.contains(&item.role)).cloned().collect()
     }
 
     /// The first written step or, without one, the first open to-do.
@@ -97,8 +103,8 @@ impl Standing {
     }
 }
 
-/// The lines of the last handoff that the agent wrote as a file, where the ledger has nothing later in their place.
-fn handed_off_by_file(workspace: &Workspace, thread: &Thread, digest: &Digest, ledger: &[Item]) -> Vec<Item> {
+/// The last handoff that the agent wrote as a file, and when.
+pub(super) fn handoff_file(workspace: &Workspace, digest: &Digest) -> Option<(Time, note::Source)> {
     let notes = digest
         .files
         .iter()
@@ -106,11 +112,12 @@ fn handed_off_by_file(workspace: &Workspace, thread: &Thread, digest: &Digest, l
     let sources = notes.filter_map(|(path, edited)| {
         Some((edited.last, note::classify_by_name(workspace, &workspace.root.join(path))?))
     });
-    let Some((date, source)) =
-        sources.filter(|(_, source)| source.kind == Kind::Handoff).max_by_key(|(date, _)| *date)
-    else {
-        return Vec::new();
-    };
+    sources.filter(|(_, source)| source.kind == Kind::Handoff).max_by_key(|(date, _)| *date)
+}
+
+/// Its lines, where the ledger has nothing later in their place.
+fn handed_off_by_file(workspace: &Workspace, thread: &Thread, digest: &Digest, ledger: &[Item]) -> Vec<Item> {
+    let Some((date, source)) = handoff_file(workspace, digest) else { return Vec::new() };
     // A file that is gone or cannot be read is named among the thread's files, and says nothing.
     let read = || {
         note::classify(workspace, &source.path)?;
@@ -136,7 +143,12 @@ fn handed_off_by_file(workspace: &Workspace, thread: &Thread, digest: &Digest, l
 }
 
 /// A journal as a note of kind `session`. It has no items, since nothing in it was written down, and no text.
-pub fn session_note(workspace: &Workspace, path: &Path) -> Result<Note> {
+/// `holder` gives the thread of a conversation whose state is gone.
+pub fn session_note(
+    workspace: &Workspace,
+    path: &Path,
+    holder: impl Fn(&str) -> Option<String>,
+) -> Result<Note> {
     let header = journal::header(path)?;
     let id = journal::id(&header.session);
     let digest = digest::of_conversation(workspace, &id)?;
@@ -149,8 +161,7 @@ pub fn session_note(workspace: &Workspace, path: &Path) -> Result<Note> {
         date: digest.active.or(Some(header.started)),
         branch: header.branch,
         thread: Conversation::load(&workspace.env, &id)
-            .filter(|conversation| conversation.joined)
-            .and_then(|conversation| conversation.thread),
+            .map_or_else(|| holder(&id), |conversation| conversation.thread.filter(|_| conversation.joined)),
         files: digest.files.into_keys().filter(|path| !path.starts_with('/')).collect(),
         fields: fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect(),
         id,

@@ -3,44 +3,19 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use chrono::TimeDelta;
-use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use crate::base::git::Repo;
-use crate::base::stamp::Stamp;
-use crate::base::{files, ids};
-use crate::state::standing::Standing;
-use crate::state::{digest, worktree};
-use crate::store::note::Role;
+use crate::state::glimpse::{self, Glimpse};
+use crate::state::worktree;
 use crate::store::thread::recent::{self, RECENT};
-use crate::store::thread::{Conversation, Thread, ledger};
-use crate::store::{journal, records};
+use crate::store::thread::{Conversation, Thread};
 use crate::{Time, Workspace};
 
-pub const LOOSE_ENDS: &[Role] = &[Role::Now, Role::Next, Role::Question, Role::Blocker];
-/// So many of a thread's last edited files are checked.
-const CHECKED_FILES: usize = 100;
-/// So many threads are read before a command starts the other cores.
-const ON_ONE_CORE: usize = 64;
-
-/// What a listing needs of a thread. It is cached, so that a start reads no digest of a thread that it only names.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Glimpse {
-    stamp: String,
-    /// The stamps of the records, if the thread has a line that one could close.
-    records: Option<[i64; 2]>,
-    pub title: String,
-    pub active: Time,
-    is_scripted: bool,
-    is_work: bool,
-    has_loose_ends: bool,
-    /// Each with the time after which a commit of it has the thread's edits.
-    edited: Vec<(String, Time)>,
-}
+/// What git is given once the time for reading threads is up.
+const GIT_PATIENCE: Duration = Duration::from_millis(100);
 
 /// A thread, and what is left of it.
 #[derive(Debug)]
@@ -52,7 +27,7 @@ pub struct Resumable {
     /// Whether a live agent is working on it.
     pub held: bool,
     /// The conversation that last worked on it.
-    pub last: Option<Conversation>,
+    pub last: Option<Box<Conversation>>,
 }
 
 impl Resumable {
@@ -60,50 +35,7 @@ impl Resumable {
         let Self { thread, glimpse, uncommitted, .. } = self;
         thread.done.is_none()
             && !glimpse.is_scripted
-            && (glimpse.has_loose_ends || !uncommitted.is_empty() || thread.spans.is_empty())
-    }
-}
-
-impl Glimpse {
-    fn of(workspace: &Workspace, thread: &Thread, records: [i64; 2]) -> Result<Self> {
-        let journals =
-            thread.spans.iter().rev().take(3).map(|span| journal::path(workspace, &span.conversation));
-        let read = journals.chain([ledger::path(workspace, thread)]);
-        let stamps: Vec<_> = read.map(|path| Stamp::of(&path).hash()).collect();
-        let stamp = ids::hash(&[digest::FORMAT, &format!("{stamps:?}{:?}", thread.spans)]);
-        let cache = digest::cache_folder(workspace).join(format!("{}.glimpse", thread.id));
-        if let Some(cached) = files::read_json::<Self>(&cache)
-            .ok()
-            .flatten()
-            .filter(|cached| cached.stamp == stamp && cached.records.is_none_or(|known| known == records))
-        {
-            return Ok(cached);
-        }
-        let standing = Standing::of(workspace, thread)?;
-        let digest = &standing.digest;
-        // Git counts in whole seconds, so a commit that was seen to follow an edit may be dated before it.
-        let committed = digest.commits.last().map(|commit| commit.at);
-        let slack = |last: Time| TimeDelta::seconds(i64::from(committed >= Some(last)));
-        let mut edited: Vec<_> = digest
-            .own_files()
-            .map(|(path, edited)| (path.clone(), edited.last - slack(edited.last)))
-            .collect();
-        edited.sort_by_key(|(_, last)| Reverse(*last));
-        edited.truncate(CHECKED_FILES);
-        let glimpse = Self {
-            stamp,
-            records: (!standing.written.is_empty()).then_some(records),
-            title: standing.title(),
-            active: thread.active(workspace),
-            is_scripted: digest.is_scripted(),
-            is_work: standing.is_work(),
-            has_loose_ends: digest.open_todos().next().is_some()
-                || standing.written.iter().any(|item| LOOSE_ENDS.contains(&item.role)),
-            edited,
-        };
-        // Only a cache: a read-only store must not stop a reader.
-        let _ = files::replace_unsynced(&cache, serde_json::to_vec(&glimpse)?);
-        Ok(glimpse)
+            && (glimpse.has_loose_ends() || !uncommitted.is_empty() || thread.spans.is_empty())
     }
 }
 
@@ -113,23 +45,29 @@ pub fn check(
     threads: impl IntoIterator<Item = Thread>,
     deadline: Option<Instant>,
 ) -> Vec<Resumable> {
-    let records = [workspace.store().join("records"), workspace.root.join(records::SHARED)]
-        .map(|folder| Stamp::of(&folder).hash());
-    let resumable = |thread: Thread| {
-        let glimpse = Glimpse::of(workspace, &thread, records).ok()?;
-        Some(Resumable { thread, glimpse, uncommitted: Vec::new(), held: false, last: None })
-    };
-    let mut threads = threads.into_iter();
-    let mut all: Vec<_> = threads.by_ref().take(ON_ONE_CORE).filter_map(resumable).collect();
-    match deadline {
-        Some(_) => all.extend(threads.filter_map(resumable)),
-        None => match Vec::from_iter(threads) {
-            rest if rest.is_empty() => {}
-            rest => all.par_extend(rest.into_par_iter().filter_map(resumable)),
-        },
-    }
-    all.sort_by(|a, b| a.thread.folder.cmp(&b.thread.folder));
-    for sharing in all.chunk_by_mut(|a, b| a.thread.folder == b.thread.folder) {
+    against_git(workspace, glimpse::of(workspace, threads), deadline)
+}
+
+/// The same for every thread of the project that passes, and that can be read by the deadline.
+pub fn check_all(
+    workspace: &Workspace,
+    passes: impl Fn(&Thread) -> bool + Sync,
+    deadline: Option<Instant>,
+) -> Vec<Resumable> {
+    let glimpses = glimpse::of_all(workspace, passes, deadline);
+    against_git(workspace, glimpses, deadline.map(|deadline| deadline + GIT_PATIENCE))
+}
+
+fn against_git(
+    workspace: &Workspace,
+    glimpses: Vec<(Thread, Glimpse)>,
+    deadline: Option<Instant>,
+) -> Vec<Resumable> {
+    let resumable =
+        |(thread, glimpse)| Resumable { thread, glimpse, uncommitted: Vec::new(), held: false, last: None };
+    let mut all: Vec<_> = glimpses.into_iter().map(resumable).collect();
+    all.sort_by(|a, b| a.thread.folder.as_os_str().cmp(b.thread.folder.as_os_str()));
+    for sharing in all.chunk_by_mut(|a, b| a.thread.folder.as_os_str() == b.thread.folder.as_os_str()) {
         let folder = &sharing[0].thread.folder;
         let Some(repo) = Repo::discover(folder).filter(|repo| repo.worktree == *folder) else { continue };
         let mut edited = BTreeMap::new();
@@ -153,7 +91,7 @@ pub fn check(
                 one.glimpse.edited.iter().filter(is_left).map(|(path, _)| path.clone()).collect();
         }
     }
-    all.sort_by_key(|one| Reverse(one.glimpse.active));
+    all.sort_by_cached_key(|one| Reverse(one.glimpse.active));
     all
 }
 
@@ -176,7 +114,7 @@ pub fn lately(workspace: &Workspace, recent: &[Conversation], deadline: Option<I
         let own =
             || recent.iter().filter(|own| own.joined && own.thread.as_ref() == Some(&candidate.thread.id));
         candidate.held = own().any(|conversation| conversation.is_live(now));
-        candidate.last = own().max_by_key(|conversation| conversation.seen).cloned();
+        candidate.last = own().max_by_key(|conversation| conversation.seen).cloned().map(Box::new);
     }
     candidates
 }

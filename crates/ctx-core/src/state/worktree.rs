@@ -1,13 +1,17 @@
 //! What git says of the files that threads edited.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
 
 use anyhow::Result;
+use ctx_text::redact::redact;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::base::git::{Commit, Log, Repo};
 use crate::base::stamp::{Stamp, UNKNOWN};
 use crate::base::{files, ids};
+use crate::state::digest;
 use crate::{Time, Workspace};
 
 /// More paths than this are not named to git.
@@ -15,8 +19,7 @@ pub const MOST_PATHS: usize = 300;
 /// The state of a file that git ignores or does not see.
 pub const UNSEEN: char = '!';
 
-/// Each path that differs from the last commit or is ignored, with the first letter of its state.
-pub fn status(repo: &Repo, paths: &[&str]) -> Result<Vec<(String, char)>> {
+fn status(repo: &Repo, paths: &[&str]) -> Result<Vec<(String, char)>> {
     let args =
         ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--"];
     let status = repo.run(args.iter().chain(paths))?;
@@ -43,38 +46,95 @@ pub fn commits(repo: &Repo, since: Time, paths: &[&str]) -> Result<Vec<Commit>> 
 /// Files that differ from the last commit, each with when it was last committed.
 pub type Dirty = BTreeMap<String, Option<Time>>;
 
-/// Those of the `edited` files, which come with the time of their first edit. Git is asked only after a change.
+/// Those of the `edited` files, which come with the time of their first edit.
 pub fn dirty(workspace: &Workspace, repo: &Repo, edited: &BTreeMap<&str, Time>) -> Result<Dirty> {
     let Some(since) = edited.values().min() else { return Ok(Dirty::new()) };
+    let paths: Vec<_> = edited.keys().copied().collect();
+    // A start asks about a few threads and a listing about all, and neither may drop the other's answer.
+    let shelf = if paths.len() > MOST_PATHS { "all-dirty" } else { "dirty" };
+    remembered(workspace, repo, shelf, *since, &paths, || {
+        let listed = match paths.len() > MOST_PATHS {
+            true => repo.dirty_paths()?,
+            false => status(repo, &paths)?
+                .into_iter()
+                .filter(|(_, state)| *state != UNSEEN)
+                .map(|(path, _)| path)
+                .collect(),
+        };
+        let as_edited = |path: &String| {
+            let mut around = path.match_indices('/').map(|(end, _)| &path[..=end]).chain([path.as_str()]);
+            around.find_map(|path| Some(*edited.get_key_value(path)?.0))
+        };
+        let changed = Vec::from_iter(listed.iter().filter_map(as_edited).collect::<BTreeSet<_>>());
+        let asked = &changed[..changed.len().min(MOST_PATHS)];
+        let commits = if asked.is_empty() { Vec::new() } else { commits(repo, *since, asked)? };
+        let committed = |path: &str| {
+            Some(commits.iter().find(|commit| commit.paths.iter().any(|own| covers(path, own)))?.committed)
+        };
+        Ok(changed.iter().map(|path| ((*path).to_owned(), committed(path))).collect())
+    })
+}
+
+/// Whether a path, which may be a folder's with its closing slash, stands for the file.
+pub fn covers(path: &str, file: &str) -> bool {
+    path == file || (path.ends_with('/') && file.starts_with(path))
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct FileHistory {
+    /// Each path that differs from the last commit or is ignored, with the first letter of its state.
+    pub status: Vec<(String, char)>,
+    /// Those that touch the paths, the latest first, with their subjects redacted.
+    pub commits: Vec<Commit>,
+}
+
+pub fn history(
+    workspace: &Workspace,
+    repo: &Repo,
+    thread: &str,
+    since: Time,
+    paths: &[&str],
+) -> Result<FileHistory> {
+    remembered(workspace, repo, thread, since, paths, || {
+        std::thread::scope(|scope| {
+            let commits = scope.spawn(|| commits(repo, since, paths));
+            let status = status(repo, paths)?;
+            let mut commits = commits.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            commits.iter_mut().for_each(|commit| commit.subject = redact(&commit.subject).into_owned());
+            Ok(FileHistory { status, commits })
+        })
+    })
+}
+
+/// Git's answer about the paths. It is asked again only if they, the commit, or what is staged or ignored has changed.
+fn remembered<T: Serialize + DeserializeOwned>(
+    workspace: &Workspace,
+    repo: &Repo,
+    shelf: &str,
+    since: Time,
+    paths: &[&str],
+    ask: impl FnOnce() -> Result<T>,
+) -> Result<T> {
     let start = SystemTime::now();
-    let stamps: Vec<_> =
-        edited.keys().map(|path| Stamp::of(&repo.worktree.join(path)).settled(start)).collect();
-    let key = ids::hash(&[&format!("{:?}{stamps:?}{since}{:?}", repo.head(), edited.keys())]);
-    let cache =
-        workspace.cache().join(format!("dirty-{}.json", ids::hash(&[&repo.worktree.to_string_lossy()])));
-    if let Ok(Some((known, dirty))) = files::read_json::<(String, Dirty)>(&cache)
+    let folders: BTreeSet<_> =
+        paths.iter().flat_map(|path| path.match_indices('/').map(|(end, _)| &path[..=end])).collect();
+    let ignores = folders.into_iter().chain([""]).map(|folder| repo.worktree.join(folder).join(".gitignore"));
+    let own = [repo.git_dir.join("index"), repo.common_dir.join("info/exclude")];
+    let watched = paths.iter().map(|path| repo.worktree.join(path)).chain(ignores).chain(own);
+    let stamps: Vec<_> = watched.map(|path| Stamp::of(&path).settled(start)).collect();
+    let key = ids::hash(&[&format!("{:?}{stamps:?}{since}", repo.head()), &paths.join("\0")]);
+    let name = ids::hash(&[&repo.worktree.to_string_lossy(), shelf]);
+    // Beside the digests, which `forget` clears.
+    let cache = digest::cache_folder(workspace).join(format!("git-{name}.json"));
+    if let Ok(Some((known, answer))) = files::read_json::<(String, T)>(&cache)
         && known == key
     {
-        return Ok(dirty);
+        return Ok(answer);
     }
-    let paths: Vec<_> = edited.keys().copied().collect();
-    let mut changed = match paths.len() > MOST_PATHS {
-        true => repo.dirty_paths()?,
-        false => status(repo, &paths)?
-            .into_iter()
-            .filter(|(_, state)| *state != UNSEEN)
-            .map(|(path, _)| path)
-            .collect(),
-    };
-    changed.retain(|path| edited.contains_key(path.as_str()));
-    let paths: Vec<_> = changed.iter().take(MOST_PATHS).map(String::as_str).collect();
-    let commits = if paths.is_empty() { Vec::new() } else { commits(repo, *since, &paths)? };
-    let committed =
-        |path: &String| Some(commits.iter().find(|commit| commit.paths.contains(path))?.committed);
-    let dirty: Dirty = changed.iter().map(|path| (path.clone(), committed(path))).collect();
+    let answer = ask()?;
     if !stamps.contains(&UNKNOWN) {
         // Only a cache: a read-only store must not stop a reader.
-        let _ = files::replace_unsynced(&cache, serde_json::to_vec(&(key, &dirty))?);
+        let _ = files::replace_unsynced(&cache, serde_json::to_vec(&(key, &answer))?);
     }
-    Ok(dirty)
+    Ok(answer)
 }

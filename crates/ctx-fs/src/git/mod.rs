@@ -34,7 +34,7 @@ pub struct Log<'a> {
     pub without_paths: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Commit {
     /// Abbreviated.
     pub hash: String,
@@ -84,7 +84,12 @@ impl Repo {
     pub fn head(&self) -> Option<String> {
         let head = first_line(&self.git_dir.join("HEAD"))?;
         let Some(reference) = head.strip_prefix("ref: ") else { return Some(head) };
+        let packed = || {
+            let all = fs::read_to_string(self.common_dir.join("packed-refs")).ok()?;
+            Some(all[..all.find(&format!(" {reference}\n"))?].rsplit('\n').next()?.to_owned())
+        };
         first_line(&self.common_dir.join(reference))
+            .or_else(packed)
             .or_else(|| self.line(["rev-parse", "--verify", "-q", "HEAD"]))
     }
 

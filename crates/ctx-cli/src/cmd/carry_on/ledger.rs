@@ -4,7 +4,7 @@ use ctx_core::base::files;
 use ctx_core::ops::threads::{self, Acted};
 use ctx_core::state::standing::Standing;
 use ctx_core::state::unfinished::{self, Resumable};
-use ctx_core::store::thread::{self, Action, Thread, ledger};
+use ctx_core::store::thread::{Action, Thread, ledger};
 use ctx_core::view::brief;
 use ctx_text::redact::redact;
 use ctx_text::text;
@@ -169,8 +169,8 @@ fn show(workspace: &Workspace, named: Option<Thread>, json: bool) -> Result<()> 
 }
 
 fn list(workspace: &Workspace, limit: usize, json: bool) -> Result<()> {
-    let threads = thread::list(workspace).into_iter().take(limit);
-    let threads = unfinished::check(workspace, threads.map(|(thread, _)| thread), None);
+    let mut threads = unfinished::check_all(workspace, |_| true, None);
+    threads.truncate(limit);
     if json {
         return out::json(&threads.iter().map(|one| row(workspace, one)).collect::<Vec<_>>());
     }

@@ -20,7 +20,17 @@ pub enum Command {
     Forget(forget::ForgetArgs),
     /// Index and embed in the background, for a limited time
     #[command(hide = true, after_help = "Example:\n  ctx catch-up")]
-    CatchUp,
+    CatchUp {
+        /// Only ask git about the turns that have ended
+        #[arg(long)]
+        turns: bool,
+    },
+    /// Print the pack that the prompt hook gives for a bead
+    #[command(hide = true, after_help = "Example:\n  ctx bead-pack bd-a1b2")]
+    BeadPack {
+        /// The bead's id
+        id: String,
+    },
 }
 
 pub fn run(command: Command, env: &Env) -> Result<()> {
@@ -30,7 +40,10 @@ pub fn run(command: Command, env: &Env) -> Result<()> {
         Command::Show(args) => show::run(args, &workspace),
         Command::Index(args) => index::run(args, &workspace),
         Command::Forget(args) => forget::run(args, &workspace),
-        Command::CatchUp => ctx_core::ops::catch_up::run(&workspace),
+        Command::BeadPack { id } => {
+            ctx_core::view::pack::for_prompt(&workspace, &id)?.map_or(Ok(()), crate::out::line)
+        }
+        Command::CatchUp { turns } => ctx_core::ops::catch_up::run(&workspace, turns),
     }
 }
 

@@ -111,10 +111,12 @@ pub fn run(command: Command, workspace: &Workspace) -> Result<()> {
 }
 
 fn list(workspace: &Workspace, kind: Option<Kinds>, limit: Option<usize>, json: bool) -> Result<()> {
-    let mut lessons = learn::lessons(workspace)?;
-    lessons.retain(|lesson| kind.as_ref().is_none_or(|Kinds(kinds)| kinds.contains(&lesson.kind)));
+    let limit = limit.unwrap_or(if json { usize::MAX } else { 50 });
+    let is_wanted =
+        |lesson: &learn::Lesson| kind.as_ref().is_none_or(|Kinds(kinds)| kinds.contains(&lesson.kind));
+    let mut lessons = learn::lessons(workspace, limit.saturating_add(1), is_wanted)?;
     let total = lessons.len();
-    lessons.truncate(limit.unwrap_or(if json { total } else { 50 }));
+    lessons.truncate(limit);
     if json {
         return out::json(&lessons);
     }
@@ -124,7 +126,7 @@ fn list(workspace: &Workspace, kind: Option<Kinds>, limit: Option<usize>, json: 
             "No lessons yet. They come from fixed commands, reverted edits, your replies to work and `ctx handoff create --failed TEXT`.",
         );
     } else if total > lessons.len() {
-        out::note(format_args!("{} of {total}; --limit shows more.", lessons.len()));
+        out::note(format_args!("The latest {limit}; --limit shows more."));
     }
     Ok(())
 }

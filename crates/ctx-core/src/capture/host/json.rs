@@ -4,7 +4,6 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use aho_corasick::AhoCorasick;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
@@ -87,13 +86,18 @@ fn ends(quoted: &str) -> String {
     let Some(head) = cut_after(END_LENGTH) else { return String::new() };
     let mut text = decoded(format!("{}\"", &quoted[..head])) + "\n…\n";
     // A private span or key that opens in the part left out would not be known for one.
-    let opening = AhoCorasick::builder().ascii_case_insensitive(true).build([
-        "private>",
-        "private\\u003e",
-        "private key",
-    ]);
     let is_safe = |tail: &usize| {
-        opening.is_ok_and(|opening| !opening.is_match(&quoted.as_bytes()[head - 32..tail + 32]))
+        let cut = &quoted.as_bytes()[head - 32..tail + 32];
+        let opens = |at: usize| {
+            let is_there = |mark: &str| {
+                cut[at.saturating_sub(3)..]
+                    .get(..mark.len())
+                    .is_some_and(|own| own.eq_ignore_ascii_case(mark.as_bytes()))
+            };
+            ["private>", "private\\u003e", "private key"].into_iter().any(is_there)
+        };
+        // Its rarest letter.
+        !memchr::memchr2_iter(b'v', b'V', cut).any(opens)
     };
     if let Some(tail) = cut_after(quoted.len() - END_LENGTH).filter(is_safe) {
         text += &decoded(format!("\"{}", &quoted[tail..]));

@@ -144,14 +144,6 @@ fn follow_edit(workspace: &Workspace, conversation: &mut Held, path: &str) -> Re
     attach(workspace, conversation, &owner.id, None)
 }
 
-/// The id of the thread that has the conversation now. It reads every thread.
-pub(super) fn holder(workspace: &Workspace, conversation: &str) -> Option<String> {
-    let is_open = |span: &Span| span.conversation == conversation && span.until.is_none();
-    crate::store::thread::stored(workspace)
-        .find(|thread| thread.spans.iter().any(is_open))
-        .map(|thread| thread.id)
-}
-
 /// The same at each try, so that a hook that is stopped half way does not leave a second thread.
 fn first_thread_id(conversation: &Conversation) -> String {
     ids::hash(&["thread", &conversation.id])

@@ -11,10 +11,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{link, record};
+use super::record;
 use crate::base::{client, files};
 use crate::store::journal::{self, Event, What};
-use crate::store::thread::{Bookmark, Conversation, Held, recent};
+use crate::store::thread::{self, Bookmark, Conversation, Held, recent};
 use crate::{Env, Time, Workspace};
 
 /// Enough to find the current task, in a time that does not grow with the journal.
@@ -41,7 +41,7 @@ pub fn run(workspace: &Workspace, conversation: &mut Held) -> Result<()> {
     if conversation.is_new() {
         conversation.transcript.stored_before = stored_before(&events);
         conversation.transcript.hooked |= conversation.host.habits().hooks_suffice;
-        if let Some(thread) = link::holder(workspace, &conversation.id) {
+        if let Some(thread) = thread::holders(workspace).remove(&conversation.id) {
             (conversation.thread, conversation.joined) = (Some(thread), true);
         }
     }

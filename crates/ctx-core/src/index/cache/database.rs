@@ -15,7 +15,7 @@ use rustix::fs::Access;
 
 use crate::base::files;
 
-const VERSION: i64 = 5;
+const VERSION: i64 = 7;
 /// For bulk work. A hook is faster with few pages, since it touches less memory.
 pub const WIDE_CACHE: &str = "PRAGMA cache_size = -12000";
 const SCHEMA: &str = include_str!("../../../schema/index.sql");

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::ops::ControlFlow;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::{Instant, SystemTime};
 
 use anyhow::{Context, Result};
@@ -24,7 +25,7 @@ use crate::state::standing;
 use crate::store::journal::{self, Event};
 use crate::store::note::{self, Note};
 use crate::store::records::Records;
-use crate::store::thread::Thread;
+use crate::store::thread::{self, Thread};
 use crate::store::tombstone::ErasedStrings;
 
 /// The bytes in one batch, and in a hook's. A longer journal is read in slices of that size.
@@ -32,6 +33,9 @@ const BATCH: u64 = 2 << 20;
 const QUICK_BATCH: u64 = 32 << 10;
 /// A hook leaves a larger note to the catch-up process.
 const QUICK_NOTE_LIMIT: u64 = 512 << 10;
+
+/// Gives the thread of a conversation.
+type Holder<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 struct Job {
     file: Stale,
@@ -71,6 +75,9 @@ impl Index {
         let mut queue: Vec<_> = stale.into_iter().map(|file| (Stamp::of(&file.path), file)).collect();
         queue.sort_by(|a, b| (a.0.modified, &a.1.path).cmp(&(b.0.modified, &b.1.path)));
         let limit = if deadline.is_some() { QUICK_BATCH } else { BATCH };
+        let workspace = &self.workspace;
+        let holders = LazyLock::new(|| thread::holders(workspace));
+        let holder = |conversation: &str| holders.get(conversation).cloned();
         let mut has_skipped = false;
         while !queue.is_empty() && deadline.is_none_or(|deadline| Instant::now() < deadline) {
             let start = SystemTime::now();
@@ -94,7 +101,6 @@ impl Index {
                     is_unfinished: false,
                 });
             }
-            let workspace = &self.workspace;
             for_each(&mut jobs, |job| job.identify(workspace));
             let (tombstones, records) = self.snapshot(|view| {
                 for job in &mut jobs {
@@ -102,7 +108,7 @@ impl Index {
                 }
                 Ok((view.setting("tombstones")?, view.tombstones()?))
             })?;
-            for_each(&mut jobs, |job| job.read(workspace, &records, limit));
+            for_each(&mut jobs, |job| job.read(workspace, &records, limit, &holder));
             self.write(|view| {
                 // What was read before a tombstone came may hold the forgotten text.
                 let is_outdated = view.setting("tombstones")? != tombstones;
@@ -143,10 +149,10 @@ impl Job {
         self.key = hash(&identity);
     }
 
-    fn read(&mut self, workspace: &Workspace, records: &Records, limit: u64) {
+    fn read(&mut self, workspace: &Workspace, records: &Records, limit: u64, holder: Holder) {
         let content = match self.is_journal {
             _ if !self.stamp.exists() => return,
-            true => self.read_journal(workspace, records, limit),
+            true => self.read_journal(workspace, records, limit, holder),
             false if self.known.is_some() => return,
             false => read_notes(workspace, &self.file.path, records),
         };
@@ -154,13 +160,19 @@ impl Job {
         self.content = Some(content.unwrap_or_else(problem));
     }
 
-    fn read_journal(&mut self, workspace: &Workspace, records: &Records, limit: u64) -> Result<Content> {
+    fn read_journal(
+        &mut self,
+        workspace: &Workspace,
+        records: &Records,
+        limit: u64,
+        holder: Holder,
+    ) -> Result<Content> {
         let path = &self.file.path;
         let header = journal::header(path)?;
         if records.is_forgotten(&journal::id(&header.session)) {
             return Ok(Content { censored: true, ..Content::default() });
         }
-        let mut note = standing::session_note(workspace, path)?;
+        let mut note = standing::session_note(workspace, path, holder)?;
         let forgotten = take_forgotten(&mut note, records);
         let from =
             self.known.filter(|(offset, known)| tail(path, *offset) == *known).map_or(0, |known| known.0);

@@ -52,6 +52,7 @@ pub(crate) struct View<'a> {
     pub db: &'a Connection,
     pub id: i64,
     pub workspace: &'a Workspace,
+    memo: read::Memo,
 }
 
 pub(crate) struct Frozen<'a>(&'a Index);
@@ -138,7 +139,12 @@ impl Index {
         if self.view.get().is_none() {
             self.view.set(db.value("SELECT view FROM views WHERE root = ?", [self.root()])?);
         }
-        read(&View { db, id: self.view.get().unwrap_or(0), workspace: &self.workspace })
+        read(&View {
+            db,
+            id: self.view.get().unwrap_or(0),
+            workspace: &self.workspace,
+            memo: Default::default(),
+        })
     }
 
     fn write<T>(&self, write: impl FnOnce(&View) -> Result<T>) -> Result<T> {
@@ -146,7 +152,7 @@ impl Index {
             db.run("INSERT OR IGNORE INTO views (root) VALUES (?)", [self.root()])?;
             let id = db.value("SELECT view FROM views WHERE root = ?", [self.root()])?.unwrap_or(0);
             self.view.set(None);
-            write(&View { db, id, workspace: &self.workspace })
+            write(&View { db, id, workspace: &self.workspace, memo: Default::default() })
         })
     }
 

@@ -1,6 +1,8 @@
 //! Notes and items as the index holds them, with their records applied. No file is touched.
 
-use std::collections::BTreeMap;
+use std::cell::{Cell, RefCell};
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use anyhow::Result;
@@ -11,12 +13,12 @@ use serde::Serialize;
 
 use super::passage::PassageId;
 use super::refresh::name_of;
-use super::select::VISIBLE;
+use super::select::{VISIBLE, latest_in_series};
 use super::{Filter, Index, Sql, View, database};
 use crate::base::ids;
 use crate::base::scope::Scope;
 use crate::state::{fold, title};
-use crate::store::note::{Item, Kind, Note, Role, State};
+use crate::store::note::{Item, Kind, Note, Role, State, is_stub};
 use crate::store::records::Records;
 
 /// After so many notes, a listing reads the same pages again and again.
@@ -48,6 +50,15 @@ pub struct Stats {
     pub unembedded: usize,
     /// Why each file that was refused was refused.
     pub problems: Vec<String>,
+}
+
+/// What holds for every note of a listing.
+#[derive(Default)]
+pub struct Memo {
+    has_records: Cell<Option<bool>>,
+    has_sequels: Cell<Option<bool>>,
+    /// The latest date in each series of handoffs.
+    latest: RefCell<HashMap<String, Option<i64>>>,
 }
 
 pub struct SettledNote {
@@ -107,7 +118,7 @@ impl Index {
     /// How many notes there are of each kind.
     pub fn kinds(&self) -> Result<BTreeMap<Kind, usize>> {
         self.read(|view| {
-            let sql = format!("SELECT kind, count(*) FROM notes WHERE {VISIBLE} GROUP BY kind");
+            let sql = format!("SELECT kind, count(*) FROM notes WHERE {} GROUP BY kind", view.visible()?);
             let counts =
                 view.db.rows(&sql, [view.id], |row| Ok((row.get::<_, String>(0)?, row.get::<_, u32>(1)?)))?;
             counts.into_iter().map(|(kind, count)| Ok((kind.parse()?, count as usize))).collect()
@@ -116,7 +127,7 @@ impl Index {
 
     pub fn stats(&self) -> Result<Stats> {
         self.read(|view| {
-            let notes: Option<u32> = view.db.value(&format!("SELECT count(*) FROM notes WHERE {VISIBLE}"), [view.id])?;
+            let notes: Option<u32> = view.db.value(&format!("SELECT count(*) FROM notes WHERE {}", view.visible()?), [view.id])?;
             let sql = "SELECT problem FROM sources JOIN files USING (source) WHERE problem IS NOT NULL AND view = ?";
             Ok(Stats {
                 notes: notes.unwrap_or(0) as usize,
@@ -131,8 +142,7 @@ impl Index {
 impl View<'_> {
     pub fn entry(&self, row: i64) -> Result<Option<SettledNote>> {
         let Some((mut note, scope)) = self.stored(row)? else { return Ok(None) };
-        let has_records = self.db.value::<bool>("SELECT 1 FROM records WHERE view = ?", [self.id])?.is_some();
-        let records = match has_records {
+        let records = match self.has_any(&self.memo.has_records, "SELECT 1 FROM records WHERE view = ?")? {
             true => self.records(note.items.iter().map(|item| item.id.as_str()).chain([note.id.as_str()]))?,
             false => Records::default(),
         };
@@ -186,33 +196,50 @@ impl View<'_> {
         Ok(Some((note, scope)))
     }
 
-    /// Lets [`fold::settle_handoffs`] judge a handoff beside the few notes that could take its place.
     fn supersede(&self, note: &mut Note) -> Result<bool> {
+        let mut is_continued = false;
+        if self.has_any(&self.memo.has_sequels, "SELECT 1 FROM labels WHERE label = 'continues' AND ?")? {
+            let sql = format!(
+                "SELECT 1 FROM labels CROSS JOIN notes USING (note)
+                 WHERE label = 'continues' AND value = ?2 AND id != ?2 AND kind = 'handoff' AND NOT stub AND {VISIBLE}"
+            );
+            is_continued = self.db.value::<bool>(&sql, params![self.id, note.id])?.is_some();
+        }
+        let is_overtaken = fold::series(note).map_or(Ok(false), |series| self.is_overtaken(note, series))?;
+        Ok(fold::settle_handoff(note, is_continued, is_overtaken))
+    }
+
+    /// The index knows dates to the second. Within one, the later path is the later handoff.
+    fn is_overtaken(&self, note: &Note, series: String) -> Result<bool> {
+        let latest = match self.memo.latest.borrow_mut().entry(series.clone()) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(new) => {
+                *new.insert(self.db.value(&latest_in_series("?2"), params![self.id, series])?)
+            }
+        };
+        let own = note.date.map_or(0, |date| date.timestamp());
+        if latest != Some(own) || is_stub(note) {
+            return Ok(latest.is_some_and(|latest| latest > own || is_stub(note)));
+        }
         let sql = format!(
             "SELECT note FROM labels CROSS JOIN notes USING (note)
-             WHERE label = ?2 AND value = ?3 AND labels.date >= ?4 AND id != ?5 AND kind = 'handoff' AND NOT stub
-             AND {VISIBLE} ORDER BY labels.date DESC, note LIMIT 3"
+             WHERE label = 'series' AND value = ?2 AND labels.date = ?3 AND id != ?4 AND {VISIBLE} ORDER BY note DESC"
         );
-        let mut rows: Vec<i64> =
-            self.db.values(&sql, params![self.id, "continues", note.id, i64::MIN, note.id])?;
-        let is_continued = !rows.is_empty();
-        let open_plans =
-            |note: &Note| note.open_items(Role::Now).count() + note.open_items(Role::Next).count();
-        let before = open_plans(note);
-        if let Some(stream) = note.stream.as_ref().filter(|_| before > 0) {
-            let date = note.date.map_or(0, |date| date.timestamp());
-            rows.extend(
-                self.db
-                    .values::<i64>(&sql, params![self.id, "stream", stream.to_lowercase(), date, note.id])?,
-            );
+        for row in self.db.values(&sql, params![self.id, series, own, note.id])? {
+            if self.stored(row)?.is_some_and(|(rival, _)| (rival.date, &rival.path) > (note.date, &note.path))
+            {
+                return Ok(true);
+            }
         }
-        let mut notes = vec![std::mem::take(note)];
-        for row in rows {
-            notes.extend(self.stored(row)?.map(|(rival, _)| rival));
+        Ok(false)
+    }
+
+    /// Whether the query gives any row. It is run once in a snapshot.
+    fn has_any(&self, known: &Cell<Option<bool>>, sql: &str) -> Result<bool> {
+        if known.get().is_none() {
+            known.set(Some(self.db.value::<bool>(sql, [self.id])?.is_some()));
         }
-        fold::settle_handoffs(&mut notes);
-        *note = notes.swap_remove(0);
-        Ok(is_continued || open_plans(note) < before)
+        Ok(known.get() == Some(true))
     }
 
     pub(super) fn records<'a>(&self, targets: impl IntoIterator<Item = &'a str>) -> Result<Records> {

@@ -17,6 +17,14 @@ use crate::store::note::{Kind, Outcome, Role};
 pub const VISIBLE: &str =
     "EXISTS (SELECT 1 FROM files WHERE files.source = notes.source AND files.view = ?1)";
 
+/// A query for the date of the latest handoff in a series, with the view as the first parameter.
+pub fn latest_in_series(name: &str) -> String {
+    format!(
+        "SELECT own.date FROM labels AS own CROSS JOIN notes USING (note)
+         WHERE own.label = 'series' AND own.value = {name} AND {VISIBLE} ORDER BY own.date DESC LIMIT 1"
+    )
+}
+
 /// Which notes to list or search. Every field that is set must hold.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Filter {
@@ -33,6 +41,8 @@ pub struct Filter {
     pub file: Option<String>,
     /// Leaves out the conversations, and the ambient handoffs, of any other folder.
     pub folder: Option<PathBuf>,
+    /// Only handoffs, and none that is older than another of its series.
+    pub latest_handoffs: bool,
 }
 
 /// The notes that a search may return, worktrees aside.
@@ -61,7 +71,7 @@ impl View<'_> {
         roles: &[Role],
         mut visit: impl FnMut(i64) -> Result<bool>,
     ) -> Result<()> {
-        let visible = if self.has_other_worktrees()? { VISIBLE } else { "?1" };
+        let visible = self.visible()?;
         let mut sql = format!("SELECT note, outcome FROM notes WHERE {visible}");
         let mut values = vec![Value::from(self.id)];
         let mut require = |condition: &str, value: Option<Value>| {
@@ -93,6 +103,14 @@ impl View<'_> {
         let folder = filter.folder.as_ref().map(|folder| folder.to_string_lossy().into_owned().into());
         let is_free = "kind != 'session' AND (kind != 'handoff' OR scope != 'ambient')";
         require(&format!("({is_free} OR {})", labelled("folder")), folder);
+        if filter.latest_handoffs {
+            sql += &format!(
+                " AND note IN (SELECT note FROM labels WHERE label = 'series' AND value = '' UNION ALL
+                  SELECT note FROM (SELECT DISTINCT value AS name FROM labels WHERE label = 'series' AND value != '')
+                  CROSS JOIN labels ON label = 'series' AND value = name AND date = ({}))",
+                latest_in_series("name")
+            );
+        }
         sql += " ORDER BY date DESC, id";
 
         let mut judged = FxHashSet::default();
@@ -141,6 +159,11 @@ impl View<'_> {
             );
         }
         Ok(Selection { only, except })
+    }
+
+    /// [`VISIBLE`], or a cheaper condition where all notes are.
+    pub(super) fn visible(&self) -> Result<&'static str> {
+        Ok(if self.has_other_worktrees()? { VISIBLE } else { "?1" })
     }
 
     /// Whether the index holds notes that this worktree may not have.

@@ -11,7 +11,8 @@ use super::ingest::{Content, Indexed};
 use super::passage::{self, PassageId};
 use super::signs::{self, Appender};
 use super::{Sql, View, postings};
-use crate::store::note::{self, Note, Role};
+use crate::state::fold;
+use crate::store::note::{self, Kind, Note, Role};
 
 /// The items that get a vector of their own.
 const EMBEDDED_ROLES: [Role; 6] =
@@ -226,6 +227,9 @@ fn date(note: &Note) -> i64 {
 fn labels(note: &Note, folder: Option<String>) -> BTreeSet<(&'static str, String)> {
     let mut labels = BTreeSet::new();
     labels.extend(note.stream.iter().map(|stream| ("stream", stream.to_lowercase())));
+    if note.kind == Kind::Handoff {
+        labels.insert(("series", fold::series(note).filter(|_| !note::is_stub(note)).unwrap_or_default()));
+    }
     labels.extend(note.tags.iter().map(|tag| ("tag", tag.to_lowercase())));
     labels.extend(note.thread.iter().map(|thread| ("thread", thread.clone())));
     labels.extend(note.continues.iter().map(|id| ("continues", id.clone())));

@@ -16,17 +16,24 @@ pub use echoes::Echoes;
 pub use event::{Event, Header, Origin, Todo, TodoStatus, VERSION, What};
 pub use writer::JournalWriter;
 
+const FOLDER: &str = "journals";
+
 /// The id of a conversation, which is also that of its journal as a note.
 pub fn id(session: &str) -> String {
     ids::hash(&["session", session])
 }
 
 pub fn folder(workspace: &Workspace) -> PathBuf {
-    workspace.store().join("journals")
+    workspace.store().join(FOLDER)
 }
 
 pub fn path(workspace: &Workspace, id: &str) -> PathBuf {
-    folder(workspace).join(format!("{id}.jsonl"))
+    path_in(&workspace.store(), id)
+}
+
+/// The same in the private store of any project.
+pub fn path_in(store: &Path, id: &str) -> PathBuf {
+    store.join(format!("{FOLDER}/{id}.jsonl"))
 }
 
 pub fn header(path: &Path) -> Result<Header> {

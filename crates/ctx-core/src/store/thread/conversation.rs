@@ -78,10 +78,22 @@ pub struct Conversation {
     pub task: String,
     /// By the real clock, to compare with the times of files. Set while a turn is under way.
     pub turn_started: Option<SystemTime>,
+    pub unscanned: Vec<ShellTurn>,
     pub transcript: Bookmark,
     pub meter: Meter,
     /// What features have told the model since the last compaction, each under its own key.
     pub told: BTreeMap<String, serde_json::Value>,
+}
+
+/// A turn that ran commands, until git has said which files they changed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ShellTurn {
+    /// By the real clock, to compare with the times of files.
+    pub clock: Range<SystemTime>,
+    pub asked: Time,
+    pub ended: Time,
+    /// The commit at its end, unless it may have made that one.
+    pub head: Option<String>,
 }
 
 impl Conversation {
@@ -251,12 +263,31 @@ pub fn change_conversations(
     is_chosen: impl Fn(&Conversation) -> bool,
     change: impl Fn(&mut Conversation),
 ) -> Result<()> {
-    let entries = fs::read_dir(env.store.join("conversations")).into_iter().flatten().flatten();
-    let states = entries.filter_map(|entry| Conversation::load(env, &entry.file_name().to_string_lossy()));
-    for known in states.filter(is_chosen) {
+    for known in states(env).filter(is_chosen) {
         let mut conversation = Held::known(env, &known)?;
         change(&mut conversation);
         conversation.save()?;
     }
     Ok(())
+}
+
+/// Removes the chosen states, but for those that say where copies of their words lie, or that these are forgotten.
+pub fn remove_states(env: &Env, is_chosen: impl Fn(&Conversation) -> bool) -> Result<()> {
+    let is_plain = |known: &Conversation| {
+        !known.forgotten && known.edited_repos.is_empty() && known.checkouts.is_empty()
+    };
+    for known in states(env).filter(|known| is_plain(known) && is_chosen(known)) {
+        let held = Held::known(env, &known)?;
+        if is_chosen(&held) {
+            files::remove(&known.turns_path(env))?;
+            files::remove(&held.path)?;
+            let _ = fs::remove_dir(folder(env, &known.id));
+        }
+    }
+    Ok(())
+}
+
+fn states(env: &Env) -> impl Iterator<Item = Conversation> {
+    let entries = fs::read_dir(env.store.join("conversations")).into_iter().flatten().flatten();
+    entries.filter_map(|entry| Conversation::load(env, &entry.file_name().to_string_lossy()))
 }

@@ -14,6 +14,7 @@ use memchr::memmem;
 use super::Thread;
 use crate::Workspace;
 use crate::base::files;
+use crate::base::stamp::Stamp;
 use crate::store::note::{self, Item, Kind, Note, Role, dateline};
 
 const BEGIN: &str = "<!-- ctx:begin -->";
@@ -29,6 +30,11 @@ pub fn folder(workspace: &Workspace) -> PathBuf {
 pub fn path(workspace: &Workspace, thread: &Thread) -> PathBuf {
     let named = named_path(workspace, thread);
     if !thread.has_ledger || named.exists() { named } else { renamed(workspace, thread).unwrap_or(named) }
+}
+
+pub fn stamp(workspace: &Workspace, thread: &Thread) -> Stamp {
+    let named = Stamp::of(&named_path(workspace, thread));
+    if named.exists() { named } else { Stamp::of(&path(workspace, thread)) }
 }
 
 pub fn is_renamed(workspace: &Workspace, thread: &Thread) -> bool {

@@ -6,7 +6,7 @@ pub mod ledger;
 mod meter;
 pub mod recent;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -18,7 +18,9 @@ use crate::store::journal;
 use crate::{Time, Workspace};
 
 pub use action::Action;
-pub use conversation::{Bookmark, Conversation, Held, change_conversations, clear_words};
+pub use conversation::{
+    Bookmark, Conversation, Held, ShellTurn, change_conversations, clear_words, remove_states,
+};
 pub use meter::{Meter, Reading, TIERS};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -139,12 +141,35 @@ fn folder(workspace: &Workspace) -> PathBuf {
     workspace.store().join("threads")
 }
 
-fn path(workspace: &Workspace, id: &str) -> PathBuf {
+pub fn path(workspace: &Workspace, id: &str) -> PathBuf {
     folder(workspace).join(format!("{id}.json"))
 }
 
+/// The ids of the project's threads, in all its worktrees, in no order.
+pub fn ids(workspace: &Workspace) -> Vec<String> {
+    let names =
+        std::fs::read_dir(folder(workspace)).into_iter().flatten().flatten().map(|entry| entry.file_name());
+    names.filter_map(|name| Some(name.to_str()?.strip_suffix(".json")?.to_owned())).collect()
+}
+
 pub fn stored(workspace: &Workspace) -> impl Iterator<Item = Thread> {
-    files::list(&folder(workspace), "json").into_iter().filter_map(|path| files::read_json(&path).ok()?)
+    stored_among(workspace, |_| true)
+}
+
+/// Those whose ids pass. No other is read.
+pub fn stored_among(workspace: &Workspace, passes: impl Fn(&str) -> bool) -> impl Iterator<Item = Thread> {
+    let mut ids = ids(workspace);
+    ids.retain(|id| passes(id));
+    ids.sort_unstable();
+    ids.into_iter().filter_map(|id| Thread::load(workspace, &id).ok()?)
+}
+
+/// The id of each conversation with that of the thread that has it now. It reads every thread.
+pub fn holders(workspace: &Workspace) -> HashMap<String, String> {
+    let of = |Thread { id, spans, .. }| {
+        spans.into_iter().filter(|span| span.until.is_none()).map(move |span| (span.conversation, id.clone()))
+    };
+    stored(workspace).flat_map(of).collect()
 }
 
 /// Every thread of the project, in all its worktrees, with its last activity; the latest first.
@@ -169,12 +194,14 @@ pub fn find(workspace: &Workspace, reference: &str) -> Result<Option<Thread>> {
     let is_named = |thread: &Thread| {
         thread.name == name || name.rsplit_once('-').is_some_and(|(_, end)| end == ids::short(&thread.id))
     };
-    let threads: Vec<_> = stored(workspace).collect();
+    let start = name.rsplit('-').next().unwrap_or(name).to_lowercase();
+    let threads: Vec<_> = stored_among(workspace, |id| id.starts_with(&start)).collect();
     if let Some(named) =
         ids::resolve(reference, &threads, |thread| (&thread.id, &thread.name), |thread| is_named(thread))?
     {
         return Ok(Some(named.clone()));
     }
+    let threads: Vec<_> = stored(workspace).collect();
     let conversations: BTreeSet<_> =
         threads.iter().flat_map(|thread| &thread.spans).map(|span| &span.conversation).collect();
     let Some(conversation) = ids::resolve(reference, conversations, |id| (id, ""), |_| false)? else {

@@ -53,8 +53,13 @@ pub fn conversations(workspace: &Workspace) -> Vec<Conversation> {
     ids(workspace).iter().filter_map(|id| Conversation::load(&workspace.env, id)).collect()
 }
 
+/// The folder that has a short log for each agent's process.
+pub fn clients(env: &Env) -> PathBuf {
+    env.store.join("clients")
+}
+
 fn client_log(env: &Env, client: Client) -> PathBuf {
-    env.store.join("clients").join(client.pid.to_string())
+    clients(env).join(client.pid.to_string())
 }
 
 /// Makes it the latest conversation of its agent's process.

@@ -36,7 +36,8 @@ pub fn sections(digest: &Digest, checked: &Checked) -> Vec<Section> {
 pub fn grouped<'a>(paths: impl Iterator<Item = &'a str>) -> Vec<String> {
     let mut folders: BTreeMap<&str, Vec<Vec<&str>>> = BTreeMap::new();
     for path in paths {
-        let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
+        let (folder, name) =
+            path.split_at(path.trim_end_matches('/').rfind('/').map_or(0, |slash| slash + 1));
         let lines = folders.entry(folder).or_default();
         match lines.last_mut() {
             Some(names) if names.iter().map(|name| name.len() + 2).sum::<usize>() < LINE => names.push(name),

@@ -11,7 +11,7 @@ use crate::base::git::{Commit, Repo};
 use crate::state::digest::Edited;
 use crate::state::neighbours::{self, Neighbour};
 use crate::state::standing::Standing;
-use crate::state::worktree::{MOST_PATHS, UNSEEN, commits, status};
+use crate::state::worktree::{self, MOST_PATHS, UNSEEN, commits, covers};
 use crate::store::note::Note;
 use crate::{Time, Workspace};
 
@@ -47,7 +47,14 @@ pub fn run(workspace: &Workspace, standing: &Standing, audience: Audience) -> Ch
         ));
     } else if let Some(active) = standing.digest.active.filter(|_| !files.is_empty()) {
         let repo = workspace.repo.as_ref().map(|repo| repo.until(audience.deadline));
-        check_files(workspace, repo, &files[..files.len().min(MOST_PATHS)], active, &mut checked);
+        check_files(
+            workspace,
+            repo,
+            &standing.thread.id,
+            &files[..files.len().min(MOST_PATHS)],
+            active,
+            &mut checked,
+        );
     }
     checked.warnings.extend(overlaps(workspace, standing, audience.conversation));
     checked
@@ -56,21 +63,14 @@ pub fn run(workspace: &Workspace, standing: &Standing, audience: Audience) -> Ch
 fn check_files(
     workspace: &Workspace,
     repo: Option<Repo>,
+    thread: &str,
     files: &[(&String, &Edited)],
     active: Time,
     checked: &mut Checked,
 ) {
     let paths: Vec<_> = files.iter().map(|(path, _)| path.as_str()).collect();
     let since = files.iter().map(|(_, edited)| edited.first).min().unwrap_or(active) - TimeDelta::hours(1);
-    let asked = repo.map(|repo| {
-        std::thread::scope(|scope| {
-            let commits = scope.spawn(|| commits(&repo, since, &paths));
-            anyhow::Ok((
-                status(&repo, &paths)?,
-                commits.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
-            ))
-        })
-    });
+    let asked = repo.map(|repo| worktree::history(workspace, &repo, thread, since, &paths));
     let (status, commits) = asked
         .transpose()
         .unwrap_or_else(|error| {
@@ -78,6 +78,7 @@ fn check_files(
                 Some(format!("Not checked against git: {}.", text::summary(&error.to_string(), 160)));
             None
         })
+        .map(|history| (history.status, history.commits))
         .unzip();
     let commits = commits.unwrap_or_default();
     let mut found: BTreeMap<String, Vec<&str>> = BTreeMap::new();
@@ -89,12 +90,11 @@ fn check_files(
             .and_then(|metadata| metadata.modified())
             .ok()
             .map(Time::from);
-        let code = status.as_ref().map(|status| {
-            status
-                .iter()
-                .find(|(listed, _)| listed == *path || (listed.ends_with('/') && path.starts_with(listed)))
-        });
-        let touching: Vec<_> = commits.iter().filter(|commit| commit.paths.contains(path)).collect();
+        let code = status
+            .as_ref()
+            .map(|status| status.iter().find(|(listed, _)| covers(listed, path) || covers(path, listed)));
+        let touching: Vec<_> =
+            commits.iter().filter(|commit| commit.paths.iter().any(|own| covers(path, own))).collect();
         // A change made through the shell is noticed only when the turn ends, which may be after its commit.
         let is_own_work = |commit: &&&Commit| {
             commit.committed >= edited.first - SLACK

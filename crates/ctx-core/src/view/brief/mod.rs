@@ -65,6 +65,15 @@ pub fn limit_for_bytes(bytes: usize) -> usize {
     LIMIT.min(bytes * 5 / 6)
 }
 
+/// Asks git now what the next brief would.
+pub fn prepare(workspace: &Workspace, standing: &Standing) {
+    git_check::run(
+        workspace,
+        standing,
+        Audience { conversation: None, deadline: None, limit: LIMIT, has_talk: false },
+    );
+}
+
 /// The whole brief, checked against git.
 pub fn full(workspace: &Workspace, standing: &Standing, audience: Audience) -> String {
     let (digest, now) = (&standing.digest, workspace.env.now());

@@ -52,7 +52,7 @@ pub fn accept(workspace: &Workspace, proposal: &Proposal, edits: Edits) -> Resul
         .paths
         .unwrap_or_else(|| if scope == Scope::Project { proposal.paths.clone() } else { Vec::new() });
     for glob in &paths {
-        globset::Glob::new(glob).with_context(|| format!("`{glob}` is not a glob"))?;
+        fast_glob::validate(glob).with_context(|| format!("`{glob}` is not a glob"))?;
     }
     let (id, now) = (proposal.id.clone(), workspace.env.now());
     ensure!(

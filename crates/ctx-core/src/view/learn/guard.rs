@@ -25,7 +25,7 @@ impl Guard {
             ),
             Self::Path(glob) => {
                 ensure!(glob.contains(char::is_alphanumeric), "a guard's path must name a file or a folder");
-                globset::Glob::new(glob).with_context(|| format!("`{glob}` is not a glob"))?;
+                fast_glob::validate(glob).with_context(|| format!("`{glob}` is not a glob"))?;
             }
         }
         Ok(())
@@ -45,15 +45,12 @@ impl Guard {
     pub(super) fn stops_edit(&self, path: &str) -> bool {
         let Self::Path(glob) = self else { return false };
         let glob = glob.trim_start_matches("./").trim_end_matches('/');
-        let literal = glob.split(['*', '?', '[', '{']).next().unwrap_or_default();
-        if literal == glob {
+        if !glob.contains(['*', '?', '[', '{']) {
             return format!("/{path}/").contains(&format!("/{glob}/"));
         }
-        // Compiling a glob costs more than the rest of the hook, so its plain ends are tried first.
-        let end = glob.rsplit(['*', '?', ']', '}']).next().unwrap_or_default();
-        path.starts_with(literal)
-            && path.ends_with(end)
-            && globset::Glob::new(glob).is_ok_and(|glob| glob.compile_matcher().is_match(path))
+        // In a guard a star also matches a slash.
+        let flat = |text: &str| text.replace('/', "\0");
+        fast_glob::glob_match(flat(&glob.replace("**/", "{,*/}")), flat(path))
     }
 
     /// The command or the file that some words name.
@@ -160,6 +157,7 @@ mod tests {
     fn a_path_guard_takes_files_folders_and_globs() {
         let stops = |glob: &str, path| Guard::Path(glob.to_owned()).stops_edit(path);
         assert!(stops("schema.sql", "db/schema.sql") && !stops("schema.sql", "db/old_schema.sql"));
+        assert!(stops("*.sql", "db/a.sql") && stops("src/**/*.go", "src/a.go") && stops("gen/**", "gen/a/b"));
         assert!(stops("gen/", "gen/api/a.go") && !stops("gen/", "general/a.go"));
         assert!(stops("src/**/*.pb.go", "src/a/b.pb.go") && !stops("src/**/*.pb.go", "src/a/b.go"));
     }

@@ -66,6 +66,8 @@ pub struct Lesson {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Depth {
     All,
+    /// The notes from then on.
+    Since(Time),
     /// For the catch-up process, whose cost must not grow with the history.
     Latest,
     /// For hooks, which read no journal.
@@ -147,13 +149,14 @@ pub fn filter(workspace: &Workspace, kinds: &[Kind]) -> Filter {
 pub fn of_index(index: &Index, depth: Depth) -> Result<Vec<Lesson>> {
     let workspace = index.workspace();
     let (most_notes, most_conversations) = match depth {
-        Depth::All => (usize::MAX, usize::MAX),
+        Depth::All | Depth::Since(_) => (usize::MAX, usize::MAX),
         Depth::Latest => (LATEST_NOTES, LATEST_CONVERSATIONS),
         Depth::Cached => (CACHED_NOTES, LATEST_CONVERSATIONS),
     };
     let written = [Kind::Handoff, Kind::Ledger, Kind::Learning, Kind::Decision];
-    let mut notes = index.notes(&filter(workspace, &written), most_notes)?;
-    notes.extend(index.notes(&filter(workspace, &[Kind::Session]), most_conversations)?);
+    let since = if let Depth::Since(since) = depth { Some(since) } else { None };
+    let mut notes = index.notes(&Filter { since, ..filter(workspace, &written) }, most_notes)?;
+    notes.extend(index.notes(&Filter { since, ..filter(workspace, &[Kind::Session]) }, most_conversations)?);
     notes.sort_by_key(|note| std::cmp::Reverse(note.date));
     let observe = if depth == Depth::Cached { observed::cached } else { observed::current };
     let mut lessons = Vec::new();

@@ -53,10 +53,19 @@ ctx_text::named_enum!(
 
 ctx_text::named_enum!(Mark, "mark" { Helpful = "helpful", Harmful = "harmful" });
 
-/// The workspace's lessons, newest first and current with every file.
-pub fn lessons(workspace: &Workspace) -> Result<Vec<Lesson>> {
-    let mut lessons = lesson::of_index(&Index::current(workspace)?, lesson::Depth::All)?;
-    dead_ends::save(workspace, &lessons);
-    lessons.reverse();
-    Ok(lessons)
+/// The workspace's newest lessons that pass, current with every file. It reads only as far back as it must.
+pub fn lessons(workspace: &Workspace, limit: usize, passes: impl Fn(&Lesson) -> bool) -> Result<Vec<Lesson>> {
+    const DAYS_BACK: [i64; 4] = [2, 8, 32, 128];
+    let (index, now) = (Index::current(workspace)?, workspace.env.now());
+    let starts = DAYS_BACK.map(|days| now - chrono::TimeDelta::days(days));
+    let mut lessons = Vec::new();
+    for since in starts.into_iter().filter(|_| limit < usize::MAX).map(Some).chain([None]) {
+        lessons = lesson::of_index(&index, since.map_or(lesson::Depth::All, lesson::Depth::Since))?;
+        dead_ends::save(workspace, &lessons);
+        lessons.retain(|lesson| lesson.date >= since && passes(lesson));
+        if lessons.len() >= limit {
+            break;
+        }
+    }
+    Ok(lessons.into_iter().rev().take(limit).collect())
 }

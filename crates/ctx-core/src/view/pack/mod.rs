@@ -47,6 +47,7 @@ pub use model::{Dependency, Excerpt, LeftOut, Pack, PackNote, PackSymbol, Page, 
 pub use pages::PAGE_BYTES;
 pub use rank::Explanation;
 pub use request::{Format, Method, Pin, Request, Size, Task};
+pub use task::named_in as bead_named_in;
 
 /// Agents cut a hook's output at 10,000 bytes, and the hook may have more to say.
 const PROMPT_BYTES: usize = 8_000;
@@ -70,15 +71,10 @@ pub fn save_snapshot(workspace: &Workspace, pack: &Pack) -> Result<()> {
     }
 }
 
-/// The id of the first bead that the prompt names and that is not `already_packed`, and a quick pack for it.
+/// A quick pack for a bead that a prompt names.
 ///
 /// It uses the code index as it was last left, and gives nothing while there is none: see [`warm`].
-pub fn for_prompt(
-    workspace: &Workspace,
-    prompt: &str,
-    already_packed: &[String],
-) -> Result<Option<(String, String)>> {
-    let Some(bead) = task::named_in(workspace, prompt, already_packed)? else { return Ok(None) };
+pub fn for_prompt(workspace: &Workspace, bead: &str) -> Result<Option<String>> {
     let worktree = scope::for_agent(workspace).worktree();
     let Some(index) = CodeIndex::open_as_is(&worktree)? else {
         crate::base::background::start_catch_up(workspace)?;
@@ -98,12 +94,12 @@ pub fn for_prompt(
         in_hook: true,
     };
     let request = Request {
-        task: Some(Task::Bead(bead.clone())),
+        task: Some(Task::Bead(bead.to_owned())),
         budget: Size::QUICK,
         most_bytes: Some(PROMPT_BYTES),
         ..Request::default()
     };
-    Ok(Some((bead, packer.build(&request)?.render(Format::Xml))))
+    Ok(Some(packer.build(&request)?.render(Format::Xml)))
 }
 
 /// Prepares all that [`for_prompt`] needs, in a project that has beads. For the catch-up process.

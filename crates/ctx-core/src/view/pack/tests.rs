@@ -91,7 +91,10 @@ fn a_prompt_that_names_a_bead_gets_one_small_pack_from_a_warm_index() {
     ]);
     let mut workspace = tree.workspace.clone();
     workspace.config.catch_up = false;
-    let packed = |prompt: &str, already: &[String]| for_prompt(&workspace, prompt, already).unwrap();
+    let packed = |prompt: &str, already: &[String]| {
+        let bead = bead_named_in(&workspace, prompt, already).unwrap()?;
+        for_prompt(&workspace, &bead).unwrap().map(|pack| (bead, pack))
+    };
     assert_eq!(packed("start on bd-a1", &[]), None);
     assert!(!workspace.cache().exists());
 

@@ -5,7 +5,7 @@ use ctx_text::terms::Terms;
 use ctx_text::text;
 use serde::Serialize;
 
-use super::{Declared, OpenThread, Stage, Topic};
+use super::{Declared, Stage, Topic};
 use crate::Workspace;
 use crate::index::related::Sources;
 use crate::state::standing::Standing;
@@ -66,19 +66,18 @@ pub(crate) fn from_thread(
     to: &str,
     target: Option<Topic>,
 ) -> Switch {
-    let open = OpenThread::of(workspace, standing, workspace.env.now());
+    let title = standing.title();
     let note = Note {
-        id: open.id,
+        id: standing.thread.id.clone(),
         kind: Kind::Handoff,
-        title: open.title.clone(),
+        title: title.clone(),
         files: standing.digest.files.keys().cloned().collect(),
         items: standing.written.clone(),
         ..Note::default()
     };
-    let set = super::named_in(workspace, &open.title).and_then(|declared| declared.stage);
-    let from =
-        Topic::new(workspace, Declared { name: open.title, stage: set, ..Declared::default() }, [&note]);
-    weigh(&from, open.open, to, target)
+    let set = super::named_in(workspace, &title).and_then(|declared| declared.stage);
+    let from = Topic::new(workspace, Declared { name: title, stage: set, ..Declared::default() }, [&note]);
+    weigh(&from, standing.loose_ends(), to, target)
 }
 
 fn weigh(from: &Topic, left_open: Vec<Item>, to: &str, topic: Option<Topic>) -> Switch {

@@ -3,19 +3,21 @@
 use anyhow::Result;
 use ctx_text::text;
 use serde::Serialize;
-use std::time::{Duration, Instant};
+use std::collections::HashSet;
+use std::time::Instant;
 
+use crate::base::ids;
 use crate::index::cache::{Filter, Index};
-use crate::state::standing::Standing;
-use crate::state::unfinished::{self, LOOSE_ENDS};
-use crate::store::note::{Item, Kind, Note, Role, State};
+use crate::state::glimpse::Glimpse;
+use crate::state::standing::LOOSE_ENDS;
+use crate::state::unfinished::{self, Resumable};
+use crate::store::note::{Item, Note, Role, State};
 use crate::store::thread::{self, Thread};
 use crate::{Time, Workspace};
 
 pub const DORMANT_DAYS: i64 = 7;
 pub const DYING_DAYS: i64 = 14;
 
-const GIT_PATIENCE: Duration = Duration::from_millis(100);
 const HANDOFFS: usize = 200;
 
 /// An unfinished thread, or a handoff with something open whose thread is not on this machine.
@@ -35,22 +37,17 @@ pub struct OpenThread {
 
 /// The open threads that have been idle for at least `idle_days`, the latest first.
 pub fn threads(workspace: &Workspace, idle_days: i64) -> Result<Vec<OpenThread>> {
-    let index = Index::current(workspace)?;
-    let mut open = latest(&index, usize::MAX, |_| true)?;
+    // Each takes long in a large store, and neither needs the other.
+    let (index, stored) =
+        rayon::join(|| Index::current(workspace), || unfinished::check_all(workspace, |_| true, None));
+    let mut open = listed(&index?, stored, None, |_| true)?;
     open.retain(|thread| thread.idle_days >= idle_days);
     Ok(open)
 }
 
 /// The latest `limit` open threads among those that pass.
 pub fn latest(index: &Index, limit: usize, passes: impl Fn(&Thread) -> bool) -> Result<Vec<OpenThread>> {
-    let workspace = index.workspace();
-    let (stored, handoffs) = unfinished(index, passes, None, None)?;
-    let mut open: Vec<_> =
-        handoffs.iter().take(limit).map(|note| OpenThread::of_handoff(workspace, note)).collect();
-    for (thread, active) in stored.iter().take(limit) {
-        open.push(OpenThread::of(workspace, &Standing::of(workspace, thread)?, *active));
-    }
-    open.sort_by_key(|thread| std::cmp::Reverse(thread.active));
+    let mut open = listed(index, unfinished::check_all(index.workspace(), |_| true, None), None, passes)?;
     open.truncate(limit);
     Ok(open)
 }
@@ -59,13 +56,13 @@ pub fn latest(index: &Index, limit: usize, passes: impl Fn(&Thread) -> bool) -> 
 pub fn latest_handoff(index: &Index) -> Result<Option<OpenThread>> {
     let workspace = index.workspace();
     let since = Some(workspace.env.now() - chrono::TimeDelta::days(30));
-    let filter = Filter { kinds: vec![Kind::Handoff], since, ..Filter::default() };
-    let is_own = |note: &Note| {
-        let id = note.thread.as_ref().filter(|id| crate::base::ids::is_own(id));
-        id.is_some_and(|id| matches!(Thread::load(workspace, id), Ok(Some(_))))
-    };
+    let filter = Filter { since, latest_handoffs: true, ..Filter::default() };
     // Most often they were all written here, and then the project's threads need not be read.
-    if index.items(&[Role::Now, Role::Next], Some(State::Open), &filter, 20)?.iter().all(is_own) {
+    if index
+        .items(&[Role::Now, Role::Next], Some(State::Open), &filter, 20)?
+        .iter()
+        .all(|note| is_own(workspace, note))
+    {
         return Ok(None);
     }
     Ok(latest(index, 1, |_| false)?.pop().filter(|handoff| Some(handoff.active) >= since))
@@ -73,39 +70,35 @@ pub fn latest_handoff(index: &Index) -> Result<Option<OpenThread>> {
 
 /// The days for which each has been idle. Only threads begun since `since`, and read by the deadline, count.
 pub fn idle_days(index: &Index, since: Time, deadline: Instant) -> Result<Vec<i64>> {
-    let (stored, handoffs) =
-        unfinished(index, |thread| thread.created >= since, Some(since), Some(deadline))?;
-    let times = stored.iter().map(|(_, active)| *active).chain(handoffs.iter().filter_map(|note| note.date));
-    Ok(times.map(|active| days_since(index.workspace(), active)).collect())
+    let stored = unfinished::check_all(index.workspace(), |thread| thread.created >= since, Some(deadline));
+    Ok(listed(index, stored, Some(since), |_| true)?.iter().map(|thread| thread.idle_days).collect())
 }
 
-/// Threads with their last activity, and handoffs that stand for one.
-type Unfinished = (Vec<(Thread, Time)>, Vec<Note>);
-
-fn unfinished(
+/// The unfinished threads that pass, and the handoffs that stand for one that is not here; the latest first.
+fn listed(
     index: &Index,
-    passes: impl Fn(&Thread) -> bool,
+    stored: Vec<Resumable>,
     since: Option<Time>,
-    deadline: Option<Instant>,
-) -> Result<Unfinished> {
-    let mut stored: Vec<_> = thread::stored(index.workspace()).collect();
-    let filter = Filter { kinds: vec![Kind::Handoff], since, ..Filter::default() };
+    passes: impl Fn(&Thread) -> bool,
+) -> Result<Vec<OpenThread>> {
+    let workspace = index.workspace();
+    let filter = Filter { since, latest_handoffs: true, ..Filter::default() };
     let mut handoffs = index.items(LOOSE_ENDS, Some(State::Open), &filter, HANDOFFS)?;
-    let is_stored = |id: &String| stored.iter().any(|thread| thread.id == *id);
+    let taken_up: HashSet<_> = stored.iter().filter_map(|one| one.thread.handoff.as_ref()).collect();
     handoffs.retain(|note| {
         let has_step = note.items.iter().any(|item| matches!(item.role, Role::Now | Role::Next));
-        let is_taken_up = stored.iter().any(|thread| thread.handoff.as_ref() == Some(&note.id));
-        has_step && note.date.is_some() && !is_taken_up && !note.thread.as_ref().is_some_and(is_stored)
+        has_step && note.date.is_some() && !taken_up.contains(&note.id) && !is_own(workspace, note)
     });
-    stored.retain(|thread| thread.done.is_none() && passes(thread));
-    stored.sort_by_key(|thread| std::cmp::Reverse(thread.created));
-    let in_time =
-        stored.into_iter().take_while(|_| deadline.is_none_or(|deadline| Instant::now() < deadline));
-    let open =
-        unfinished::check(index.workspace(), in_time, deadline.map(|deadline| deadline + GIT_PATIENCE))
-            .into_iter()
-            .filter(|one| one.is_unfinished());
-    Ok((open.map(|one| (one.thread, one.glimpse.active)).collect(), handoffs))
+    let mut open: Vec<_> = handoffs.iter().map(|note| OpenThread::of_handoff(workspace, note)).collect();
+    let unfinished = stored.into_iter().filter(|one| one.is_unfinished() && passes(&one.thread));
+    open.extend(unfinished.map(|one| OpenThread::of(workspace, &one.thread, one.glimpse)));
+    open.sort_by_key(|thread| std::cmp::Reverse(thread.active));
+    Ok(open)
+}
+
+/// Whether the handoff was written from a thread on this machine.
+fn is_own(workspace: &Workspace, note: &Note) -> bool {
+    note.thread.as_ref().is_some_and(|id| ids::is_own(id) && thread::path(workspace, id).exists())
 }
 
 fn days_since(workspace: &Workspace, then: Time) -> i64 {
@@ -113,18 +106,10 @@ fn days_since(workspace: &Workspace, then: Time) -> i64 {
 }
 
 impl OpenThread {
-    pub(crate) fn of(workspace: &Workspace, standing: &Standing, active: Time) -> Self {
-        let open = standing.written.iter().filter(|item| LOOSE_ENDS.contains(&item.role));
-        Self {
-            id: standing.thread.id.clone(),
-            title: standing.title(),
-            project: workspace.name().to_owned(),
-            branch: standing.thread.branch.clone(),
-            active,
-            idle_days: days_since(workspace, active),
-            next_step: standing.next_step().map(str::to_owned),
-            open: open.cloned().collect(),
-        }
+    pub(crate) fn of(workspace: &Workspace, thread: &Thread, glimpse: Glimpse) -> Self {
+        let Glimpse { title, active, next_step, open, .. } = glimpse;
+        let (id, project, branch) = (thread.id.clone(), workspace.name().to_owned(), thread.branch.clone());
+        Self { id, title, project, branch, active, idle_days: days_since(workspace, active), next_step, open }
     }
 
     fn of_handoff(workspace: &Workspace, note: &Note) -> Self {

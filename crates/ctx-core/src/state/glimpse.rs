@@ -1,0 +1,191 @@
+//! What a listing needs of a thread. It is cached, so that naming a thread reads neither its digest nor its ledger.
+
+use std::cmp::Reverse;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Instant, SystemTime};
+
+use anyhow::Result;
+use chrono::TimeDelta;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::base::files;
+use crate::base::stamp::{Stamp, UNKNOWN};
+use crate::state::digest;
+use crate::state::standing::{self, Standing};
+use crate::store::note::Item;
+use crate::store::thread::{self, Thread, ledger};
+use crate::store::{journal, records};
+use crate::{Time, Workspace};
+
+/// Changes with what a glimpse holds.
+const FORMAT: u8 = 1;
+/// So many of a thread's last edited files are checked.
+const CHECKED_FILES: usize = 100;
+/// Until so many threads have changed, reading those is cheaper than saving them all.
+const WORTH_SAVING: usize = 16;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Glimpse {
+    stamp: u64,
+    /// The stamps of the records, if the thread has a line that one could close.
+    records: Option<[i64; 2]>,
+    /// The handoff that its agent wrote as a file, with its stamp.
+    handoff: Option<(PathBuf, i64)>,
+    pub title: String,
+    pub active: Time,
+    pub next_step: Option<String>,
+    /// Its written steps, questions and blockers.
+    pub open: Vec<Item>,
+    pub(super) is_scripted: bool,
+    pub(super) is_work: bool,
+    /// Each with the time after which a commit of it has the thread's edits.
+    pub(super) edited: Vec<(String, Time)>,
+}
+
+/// A thread in the one file that holds them all.
+#[derive(Serialize, Deserialize)]
+struct Listed {
+    stamp: i64,
+    thread: Thread,
+    glimpse: Option<Glimpse>,
+}
+
+/// One whose ledger cannot be read is left out.
+pub fn of(workspace: &Workspace, threads: impl IntoIterator<Item = Thread>) -> Vec<(Thread, Glimpse)> {
+    let records = record_stamps(workspace);
+    let glimpse = |thread| Some((Glimpse::of(workspace, &thread, records).ok()?, thread));
+    threads.into_iter().filter_map(glimpse).map(|(glimpse, thread)| (thread, glimpse)).collect()
+}
+
+/// Every thread that passes, less those that would have to be read after the deadline.
+pub fn of_all(
+    workspace: &Workspace,
+    passes: impl Fn(&Thread) -> bool + Sync,
+    deadline: Option<Instant>,
+) -> Vec<(Thread, Glimpse)> {
+    let (start, records, changes) = (SystemTime::now(), record_stamps(workspace), AtomicUsize::new(0));
+    let (ids, known) = rayon::join(|| thread::ids(workspace), || load::<Vec<Listed>>(workspace, "all"));
+    let known = known.unwrap_or_default();
+    let listed: FxHashSet<_> = known.iter().map(|one| one.thread.id.as_str()).collect();
+    let new: Vec<_> = ids.into_iter().filter(|id| !listed.contains(id.as_str())).collect();
+    let read = |id: &str| {
+        changes.fetch_add(1, Ordering::Relaxed);
+        let stamp = Stamp::of(&thread::path(workspace, id)).settled(start);
+        Some(Listed { stamp, thread: Thread::load(workspace, id).ok()??, glimpse: None })
+    };
+    let renew = |one: Listed| {
+        let is_current =
+            one.stamp != UNKNOWN && one.stamp == Stamp::of(&thread::path(workspace, &one.thread.id)).hash();
+        if is_current { Some(one) } else { read(&one.thread.id) }
+    };
+    let glance = |mut one: Listed| {
+        let is_current = |glimpse: &Glimpse| glimpse.is_current(stamp(workspace, &one.thread), records);
+        if passes(&one.thread) && !one.glimpse.as_ref().is_some_and(is_current) {
+            changes.fetch_add(1, Ordering::Relaxed);
+            let has_time = deadline.is_none_or(|deadline| Instant::now() < deadline);
+            one.glimpse = has_time.then(|| Glimpse::of(workspace, &one.thread, records).ok()).flatten();
+        }
+        one
+    };
+    let all: Vec<_> = known
+        .into_par_iter()
+        .filter_map(renew)
+        .chain(new.par_iter().filter_map(|id| read(id)))
+        .map(glance)
+        .collect();
+    if changes.into_inner() > WORTH_SAVING {
+        save(workspace, "all", &all);
+    }
+    all.into_iter()
+        .filter(|one| passes(&one.thread))
+        .filter_map(|one| Some((one.thread, one.glimpse?)))
+        .collect()
+}
+
+impl Glimpse {
+    pub(super) fn has_loose_ends(&self) -> bool {
+        self.next_step.is_some() || !self.open.is_empty()
+    }
+
+    fn is_current(&self, stamp: u64, records: [i64; 2]) -> bool {
+        self.stamp == stamp
+            && self.records.is_none_or(|known| known == records)
+            && self.handoff.as_ref().is_none_or(|(path, known)| Stamp::of(path).hash() == *known)
+    }
+
+    fn of(workspace: &Workspace, thread: &Thread, records: [i64; 2]) -> Result<Self> {
+        let stamp = stamp(workspace, thread);
+        if let Some(cached) =
+            load::<Self>(workspace, &thread.id).filter(|cached| cached.is_current(stamp, records))
+        {
+            return Ok(cached);
+        }
+        let standing = Standing::of(workspace, thread)?;
+        let digest = &standing.digest;
+        // Git counts in whole seconds, so a commit that was seen to follow an edit may be dated before it.
+        let committed = digest.commits.last().map(|commit| commit.at);
+        let slack = |last: Time| TimeDelta::seconds(i64::from(committed >= Some(last)));
+        let mut edited: Vec<_> = digest
+            .own_files()
+            .map(|(path, edited)| (path.clone(), edited.last - slack(edited.last)))
+            .collect();
+        edited.sort_by_key(|(_, last)| Reverse(*last));
+        edited.truncate(CHECKED_FILES);
+        let stamped = |path: PathBuf| (path.clone(), Stamp::of(&path).hash());
+        let glimpse = Self {
+            stamp,
+            records: (!standing.written.is_empty()).then_some(records),
+            handoff: standing::handoff_file(workspace, digest).map(|(_, source)| stamped(source.path)),
+            title: standing.title(),
+            active: thread.active(workspace),
+            next_step: standing.next_step().map(str::to_owned),
+            open: standing.loose_ends(),
+            is_scripted: digest.is_scripted(),
+            is_work: standing.is_work(),
+            edited,
+        };
+        save(workspace, &thread.id, &glimpse);
+        Ok(glimpse)
+    }
+}
+
+fn stamp(workspace: &Workspace, thread: &Thread) -> u64 {
+    let journals = thread.spans.iter().rev().take(3).map(|span| journal::path(workspace, &span.conversation));
+    let stamps = journals.map(|path| Stamp::of(&path)).chain([ledger::stamp(workspace, thread)]);
+    let mut bytes = postcard::to_stdvec(&thread.spans).unwrap_or_default();
+    bytes.extend(stamps.flat_map(|stamp| stamp.hash().to_le_bytes()));
+    xxhash_rust::xxh3::xxh3_64(&bytes)
+}
+
+fn record_stamps(workspace: &Workspace) -> [i64; 2] {
+    [workspace.store().join("records"), workspace.root.join(records::SHARED)]
+        .map(|folder| Stamp::of(&folder).hash())
+}
+
+/// Beside the digests, which `forget` clears.
+fn cache(workspace: &Workspace, name: &str) -> PathBuf {
+    digest::cache_folder(workspace).join(format!("{name}.glimpse"))
+}
+
+fn load<T: DeserializeOwned>(workspace: &Workspace, name: &str) -> Option<T> {
+    let bytes = files::read(&cache(workspace, name)).ok()??;
+    let (sum, bytes) = bytes.split_first_chunk()?;
+    (*sum == checksum(bytes)).then(|| postcard::from_bytes(bytes).ok())?
+}
+
+/// Only a cache: a read-only store must not stop a reader.
+fn save(workspace: &Workspace, name: &str, value: &impl Serialize) {
+    if let Ok(bytes) = postcard::to_stdvec(value) {
+        let _ = files::replace_unsynced(&cache(workspace, name), [&checksum(&bytes), &bytes[..]].concat());
+    }
+}
+
+/// It fails for a damaged file, and for one in another format.
+fn checksum(bytes: &[u8]) -> [u8; 8] {
+    let seed = xxhash_rust::xxh3::xxh3_64_with_seed(digest::FORMAT.as_bytes(), FORMAT.into());
+    xxhash_rust::xxh3::xxh3_64_with_seed(bytes, seed).to_le_bytes()
+}
