@@ -1,6 +1,7 @@
 //! Changes through the shell where git is too slow to wait for.
 
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 
 use crate::agent::{Agent, check};
 use crate::sandbox::Sandbox;
@@ -38,8 +39,9 @@ fn a_stop_in_a_large_repository_starts_no_git_and_the_edit_still_arrives() {
         let mut agent = edit_through_the_shell(&sandbox, std::slice::from_ref(&path));
         let (shell, git) = (agent.shell.clone(), sandbox.write("../spy/git", "#!/bin/sh\n: > \"$0.ran\"\n"));
         std::fs::set_permissions(&git, std::fs::Permissions::from_mode(0o755)).unwrap();
+        let bin_dir = Path::new(env!("CARGO_BIN_EXE_ctx")).parent().unwrap();
         agent.shell =
-            shell.with("PATH", format!("{}:{}", git.parent().unwrap().display(), shell.var("PATH").unwrap()));
+            shell.with("PATH", format!("{}:{}", git.parent().unwrap().display(), bin_dir.display()));
         agent.reply("Renamed.");
         agent.shell = shell;
         assert!(!git.with_extension("ran").exists());

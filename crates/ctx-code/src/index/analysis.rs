@@ -31,6 +31,9 @@ impl Part {
     }
 }
 
+/// The grammars are several times the size of a hook, so only the code that names them links them.
+pub type Parse = fn(Language, &str) -> Outline;
+
 #[derive(Default)]
 pub struct Analysis {
     pub lines: u32,
@@ -39,11 +42,11 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    pub fn of(language: Option<Language>, text: &str) -> Self {
+    pub fn of(language: Option<Language>, text: &str, parse: Parse) -> Self {
         let mut analysis = Self::default();
         analysis.add_terms(text);
         if let Some(language) = language {
-            let mut outline = ctx_syntax::parse(language, text);
+            let mut outline = parse(language, text);
             remove_secrets(&mut outline, text);
             analysis.add_outline(&outline);
         }

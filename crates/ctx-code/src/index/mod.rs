@@ -24,7 +24,7 @@ use ctx_fs::files;
 use rustc_hash::FxHashMap;
 
 use crate::Worktree;
-use analysis::{Analysis, Part};
+use analysis::{Analysis, Parse, Part};
 use mentions::Mentions;
 use source::Source;
 use store::{Row, Store};
@@ -33,7 +33,7 @@ pub use ctx_syntax::{Language, Outline};
 
 pub use classify::{MAX_FILE_BYTES, Purpose, Skip};
 pub(crate) use walk::FOREIGN;
-pub use walk::{MAX_FILES, globs};
+pub use walk::{Globs, MAX_FILES, globs, literal_glob};
 
 /// A place in [`CodeIndex::files`]. It means nothing to an index opened at another time.
 pub type FileId = usize;
@@ -41,6 +41,7 @@ pub type FileId = usize;
 pub struct CodeIndex {
     root: PathBuf,
     store: Option<Store>,
+    parse: Parse,
     files: Vec<File>,
     skipped: Vec<Skipped>,
     definitions: OnceLock<Vec<(u64, FileId)>>,
@@ -92,10 +93,10 @@ impl CodeIndex {
     pub fn open(worktree: &Worktree) -> Result<Self> {
         worktree.claim_cache();
         let (store, rows) = refresh::run(worktree, &worktree.cache)?;
-        Ok(Self::new(worktree, store, rows))
+        Ok(Self::new(worktree, store, rows, ctx_syntax::parse))
     }
 
-    /// The index as it was last left, for hooks: nothing is walked or written. `None` if it was never finished, or
+    /// The index as it was last left, for hooks: nothing is walked, parsed or written. `None` if it was never finished, or
     /// if what to leave out of it is unknown.
     pub fn open_as_is(worktree: &Worktree) -> Result<Option<Self>> {
         if worktree.problem.is_some() {
@@ -107,10 +108,10 @@ impl CodeIndex {
         let Ok(mut rows) = store.rows() else { return Ok(None) };
         let excluded = globs(&worktree.excluded)?;
         rows.retain(|row| !excluded.is_match(&row.path));
-        Ok(Some(Self::new(worktree, Some(store), rows)))
+        Ok(Some(Self::new(worktree, Some(store), rows, |_, _| Outline::default())))
     }
 
-    fn new(worktree: &Worktree, store: Option<Store>, mut rows: Vec<Row>) -> Self {
+    fn new(worktree: &Worktree, store: Option<Store>, mut rows: Vec<Row>, parse: Parse) -> Self {
         worktree.denied.retain(&worktree.root, &mut rows, |row| &row.path);
         rows.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         let (mut files, mut skipped) = (Vec::with_capacity(rows.len()), Vec::new());
@@ -134,7 +135,7 @@ impl CodeIndex {
             }
         }
         let root = worktree.root.clone();
-        Self { root, store, files, skipped, definitions: OnceLock::new(), mentions: OnceLock::new() }
+        Self { root, store, parse, files, skipped, definitions: OnceLock::new(), mentions: OnceLock::new() }
     }
 
     pub fn root(&self) -> &Path {
@@ -247,7 +248,8 @@ impl CodeIndex {
         match file.unstored.get().is_none().then(stored).flatten() {
             Some(data) => decode(&data),
             None => {
-                let analyse = || Box::new(Analysis::of(file.language, &self.text(id).unwrap_or_default()));
+                let analyse =
+                    || Box::new(Analysis::of(file.language, &self.text(id).unwrap_or_default(), self.parse));
                 decode(file.unstored.get_or_init(analyse).part(part))
             }
         }

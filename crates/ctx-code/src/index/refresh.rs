@@ -123,7 +123,7 @@ fn examine(root: &Path, entry: &Entry, old: Option<Row>) -> Row {
     if let Some(old) = old.filter(|old| old.content == content && old.interpreter == source.interpreter) {
         return Row { stamp: entry.stamp, modified: entry.modified, ..old };
     }
-    let analysis = Analysis::of(source.language(&entry.path), &source.text);
+    let analysis = Analysis::of(source.language(&entry.path), &source.text, ctx_syntax::parse);
     let (lines, length, interpreter) = (analysis.lines, analysis.length, source.interpreter);
     Row { content, lines, length, interpreter, unstored: Some(Box::new(analysis)), ..row }
 }

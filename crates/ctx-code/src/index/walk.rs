@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail, ensure};
 use ctx_fs::stamp::Stamp;
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+
 use ignore::{DirEntry, WalkBuilder, WalkState};
 
 use super::tracked;
@@ -120,18 +120,35 @@ fn unreadable_ignore_file(folder: &Path) -> Option<PathBuf> {
     [".gitignore", ".ignore"].into_iter().map(|name| folder.join(name)).find(is_unreadable)
 }
 
-/// Patterns as in an ignore file: one without a folder matches at any depth, and a folder's matches all that is in it.
-pub fn globs(patterns: &[String]) -> Result<GlobSet> {
-    let mut set = GlobSetBuilder::new();
+/// Globs as in `.gitignore`: one with no slash matches at any depth, and a folder takes all that is in it.
+pub fn globs(patterns: &[String]) -> Result<Globs> {
+    let mut globs = Vec::new();
     for pattern in patterns {
+        fast_glob::validate(pattern).with_context(|| format!("`{pattern}` is not a glob"))?;
         let trimmed = pattern.trim_end_matches('/');
         let anywhere = if trimmed.contains('/') { "" } else { "**/" };
         let trimmed = trimmed.trim_start_matches("./").trim_start_matches('/');
-        for below in ["", "/**"] {
-            let glob =
-                GlobBuilder::new(&format!("{anywhere}{trimmed}{below}")).literal_separator(true).build();
-            set.add(glob.with_context(|| format!("`{pattern}` is not a glob"))?);
-        }
+        // The matcher would take a leading `!` for a negation.
+        let escape = if trimmed.starts_with('!') { "\\" } else { "" };
+        globs.extend(["", "/**"].map(|below| format!("{anywhere}{escape}{trimmed}{below}")));
     }
-    Ok(set.build()?)
+    Ok(Globs(globs))
+}
+
+/// The glob that matches only this text.
+pub fn literal_glob(text: &str) -> String {
+    text.chars().flat_map(|c| "\\*?[]{}".contains(c).then_some('\\').into_iter().chain([c])).collect()
+}
+
+#[derive(Clone)]
+pub struct Globs(Vec<String>);
+
+impl Globs {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn is_match(&self, path: impl AsRef<Path>) -> bool {
+        self.0.iter().any(|glob| fast_glob::glob_match(glob, path.as_ref().as_os_str().as_encoded_bytes()))
+    }
 }

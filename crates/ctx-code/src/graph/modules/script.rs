@@ -1,9 +1,7 @@
 //! Imports in JavaScript and TypeScript: relative paths, `tsconfig.json` aliases and workspace packages.
 
 use std::rc::Rc;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde_json::Value as Json;
 
 use crate::graph::Graph;
@@ -122,13 +120,5 @@ impl Alias {
 
 /// JSON with comments and trailing commas. Null if it is broken.
 fn read_with_comments(text: &str) -> Json {
-    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        [r"//[^\n]*|/\*(?s:.)*?\*/", r",\s*([}\]])"].map(|extra| {
-            Regex::new(&format!(r#"("(?:[^"\\]|\\.)*")|{extra}"#)).expect("the pattern is valid")
-        })
-    });
-    let plain = PATTERNS
-        .iter()
-        .fold(text.to_owned(), |text, pattern| pattern.replace_all(&text, "$1$2").into_owned());
-    serde_json::from_str(&plain).unwrap_or_default()
+    jsonc_parser::parse_to_serde_value(text, &Default::default()).unwrap_or_default()
 }

@@ -223,7 +223,7 @@ impl<'a> DenialReader<'a> {
         let written = base.join(parts[..plain].join("/"));
         let real = files::resolve(&written);
         if let (true, Some(folder), Some(name)) = (real != written, real.parent(), real.file_name()) {
-            let name = globset::escape(&name.to_string_lossy());
+            let name = ctx_code::index::literal_glob(&name.to_string_lossy());
             push(folder, [&["", &name], &parts[plain..]].concat().join("/"));
         }
     }

@@ -204,6 +204,7 @@ fn relocate(path: &mut String, folder: &Path) -> bool {
     let whole = if given.is_relative() || given.starts_with(folder) { given } else { files::resolve(&given) };
     let relative: PathBuf =
         whole.strip_prefix(folder).or(whole.strip_prefix(".")).unwrap_or(&whole).components().collect();
-    *path = text::printable(&relative.to_string_lossy()).replace('\n', " ");
+    let slash = if path.ends_with('/') && relative != Path::new("") { "/" } else { "" };
+    *path = text::printable(&relative.to_string_lossy()).replace('\n', " ") + slash;
     !path.is_empty()
 }

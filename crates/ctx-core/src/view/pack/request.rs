@@ -5,9 +5,9 @@ use std::path::Path;
 use std::str::FromStr;
 
 use anyhow::{Context, Error, Result, bail, ensure};
+use ctx_code::index::Globs;
 use ctx_code::index::{CodeIndex, FileId, Skip};
 use ctx_text::named_enum;
-use globset::GlobSet;
 
 use super::Packer;
 use super::model::LeftOut;
@@ -144,7 +144,7 @@ impl Pin {
     pub(super) fn resolve(
         &self,
         packer: &Packer,
-        except: &GlobSet,
+        except: &Globs,
         pins: &mut Vec<(FileId, Option<(u32, u32)>)>,
         refused: &mut Vec<LeftOut>,
     ) -> Result<()> {

@@ -31,7 +31,7 @@ pub fn is_removed(request: &Request, path: &str) -> bool {
 
 /// The glob that matches this path and no other, even one such as `app/[id]/page.tsx`.
 fn only(path: &str) -> String {
-    format!("/{}", globset::escape(path).replace('\\', "\\\\"))
+    format!("/{}", ctx_code::index::literal_glob(path))
 }
 
 pub fn next_named_budget(request: &mut Request) {
