@@ -18,10 +18,12 @@ import sqlite3
 import subprocess
 import tempfile
 import uuid
+from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import impact_diff
 import speed_year
 from briefs import Truth
 from stopwatch import Stopwatch
@@ -149,8 +151,6 @@ def project(args: argparse.Namespace, home: Path, name: str, count: int, seed: i
         subprocess.run(
             "git init -q && git add -A && git commit -qm Start", shell=True, cwd=root, env=env, check=True
         )
-    (home / "store").mkdir(exist_ok=True)
-    (home / "store/config.toml").write_text("catch_up = false\n")
     subprocess.run([args.bin_dir / "ctx", "index"], cwd=root, env=env, check=True, capture_output=True)
     return Stopwatch(args.bin_dir, root, env, home.parent / "floor.db")
 
@@ -196,6 +196,8 @@ def commands(watch: Stopwatch) -> None:
         "status",
         "review",
         "why",
+        "review --weekly",
+        "project list",
     ]
     lines = {
         name: name.split()
@@ -213,6 +215,41 @@ def commands(watch: Stopwatch) -> None:
     calls: dict[str, dict[str, Any]] = {"search": {"query": QUERIES[0]}, "show": {"id": note}, "resume": {}}
     calls |= {"record": {"next": ["Test it"]}, "topics": {}, "work": {}, "precedent": {"task": QUERIES[4]}}
     watch.mcp(calls, ROUNDS // 2)
+    watch.ui(b"login", ROUNDS // 2)
+
+
+def catch_up(watch: Stopwatch, conversations: list[Turns]) -> None:
+    """Runs it by hand after each conversation, since the CPU of a detached process cannot be had."""
+    settings = Path(watch.env["CTX_HOME"], "config.toml")
+    timed, watch.times = watch.times, defaultdict(list)
+    for number, turns in enumerate(conversations[:ROUNDS]):
+        settings.write_text(f"catch_up = false\nmeaning = {'true' if number < ROUNDS // 2 else 'false'}\n")
+        agent = Agent(watch)
+        agent.hook("start", "ctx-session-start", source="startup")
+        for index, (prompt, reply) in enumerate(turns[:4]):
+            agent.turn(f"{uuid.uuid4()} {prompt}", index, f"{uuid.uuid4()} {reply}")
+        agent.hook("end", "ctx-session-end", reason="other")
+        watch.run(f"catch-up, CPU{'' if number < ROUNDS // 2 else ', words only'}", ["ctx", "catch-up"])
+    settings.unlink()
+    watch.times = timed | {label: times for label, times in watch.times.items() if "CPU" in label}
+
+
+def large(args: argparse.Namespace, home: Path) -> None:
+    if not (home / "app").exists():
+        impact_diff.build(home / "app", files=50_000, changed=12_000)
+    watch = project(args, home, "app", 0)
+    agent = Agent(watch)
+    agent.hook("start hook, fresh", "ctx-session-start", source="startup")
+    for number in range(ROUNDS):
+        if number == ROUNDS // 2:
+            watch.report("50,000 files, 12,000 of them changed")
+            watch.times.clear()
+            for path in watch.root.glob("app/*/*.py"):
+                path.touch()
+        agent.turn("go on", number)
+        watch.run("git status", ["git", "--no-optional-locks", "status"])
+        watch.run("impact --diff", ["ctx", "impact", "--diff"])
+    watch.report("The same, after every file's time has changed")
 
 
 def transcripts(args: argparse.Namespace, home: Path) -> None:
@@ -259,34 +296,42 @@ def code(args: argparse.Namespace, home: Path) -> None:
         watch.report(repository.name)
 
 
+APART = {"large": large, "transcripts": transcripts, "code": code}
+
+
 def measure(args: argparse.Namespace, folder: Path) -> None:
     if not (folder / "floor.db").exists():
         with sqlite3.connect(folder / "floor.db") as db:
             db.execute("CREATE VIRTUAL TABLE notes USING fts5 (text, tokenize = porter)")
             db.executemany("INSERT INTO notes VALUES (?)", zip(made_up_notes(args.text, 10_000).values()))
     conversations = real_prompts(args.transcripts)
-    for case in args.cases or ["100", "1000", "10000", "projects", "transcripts", "code"]:
+    for case in args.cases or ["100", "1000", "10000", "year", "projects", *APART]:
         home = folder / case
-        if case in ("transcripts", "code"):
-            (transcripts if case == "transcripts" else code)(args, home)
+        if case in APART:
+            APART[case](args, home)
             continue
-        # A kept store keeps its index, but not the last run's conversations.
-        for stale in [
-            *home.glob("store/projects/*/*/"),
-            *home.glob("store/conversations"),
-            *home.glob("app/.ctx"),
-        ]:
-            shutil.rmtree(stale)
+        # A kept store keeps its index and its year, but not the last run's conversations.
+        for stale in [] if case == "year" else ["store/projects/*/*/", "store/conversations", "app/.ctx"]:
+            for path in list(home.glob(stale)):
+                shutil.rmtree(path)
         for stale in home.glob("app/docs/handoffs/new-*.md"):
             stale.unlink()
         for seed in range(2, 51) if case == "projects" else []:
             # No hook opens an unlinked project's vectors, so the others are indexed by words alone.
             project(argparse.Namespace(**vars(args) | {"model": home}), home, f"other-{seed}", 400, seed)
-        watch = project(args, home, "app", 400 if case == "projects" else int(case))
+        count = {"projects": 400, "year": 10_000}.get(case) or int(case)
+        watch = project(args, home, "app", count)
+        if case == "year" and not any(home.glob("store/projects/*/journals")):
+            speed_year.live(
+                watch, [prompt for turns in conversations for prompt, _ in turns], real_lines(args.text)
+            )
+            watch = project(args, home, "app", count)
         hooks(watch, conversations)
         commands(watch)
-        stored = sum(path.stat().st_size for path in home.glob("store/cache/projects/**/*"))
-        kept = sum(path.stat().st_size for path in home.glob("*/docs/**/*.md"))
+        catch_up(watch, conversations)
+        stored = sum(path.stat().st_size for path in home.glob("store/cache/projects/*/index.db*"))
+        notes = ["*/docs/**/*.md", "store/projects/*/journals/*", "store/projects/*/ledgers/*"]
+        kept = sum(path.stat().st_size for pattern in notes for path in home.glob(pattern))
         watch.report(f"{case}: {kept / 1e6:.1f} MB of notes, {stored / 1e6:.1f} MB of index")
 
 

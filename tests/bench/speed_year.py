@@ -48,7 +48,8 @@ def transcript(
 
 def live(watch: Stopwatch, requests: list[str], lines: list[str]) -> None:
     chance, now = random.Random(1), datetime.now(UTC)
-    path = Path(watch.env["HOME"], "past.jsonl")
+    path, settings = Path(watch.env["HOME"], "past.jsonl"), Path(watch.env["CTX_HOME"], "config.toml")
+    settings.write_text("catch_up = false\n")
     for number in range(CONVERSATIONS):
         start = now - timedelta(days=365 * (CONVERSATIONS - number) / CONVERSATIONS)
         rows = transcript(chance, watch.root, requests, lines, start)
@@ -57,3 +58,5 @@ def live(watch: Stopwatch, requests: list[str], lines: list[str]) -> None:
         env = watch.env | {"CTX_NOW": rows[-1]["timestamp"]}
         hook = watch.bin_dir / "ctx-session-end"
         subprocess.run([hook], input=json.dumps(payload), text=True, env=env, check=True)
+    path.unlink()
+    settings.unlink()

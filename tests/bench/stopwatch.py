@@ -6,9 +6,11 @@ import shutil
 import statistics
 import subprocess
 import tempfile
+import termios
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +27,10 @@ class Stopwatch:
     peaks: dict[str, int] = field(default_factory=dict)
 
     def run(self, label: str, command: list[str], stdin: Any = None) -> str:
-        """A label's second run measures memory instead of time. Every fourth run also times the floor."""
+        """A label's second run measures memory instead of time. Every fourth run also times the floor.
+
+        As in the pause before a person's next prompt, whatever it started in the background ends before the next run.
+        """
         path = f"{self.bin_dir}:{self.env['PATH']}"
         command = [shutil.which(command[0], path=path) or command[0], *command[1:]]
         weighs = len(self.times[label]) == 1 and label not in self.peaks
@@ -38,9 +43,16 @@ class Stopwatch:
             streams = [
                 (os.POSIX_SPAWN_DUP2, file.fileno(), number) for number, file in enumerate([given, out, out])
             ]
+            ended, inherited = os.pipe()
+            streams.append((os.POSIX_SPAWN_DUP2, inherited, 99))
             start = time.perf_counter()
-            _, status = os.waitpid(os.posix_spawn(command[0], command, self.env, file_actions=streams), 0)
-            elapsed = (time.perf_counter() - start) * 1000
+            _, status, used = os.wait4(os.posix_spawn(command[0], command, self.env, file_actions=streams), 0)
+            elapsed = (
+                used.ru_utime + used.ru_stime if "CPU" in label else time.perf_counter() - start
+            ) * 1000
+            os.close(inherited)
+            os.read(ended, 1)
+            os.close(ended)
             out.seek(0)
             printed = out.read()
         if status:
@@ -82,6 +94,21 @@ class Stopwatch:
                         ready = {"jsonrpc": "2.0", "method": "notifications/initialized"}
                         print(json.dumps(ready), file=server.stdin, flush=True)
                     start = time.perf_counter()
+
+    def ui(self, awaited: bytes, rounds: int) -> None:
+        """Times the UI until it has drawn a word."""
+        for _ in range(rounds):
+            screen, terminal = os.openpty()
+            termios.tcsetwinsize(terminal, (40, 120))
+            command, log_in = [str(self.bin_dir / "ctx"), "ui"], partial(os.login_tty, terminal)
+            with subprocess.Popen(command, cwd=self.root, env=self.env, preexec_fn=log_in) as ui:
+                start, drawn = time.perf_counter(), b""
+                os.close(terminal)
+                while awaited not in drawn:
+                    drawn += os.read(screen, 1 << 16)
+                self.times["ui, until it lists the threads"].append((time.perf_counter() - start) * 1000)
+                ui.kill()
+            os.close(screen)
 
     def report(self, title: str) -> None:
         floor = statistics.median(self.times.pop("floor"))

@@ -79,7 +79,7 @@ impl Terms {
     }
 
     pub fn is_within(&self, other: &Self) -> bool {
-        !self.is_empty() && self.shared(other) == self.len()
+        !self.is_empty() && self.iter().all(|term| other.has(term))
     }
 
     /// The share of the terms of both that each has.
