@@ -242,3 +242,29 @@ class Gemini(Agent):
 
     def headless(self, prompt: str) -> list[str]:
         return ["-p", prompt]
+
+
+class Copilot(Agent):
+    INPUT, BUSY, ASKS = r"^[ ┃│]*❯\s(?!\d\.)", r"(?i)esc (to )?(cancel|interrupt)", r"Do you want to"
+
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self.argv = [next(world.clients.glob("node_modules/@github/copilot-*/copilot")), "--allow-tool=write"]
+        world.env |= {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_AUTO_UPDATE": "false",
+            "COPILOT_PROVIDER_TYPE": "anthropic",
+            "COPILOT_PROVIDER_BASE_URL": world.model.url,
+            "COPILOT_PROVIDER_API_KEY": KEY,
+            "COPILOT_MODEL": "claude-sonnet-4.5",
+        }
+        write(world.home / ".copilot/config.json", {"trustedFolders": [str(world.app)]})
+
+    def shell(self, command: str, tokens: int | None = None) -> Reply:
+        return Reply(tool="bash", arguments={"command": command, "description": "Run it"}, tokens=tokens)
+
+    def create(self, name: str, line: str) -> Reply:
+        return Reply(tool="create", arguments={"path": str(self.world.app / name), "file_text": line + "\n"})
+
+    def headless(self, prompt: str) -> list[str]:
+        return ["-p", prompt]

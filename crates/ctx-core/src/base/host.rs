@@ -96,6 +96,36 @@ agents! {
         signs: &["GEMINI.md"],
         plans: Some("tmp"),
     }
+    Copilot = "copilot" {
+        title: "Copilot CLI",
+        program: "copilot",
+        home: Home { variable: Some("COPILOT_HOME"), fallback: ".copilot", inside: "" },
+        project_folder: ".github",
+        shell_marks: &["COPILOT_CLI"],
+        session_variable: Some("COPILOT_AGENT_SESSION_ID"),
+        variables: &["COPILOT_PROJECT_DIR"],
+        instructions: &["AGENTS.md", ".github/copilot-instructions.md"],
+        user_instructions: Some("copilot-instructions.md"),
+        loads_rules: false,
+        skills_folder: ".agents",
+        signs: &[".github/copilot-instructions.md"],
+        plans: None,
+    }
+    Cursor = "cursor" {
+        title: "Cursor",
+        program: "cursor-agent",
+        home: Home { variable: None, fallback: ".cursor", inside: "" },
+        project_folder: ".cursor",
+        shell_marks: &["CURSOR_AGENT"],
+        session_variable: None,
+        variables: &[],
+        instructions: &["AGENTS.md"],
+        user_instructions: None,
+        loads_rules: false,
+        skills_folder: ".agents",
+        signs: &[".cursor"],
+        plans: None,
+    }
 }
 
 impl Host {

@@ -23,6 +23,10 @@ pub fn read(workspace: &Workspace, conversation: &mut Conversation, unreported: 
         host::usage(conversation.host, path, fresh.unwrap_or(REACH).min(REACH))
     };
     let (used, window) = conversation.meter.reported.map(|used| (used, None)).or_else(in_transcript)?;
+    if conversation.meter.compacting_from.is_some_and(|from| used >= from) {
+        return None;
+    }
+    conversation.meter.compacting_from = None;
     conversation.meter.window = window.or(conversation.meter.window);
     Some(Reading { used: used.saturating_add(unreported), point: point(workspace, conversation, used) })
 }
@@ -74,8 +78,14 @@ pub fn reset(conversation: &mut Conversation) {
         .as_ref()
         .and_then(|path| path.metadata().ok())
         .map_or(0, |metadata| metadata.len());
-    conversation.meter =
-        Meter { tier: 0, tier_tokens: 0, reported: None, floor, ..conversation.meter.clone() };
+    conversation.meter = Meter {
+        tier: 0,
+        tier_tokens: 0,
+        reported: None,
+        compacting_from: None,
+        floor,
+        ..conversation.meter.clone()
+    };
 }
 
 fn key(Conversation { host, meter, .. }: &Conversation) -> String {

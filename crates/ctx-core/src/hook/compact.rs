@@ -21,7 +21,9 @@ pub fn handle(visit: &mut Visit) -> Result<()> {
                 visit.step(|visit| meter::observe(&visit.workspace, &mut visit.conversation));
             }
             if habits.is_silent_after_compaction {
+                let reading = meter::read(&visit.workspace, &mut visit.conversation, 0).filter(|_| automatic);
                 visit.start_window();
+                visit.conversation.meter.compacting_from = reading.map(|reading| reading.used);
                 visit.conversation.brief_due = true;
             }
             if let Some(standing) = visit.save_ledger()?.filter(|_| habits.takes_summary_instructions) {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::visit::Visit;
-use super::{Handler, Hook};
+use super::{Handler, Hook, tool};
 use crate::Env;
 use crate::base::host::Host;
 use crate::base::project::NewerStore;
@@ -107,12 +107,19 @@ fn serve(
         _ => bail!("unknown arguments `{}`; a hook takes only --host NAME", args.join(" ")),
     };
     let json = String::from_utf8_lossy(&bytes);
-    let payload = match Payload::parse(host, json.trim_start_matches('\u{feff}')) {
-        Err(_) if env.off => return Ok(()),
+    let payload = match Payload::received(env, host, json.trim_start_matches('\u{feff}')) {
+        Err(_) if env.off => None,
         payload => payload?,
     };
-    *stage.lock() =
-        Staged { host, event_name: payload.event_name.clone().unwrap_or_default(), reply: Reply::default() };
+    let Some(payload) = payload else { return Ok(()) };
+    let (host, event_name) = (payload.host, payload.event_name.clone().unwrap_or_default());
+    // Permissions hold also where ctx is off, as they do in agents that keep them in their settings.
+    let reply = if handler.hook == Hook::PreTool { tool::permit(&payload) } else { Reply::default() };
+    let is_answered = event_name == "PermissionRequest";
+    *stage.lock() = Staged { host, event_name, reply };
+    if is_answered {
+        return Ok(());
+    }
     let Some(mut visit) = Visit::open(handler.hook, env, payload, stage, started)? else { return Ok(()) };
     let handled = guarded(|| (handler.handle)(&mut visit));
     visit.conversation.save().and(handled)

@@ -20,6 +20,7 @@ pub fn turn(visit: &mut Visit) -> Result<()> {
         return Ok(());
     }
     let scan = start_scan(visit, false);
+    visit.payload.host.adapter().await_reply(&visit.payload);
     let reply = visit.payload.closing_reply();
     // The reply is stored first, so that the transcript's copy is known for one. A conversation older than ctx must
     // first be read from its start.

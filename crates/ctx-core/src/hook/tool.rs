@@ -4,6 +4,17 @@ use anyhow::Result;
 
 use super::visit::Visit;
 use super::{learn, neighbours, warning};
+use crate::capture::host::{Payload, Reply, Use, permissions};
+
+/// Stands in for the rules that other agents keep in their settings.
+pub fn permit(payload: &Payload) -> Reply {
+    if payload.event_name.as_deref() == Some("PermissionRequest") {
+        return Reply { approves: payload.host.adapter().approves(payload), ..Reply::default() };
+    }
+    let asks = payload.host.habits().leaves_consent_to_hooks
+        && matches!(payload.tool_use(), Use::Run(line) if permissions::needs_consent(&line));
+    Reply { ask: asks.then(|| permissions::REASON.to_owned()), ..Reply::default() }
+}
 
 pub fn before(visit: &mut Visit) -> Result<()> {
     let intent = visit.payload.tool_use();
@@ -23,8 +34,10 @@ pub fn after(visit: &mut Visit) -> Result<()> {
     visit.step(|visit| warning::check(visit, visit.payload.result_tokens()));
     warning::after_tool(visit, &stored);
     visit.step(|visit| neighbours::after_tool(visit, &stored));
-    // An edit has shown which thread this is.
-    if visit.conversation.brief_due && visit.conversation.edits_compared > 0 && !visit.payload.from_subagent {
+    // An edit has shown which thread this is, or a compaction has come in the middle of a turn.
+    let may_brief = visit.conversation.edits_compared > 0
+        || (visit.conversation.joined && visit.payload.host.habits().is_silent_after_compaction);
+    if visit.conversation.brief_due && may_brief && !visit.payload.from_subagent {
         visit.step(Visit::restore);
     }
     learn::after_tool(visit, &stored)

@@ -22,6 +22,7 @@ impl Addition {
     pub(crate) fn noun(&self) -> &'static str {
         match self {
             Self::Hook { .. } => "hook",
+            Self::Version { .. } => "version",
             Self::Rule { .. } => "permission",
             Self::Command { keys, .. } if keys.len() == 1 => "status line",
             Self::Command { .. } => "MCP server",
@@ -32,6 +33,7 @@ impl Addition {
     pub(crate) fn containers(&self) -> Vec<Vec<String>> {
         let innermost = match self {
             Self::Hook { event, .. } => keys(&["hooks", event]),
+            Self::Version { .. } => Vec::new(),
             Self::Rule { list, .. } => list.clone(),
             Self::Command { keys, .. } => keys[..keys.len().saturating_sub(1)].to_vec(),
         };
@@ -56,6 +58,7 @@ impl Addition {
     pub(crate) fn add(&self, document: &mut Document) -> Result<()> {
         match self {
             Self::Hook { event, group, .. } => document.push(&keys(&["hooks", event]), group),
+            Self::Version { number } => document.set(&keys(&["version"]), &(*number).into()),
             Self::Rule { list, rule } => document.push(list, &rule.as_str().into()),
             Self::Command { keys, value } => document.set(keys, value),
         }
@@ -64,6 +67,10 @@ impl Addition {
     /// Whether it was removed. Commands that the user added to a hook stay, and so does a hook that they depend on.
     pub(crate) fn remove(&self, document: &mut Document) -> bool {
         let Some(place) = self.locate(document) else { return false };
+        // The user's own hooks need the version too.
+        if matches!(self, Self::Version { .. }) && has_hooks(document) {
+            return false;
+        }
         let Some(added) = self.users_part(&document.get(&place)) else { return false };
         if !added.is_empty() {
             let key = |name: &str| [&place[..], &[name.to_owned()]].concat();
@@ -73,6 +80,7 @@ impl Addition {
         }
         document.remove(&place);
         if let (Self::Hook { .. }, [group @ .., _, _]) = (self, place.as_slice())
+            && group.len() > 1
             && document.get(group)["hooks"].as_array().is_some_and(Vec::is_empty)
         {
             document.remove(group);
@@ -83,7 +91,8 @@ impl Addition {
     /// What the user added to a hook's command. `None` if ctx's part cannot be taken out.
     fn users_part(&self, found: &Value) -> Option<String> {
         let Self::Hook { program, group, .. } = self else { return Some(String::new()) };
-        let (line, written) = (found["command"].as_str()?, group["hooks"][0]["command"].as_str()?);
+        let (line, written) =
+            (found["command"].as_str()?, registration::handlers(group)[0]["command"].as_str()?);
         let is_one_path = found["args"].is_array()
             && line.starts_with('/')
             && line.ends_with(program)
@@ -98,10 +107,12 @@ impl Addition {
     fn locate(&self, document: &Document) -> Option<Vec<String>> {
         match self {
             Self::Hook { event, program, .. } => {
-                let (group, index) =
-                    registration::position(&document.get(&keys(&["hooks", event])), program)?;
-                Some(keys(&["hooks", event, &group.to_string(), "hooks", &index.to_string()]))
+                let groups = document.get(&keys(&["hooks", event]));
+                let (group, index) = registration::position(&groups, program)?;
+                let depth = if registration::is_flat(&groups[group]) { 3 } else { 5 };
+                Some(keys(&["hooks", event, &group.to_string(), "hooks", &index.to_string()][..depth]))
             }
+            Self::Version { .. } => Some(keys(&["version"])).filter(|keys| !document.get(keys).is_null()),
             Self::Rule { list, rule } => {
                 let index = document.get(list).as_array()?.iter().position(|found| found == rule)?;
                 Some([list.clone(), vec![index.to_string()]].concat())
@@ -112,4 +123,13 @@ impl Addition {
             }
         }
     }
+}
+
+fn has_hooks(document: &Document) -> bool {
+    let events = document.get(&keys(&["hooks"]));
+    events
+        .as_object()
+        .into_iter()
+        .flatten()
+        .any(|(_, list)| list.as_array().is_none_or(|list| !list.is_empty()))
 }

@@ -8,7 +8,7 @@ use crate::base::denials::flags;
 use crate::base::host::Host;
 use crate::base::workspace::repo_around;
 use crate::base::{files, scope};
-use crate::capture::host::install::permissions;
+use crate::capture::host::permissions;
 use crate::store::journal;
 use crate::store::thread::Conversation;
 use crate::{Env, Workspace};

@@ -163,7 +163,9 @@ impl Plan {
         let mut document = Document::parse(&path, &old)?;
         let removed: Vec<_> = had.entries.iter().filter(|entry| entry.remove(&mut document)).collect();
         let stays = |entry: &&Addition| {
-            !removed.contains(entry) && !matches!(entry.presence(&document), Presence::Absent)
+            !removed.contains(entry)
+                && !matches!(entry, Addition::Version { .. })
+                && !matches!(entry.presence(&document), Presence::Absent)
         };
         for entry in had.entries.iter().filter(stays) {
             self.kept.push((path.clone(), format!("the {} that you changed", entry.noun())));

@@ -102,8 +102,8 @@ impl Probe<'_> {
         let read = |path| files::read_text(path).map(Option::unwrap_or_default);
         ensure!(status.success(), "{status} {}", text::summary(&read(&stderr)?, 200));
         let output = read(&stdout)?;
-        if output.starts_with('{') {
-            serde_json::from_str::<Value>(&output).context("its output is not JSON")?;
+        for line in output.lines().filter(|_| output.starts_with('{')) {
+            serde_json::from_str::<Value>(line).context("its output is not JSON")?;
         }
         Ok(output)
     }

@@ -10,7 +10,7 @@ use crate::Env;
 use crate::base::document::Document;
 use crate::base::files;
 use crate::base::host::Host;
-use crate::capture::host::install::{Addition, Hooks, Registered};
+use crate::capture::host::install::{Addition, Hooks, Registered, Site};
 
 pub struct RegisteredHook {
     pub event: String,
@@ -42,24 +42,28 @@ pub fn hooks(host: Host) -> Vec<RegisteredHook> {
     let file: Value = serde_json::from_str(text).expect("the embedded registrations are JSON");
     let hook = |(event, groups): (&String, &Value)| RegisteredHook {
         event: event.clone(),
-        program: groups[0]["hooks"][0]["command"].as_str().unwrap_or_default().to_owned(),
+        program: handlers(&groups[0])[0]["command"].as_str().unwrap_or_default().to_owned(),
         group: groups[0].clone(),
     };
     file["hooks"].as_object().into_iter().flatten().map(hook).collect()
 }
 
-pub fn entries(env: &Env, target: &Target) -> Result<Vec<Addition>> {
-    let Hooks::Listed { file, .. } = target.host.installer().hooks() else { return Ok(Vec::new()) };
+pub fn entries(site: &Site, target: &Target) -> Result<Vec<Addition>> {
+    let Hooks::Listed { file, events } = target.host.installer().hooks() else { return Ok(Vec::new()) };
     let entry = |RegisteredHook { event, program, mut group }| {
-        let (handler, host) = (&mut group["hooks"][0], target.host);
-        let path = env.bin_dir.join(&program).to_string_lossy().into_owned();
+        let host = target.host;
+        let handler = if is_flat(&group) { &mut group } else { &mut group["hooks"][0] };
+        let path = site.program(&program);
         match &target.project {
             Some(_) => handler["command"] = json!(portable_command(host, file, &program)),
             None => host.installer().point_at(handler, &path, host)?,
         }
+        host.installer().fit_hook(site, &event, &mut group)?;
         Ok(Addition::Hook { event, program, group })
     };
-    hooks(target.host).into_iter().map(entry).collect()
+    let version =
+        serde_json::from_str::<Value>(events)?["version"].as_u64().map(|number| Addition::Version { number });
+    hooks(target.host).into_iter().map(entry).chain(version.map(Ok)).collect()
 }
 
 /// A project's hook is committed. It does nothing for a teammate who lacks ctx or whose own settings run it already.
@@ -82,7 +86,7 @@ pub fn registered(env: &Env, target: &Target) -> Vec<Registered> {
     let find = |RegisteredHook { event, program, .. }| {
         let groups = &settings["hooks"][&event];
         let (group, index) = position(groups, &program)?;
-        let (matcher, handler) = (groups[group]["matcher"].clone(), groups[group]["hooks"][index].clone());
+        let (matcher, handler) = (groups[group]["matcher"].clone(), handlers(&groups[group])[index].clone());
         Some(Registered { event, group, index, matcher, handler })
     };
     hooks(target.host).into_iter().filter_map(find).collect()
@@ -92,7 +96,16 @@ pub fn registered(env: &Env, target: &Target) -> Vec<Registered> {
 pub fn position(groups: &Value, program: &str) -> Option<(usize, usize)> {
     let runs = |handler: &Value| hook_line::runs(handler["command"].as_str().unwrap_or_default(), program);
     let mut groups = groups.as_array()?.iter().enumerate();
-    groups.find_map(|(index, group)| Some((index, group["hooks"].as_array()?.iter().position(runs)?)))
+    groups.find_map(|(index, group)| Some((index, handlers(group).iter().position(runs)?)))
+}
+
+/// Whether an entry of an event's list is a handler itself, and not a group of them.
+pub fn is_flat(group: &Value) -> bool {
+    group.get("hooks").is_none()
+}
+
+pub fn handlers(group: &Value) -> &[Value] {
+    group["hooks"].as_array().map_or(std::slice::from_ref(group), Vec::as_slice)
 }
 
 /// The absolute path that a handler starts, if it names one.

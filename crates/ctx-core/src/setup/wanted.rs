@@ -18,7 +18,7 @@ pub fn files(env: &Env, target: &Target) -> Result<Vec<(PathBuf, Wanted)>> {
         has_namesake: &|| namesake::exists(env, target),
     };
     let (hooks_file, mut settings, mut files) =
-        (target.hooks_file(env), registration::entries(env, target)?, Vec::new());
+        (target.hooks_file(env), registration::entries(&site, target)?, Vec::new());
     for (path, wanted) in installer.files(&site)? {
         match wanted {
             Wanted::Entries(entries) if path == hooks_file => settings.extend(entries),

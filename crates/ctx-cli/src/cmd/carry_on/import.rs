@@ -9,7 +9,7 @@ use ctx_text::text;
 
 use crate::out::{self, WARN};
 
-/// Read past conversations of Claude Code, Codex and Gemini CLI; safe to interrupt and to repeat
+/// Read your agents' past conversations; safe to interrupt and to repeat
 #[derive(clap::Args, Default)]
 #[command(after_help = "Example:\n  ctx import\n  ctx import --here ~/backup/transcripts")]
 pub struct ImportArgs {

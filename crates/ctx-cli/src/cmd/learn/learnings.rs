@@ -71,7 +71,7 @@ pub struct AcceptArgs {
     /// Ask before an edit of this file, folder or glob
     #[arg(long, value_name = "GLOB", conflicts_with = "guard_command")]
     guard_path: Option<String>,
-    /// Write it for this agent: claude, codex or gemini; repeatable; those in use by default
+    /// Write it for this agent, named as for `init --host`; repeatable; those in use by default
     #[arg(long = "host", value_name = "HOST")]
     hosts: Vec<Host>,
     /// Print JSON

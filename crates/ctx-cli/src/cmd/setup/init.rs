@@ -20,8 +20,8 @@ pub struct InitArgs {
     /// Write this project's settings, to be committed, instead of yours
     #[arg(long)]
     project: bool,
-    /// Only this agent: claude, codex or gemini [default: those installed]
-    #[arg(long, value_delimiter = ',')]
+    /// Only this agent [default: those installed]
+    #[arg(long, value_delimiter = ',', value_parser = super::host_parser(), ignore_case = true)]
     host: Vec<Host>,
     #[command(flatten)]
     consent: Consent,

@@ -11,7 +11,9 @@ mod uninstall;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ctx_core::Env;
+use ctx_core::base::host::Host;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -42,4 +44,9 @@ pub fn run(command: Command, env: &Env) -> Result<()> {
 
 pub fn search_path() -> Vec<PathBuf> {
     std::env::var_os("PATH").map(|path| std::env::split_paths(&path).collect()).unwrap_or_default()
+}
+
+/// Parses an agent's name, and lists the names in the help.
+fn host_parser() -> impl TypedValueParser<Value = Host> {
+    PossibleValuesParser::new(Host::ALL.iter().map(|host| host.as_str())).try_map(|name| name.parse::<Host>())
 }

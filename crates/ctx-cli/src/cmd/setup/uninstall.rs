@@ -13,8 +13,8 @@ pub struct UninstallArgs {
     /// Take it out of this project's settings instead of yours
     #[arg(long)]
     project: bool,
-    /// Only from this agent: claude, codex or gemini
-    #[arg(long, value_delimiter = ',')]
+    /// Only from this agent
+    #[arg(long, value_delimiter = ',', value_parser = super::host_parser(), ignore_case = true)]
     host: Vec<Host>,
     #[command(flatten)]
     consent: Consent,

@@ -30,6 +30,8 @@ pub struct Habits {
     pub jobs_are_processes: bool,
     /// Each row of its transcript says whether a script sent it.
     pub marks_scripted_rows: bool,
+    /// Its settings have no rules for commands, so a hook has it ask before those that are the user's to decide.
+    pub leaves_consent_to_hooks: bool,
     /// It keeps one folder of transcripts for each working folder, each named after its session.
     pub files_transcripts_by_folder: bool,
 }
@@ -42,8 +44,29 @@ pub trait Adapter: Sync {
         Habits::default()
     }
 
+    /// Its own file of hooks, if it has sent this payload to a hook that it took from the default agent's settings.
+    fn borrower(&self, _env: &Env, _fields: &Object) -> Option<&'static str> {
+        None
+    }
+
     /// Gives a payload's fields the names that [`Payload`] reads.
     fn normalise(&self, _fields: &mut Object) {}
+
+    /// Adds what the payload does not say.
+    fn complete(&self, _env: &Env, _payload: &mut Payload) {}
+
+    /// Waits at a stop, for an agent whose closing reply is only in a transcript that lags.
+    fn await_reply(&self, _payload: &Payload) {}
+
+    /// What is about to be done, for an event that is not in the form of a tool call.
+    fn intent(&self, _payload: &Payload) -> Option<Use> {
+        None
+    }
+
+    /// Whether the call of which a `PermissionRequest` tells may run unasked.
+    fn approves(&self, _payload: &Payload) -> bool {
+        false
+    }
 
     fn tool_use(&self, tool: &Tool) -> Use;
 

@@ -6,12 +6,15 @@
 mod adapter;
 mod claude;
 mod codex;
+mod copilot;
+mod cursor;
 mod gemini;
 mod history;
 pub mod install;
 pub mod json;
 pub mod launch;
 mod payload;
+pub mod permissions;
 mod prompt;
 mod reply;
 mod transcript;
@@ -57,6 +60,8 @@ folders! {
     Claude in claude,
     Codex in codex,
     Gemini in gemini,
+    Copilot in copilot,
+    Cursor in cursor,
 }
 
 /// An event whose id is the same in a hook and in the transcript. `key` is the agent's id of the tool call or turn.
@@ -92,6 +97,13 @@ fn todo_status(status: &str) -> TodoStatus {
         "deleted" | "cancelled" => TodoStatus::Dropped,
         status => status.parse().unwrap_or(TodoStatus::Pending),
     }
+}
+
+/// The files that a patch in the format of `apply_patch` touches.
+fn patched_paths(patch: &str) -> Vec<String> {
+    let marks = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+    let paths = patch.lines().filter_map(|line| marks.iter().find_map(|mark| line.strip_prefix(mark)));
+    paths.map(|path| path.trim().to_owned()).collect()
 }
 
 fn between<'a>(text: &'a str, open: &str, close: &str) -> Option<&'a str> {

@@ -6,6 +6,8 @@ use anyhow::{Context, Result};
 
 use super::claude;
 use super::json::{Json, Object};
+use crate::Env;
+use crate::base::files;
 use crate::base::host::Host;
 use crate::store::journal::What;
 
@@ -21,6 +23,9 @@ pub struct Payload<'a> {
     pub window: Option<u64>,
     pub from_subagent: bool,
     pub planning: bool,
+    pub(super) start: Start,
+    /// Takes the place of the ids in the fields.
+    pub(super) key: Option<String>,
     pub(super) fields: Object<'a>,
 }
 
@@ -63,7 +68,25 @@ pub enum Use {
 
 impl<'a> Payload<'a> {
     pub fn parse(host: Host, json: &'a str) -> Result<Self> {
-        let mut fields: Object = serde_json::from_str(json).context("the payload is not a JSON object")?;
+        Self::of(host, fields(json)?)
+    }
+
+    /// What a hook that is registered for `host` was sent, and by whom: some agents also run the default agent's hooks.
+    /// `None` if such an agent runs ctx's hooks from its own settings too, so that nothing is recorded or said twice.
+    pub fn received(env: &Env, host: Host, json: &'a str) -> Result<Option<Self>> {
+        let fields = fields(json)?;
+        let borrower = |other: &Host| Some((*other, other.adapter().borrower(env, &fields)?));
+        let sender = match Host::ALL.iter().filter(|_| host == Host::default()).find_map(borrower) {
+            Some((sender, file)) if has_own_hooks(env, sender, file) => return Ok(None),
+            Some((sender, _)) => sender,
+            None => host,
+        };
+        let mut payload = Self::of(sender, fields)?;
+        sender.adapter().complete(env, &mut payload);
+        Ok(Some(payload))
+    }
+
+    fn of(host: Host, mut fields: Object<'a>) -> Result<Self> {
         host.adapter().normalise(&mut fields);
         let model = fields.get("model");
         Ok(Self {
@@ -76,25 +99,26 @@ impl<'a> Payload<'a> {
             window: fields.get("context_window").get("context_window_size").number(),
             from_subagent: fields.get("agent_id").string().is_some(),
             planning: fields.text("permission_mode") == "plan",
+            start: match &*fields.text("source") {
+                "clear" => Start::Clear,
+                "compact" => Start::Compact,
+                "resume" => Start::Resume,
+                "fork" => Start::Fork,
+                _ => Start::Fresh,
+            },
+            key: None,
             fields,
         })
     }
 
     /// The agent's id of this tool call or turn, if it gives one.
     pub fn key(&self) -> Option<String> {
-        ["tool_use_id", "prompt_id", "turn_id", "timestamp"]
-            .into_iter()
-            .find_map(|key| self.fields.get(key).string())
+        let keys = ["tool_use_id", "prompt_id", "turn_id", "timestamp"];
+        self.key.clone().or_else(|| keys.into_iter().find_map(|key| self.fields.get(key).string()))
     }
 
     pub fn start(&self) -> Start {
-        match &*self.fields.text("source") {
-            "clear" => Start::Clear,
-            "compact" => Start::Compact,
-            "resume" => Start::Resume,
-            "fork" => Start::Fork,
-            _ => Start::Fresh,
-        }
+        self.start
     }
 
     pub fn request(&self) -> Option<What> {
@@ -146,7 +170,8 @@ impl<'a> Payload<'a> {
     }
 
     pub fn tool_use(&self) -> Use {
-        self.with_tool(|tool| self.host.adapter().tool_use(tool))
+        let adapter = self.host.adapter();
+        adapter.intent(self).unwrap_or_else(|| self.with_tool(|tool| adapter.tool_use(tool)))
     }
 
     pub fn tool_events(&self) -> Vec<What> {
@@ -172,4 +197,15 @@ impl<'a> Payload<'a> {
             error: error.as_deref(),
         })
     }
+}
+
+fn fields(json: &str) -> Result<Object<'_>> {
+    serde_json::from_str(json).context("the payload is not a JSON object")
+}
+
+fn has_own_hooks(env: &Env, host: Host, file: &str) -> bool {
+    let project = env.agent.project_dir.as_ref().map(|root| root.join(host.profile().project_folder));
+    let folders = project.into_iter().chain([env.home_of(host).to_owned()]);
+    let mut texts = folders.filter_map(|folder| files::read_text(&folder.join(file)).ok()?);
+    texts.any(|text| text.contains("ctx-session-start"))
 }

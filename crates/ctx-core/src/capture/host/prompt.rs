@@ -18,6 +18,7 @@ pub fn request(prompt: &str) -> Option<What> {
         "<turn_aborted",
         "<subagent_notification",
         "<session_context",
+        "<system_notification",
         "<ctx-",
         "<skill>",
         "[Request interrupted",
@@ -33,6 +34,11 @@ pub fn request(prompt: &str) -> Option<What> {
     // Gemini adds the files that were named with `@`.
     let prompt =
         prompt.split_once("--- Content from referenced files ---").map_or(prompt, |(typed, _)| typed);
+    // Copilot CLI puts its instructions for plan mode first.
+    let planned = prompt
+        .strip_prefix("[[PLAN]]")
+        .map(|rest| rest.split_once("\n\nMy request: ").map_or(rest, |(_, typed)| typed));
+    let prompt = planned.unwrap_or(prompt);
     let mut text = without_ide_wrapper(prompt).unwrap_or_else(|| with_pastes_marked(prompt));
     for tag in ADDED.iter().filter(|tag| prompt.contains(**tag)) {
         let (open, close) = (format!("<{tag}>"), format!("</{tag}>"));

@@ -17,6 +17,8 @@ pub struct Reply {
     pub summariser: Option<String>,
     /// Why the user must agree before this tool call runs.
     pub ask: Option<String>,
+    /// The call may run unasked.
+    pub approves: bool,
 }
 
 impl Reply {

@@ -126,13 +126,15 @@ mod tests {
             r#"{"type":"assistant","timestamp":"2027-01-01T00:00:00Z","message":{"content":[{"type":"tool_use","id":"t","name":"Bash","input":{"command":"ls"}}]}}"#,
             r#"{"timestamp":"2027-01-01T00:00:00Z","type":"response_item","payload":{"type":"function_call","name":"shell","arguments":"{\"command\":[\"é\"]}"}}"#,
             r#"{"id":"1","timestamp":"2027-01-01T00:00:00Z","type":"gemini","content":"好","toolCalls":[{"name":"replace","status":"success"}]}"#,
+            r#"{"type":"session.info","data":{"infoType":"fork","message":"Forked from \"é\" (a) as \"b\" (c)."},"id":"1"}"#,
+            r#"{"type":"hook.start","data":{"hookType":"postToolUse","input":{"timestamp":1,"toolName":"bash","toolArgs":{"command":"ls"},"toolResult":{"textResultForLlm":"é\n<shellId: 0 completed with exit code 0>"}}}}"#,
         ];
         let mut random = fastrand::Rng::with_seed(7);
         let mut events = Vec::new();
         for host in Host::ALL {
             let mut reader = TranscriptReader::new(*host, Path::new("/app"), false);
             for _ in 0..3_000 {
-                let mut line = [rows[random.usize(..4)], rows[random.usize(..4)]].concat().into_bytes();
+                let mut line = [(); 2].map(|()| rows[random.usize(..rows.len())]).concat().into_bytes();
                 let start = random.usize(..line.len());
                 let end = random.usize(start..line.len().min(start + 40));
                 line.splice(start..end, [*random.choice(b"\"{}[]\\,:\xff\xc3").unwrap()]);

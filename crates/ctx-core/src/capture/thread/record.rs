@@ -103,6 +103,10 @@ pub fn catch_up(workspace: &Workspace, conversation: &mut Held) -> Result<Tally>
         && conversation.host.habits().hooks_suffice;
     let mut tally = Tally::default();
     if let Some((path, unread)) = unread(conversation) {
+        // A transcript that was cut short is read anew, and so against the whole journal.
+        if unread.start < conversation.transcript.offset {
+            conversation.transcript.reset_journal();
+        }
         let mut pass =
             Pass::open(workspace, conversation, if is_covered { Wanted::Shape } else { Wanted::All })?;
         let mut from = unread.start;

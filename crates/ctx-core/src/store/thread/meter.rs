@@ -16,6 +16,8 @@ pub struct Meter {
     /// The highest tier announced since the last compaction, and the usage then.
     pub tier: u64,
     pub tier_tokens: u64,
+    /// The usage at which a compaction began in the background. Until usage is below it, that has not ended.
+    pub compacting_from: Option<u64>,
     /// The transcript's length at the last compaction. Usage before it is stale.
     pub floor: u64,
 }

@@ -9,8 +9,8 @@ use super::{Claude, shim};
 use crate::base::document::{Document, keys};
 use crate::base::host::Host;
 use crate::base::lines;
-use crate::capture::host::install::permissions::{ASKED, ASKED_FLAGS, HARMLESS, MCP_TOOLS};
 use crate::capture::host::install::{Addition, Check, Hooks, HooksSwitch, Installer, Site, Wanted};
+use crate::capture::host::permissions::{ASKED, ASKED_FLAGS, HARMLESS, MCP_TOOLS};
 use crate::{Env, Workspace};
 
 const SETTINGS: &str = "settings.json";

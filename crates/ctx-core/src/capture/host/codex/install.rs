@@ -10,15 +10,13 @@ use super::{Codex, trust};
 use crate::Env;
 use crate::base::document::Document;
 use crate::base::host::Host;
-use crate::capture::host::install::permissions::{ASKED, ASKED_FLAGS, HARMLESS};
 use crate::capture::host::install::{
     Hooks, HooksSwitch, Installer, Obstacle, Registered, Site, SlashCommand, Wanted,
 };
+use crate::capture::host::permissions::{ASKED, ASKED_FLAGS, HARMLESS, REASON};
 
 /// The subcommands of the harmless groups, between which and a flag Codex needs a rule of its own.
 const SUBCOMMANDS: &[&str] = &["add", "check", "list", "precedent", "recap", "show", "switch"];
-
-const REASON: &str = "ctx leaves this decision to the user";
 
 impl Installer for Codex {
     fn hooks(&self) -> Hooks {

@@ -9,7 +9,7 @@ mod trust;
 use std::path::Path;
 
 use super::json::Json;
-use super::{Tool, Use, todos};
+use super::{Tool, Use, patched_paths, todos};
 use crate::store::journal::What;
 
 pub struct Codex;
@@ -22,10 +22,7 @@ pub fn tool_use(tool: &Tool) -> Use {
                 .into_iter()
                 .find_map(Json::string)
                 .unwrap_or_default();
-            let marks = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
-            let paths =
-                patch.lines().filter_map(|line| marks.iter().find_map(|mark| line.strip_prefix(mark)));
-            Use::Edit(paths.map(|path| path.trim().to_owned()).collect())
+            Use::Edit(patched_paths(&patch))
         }
         "Bash" | "exec_command" | "shell" | "shell_command" => input
             .get("cmd")

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::Gemini;
 use crate::Env;
 use crate::base::document::Document;
-use crate::capture::host::install::permissions::{ASKED, ASKED_FLAGS, HARMLESS, MCP_TOOLS};
 use crate::capture::host::install::{Hooks, HooksSwitch, Installer, Site, SlashCommand, Wanted};
+use crate::capture::host::permissions::{ASKED, ASKED_FLAGS, HARMLESS, MCP_TOOLS};
 
 const SETTINGS: &str = "settings.json";
 /// A rule that names no modes would also lift plan mode's ban on the shell.

@@ -1,7 +1,6 @@
 //! The terms in which an agent says how it is set up. `setup/` does the rest, and no hook links any of this.
 
 mod check;
-pub mod permissions;
 
 use std::path::{Path, PathBuf};
 
@@ -23,6 +22,11 @@ pub trait Installer: Sync {
     /// Makes a listed handler start the executable at `path`.
     fn point_at(&self, handler: &mut Value, path: &str, host: Host) -> Result<()> {
         handler["command"] = json!(format!("{} --host {host}", shlex::try_quote(path)?));
+        Ok(())
+    }
+
+    /// Fits a listed hook to the place where it is installed.
+    fn fit_hook(&self, _site: &Site, _event: &str, _group: &mut Value) -> Result<()> {
         Ok(())
     }
 
@@ -139,7 +143,10 @@ pub enum Wanted {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Addition {
     /// Known by its event and program, so that the user may change its timeout or move it to another group.
+    /// In a flat list, a group is its one handler.
     Hook { event: String, program: String, group: Value },
+    /// The version that a file of hooks must state.
+    Version { number: u64 },
     /// A permission rule in a list.
     Rule { list: Vec<String>, rule: String },
     /// The status line or the MCP server, known by the command that it runs.
@@ -162,6 +169,12 @@ impl SlashCommand<'_> {
     pub fn as_skill(&self, front: &str) -> String {
         let body = self.body.replace("$ARGUMENTS", "(see the user's message)");
         format!("---\nname: {}\ndescription: {}\n{front}---\n{body}", self.name, json!(self.description))
+    }
+
+    /// For an agent with no commands, a skill that only the user can start, unless one has that name.
+    pub fn as_users_skill(&self) -> Option<(PathBuf, String)> {
+        let path = format!("skills/{}/SKILL.md", self.name).into();
+        (!self.is_skill).then(|| (path, self.as_skill("disable-model-invocation: true\n")))
     }
 }
 
