@@ -221,6 +221,29 @@ fn a_prompt_recalls_no_line_that_was_deleted_from_its_note() {
 }
 
 #[test]
+fn a_topic_holds_no_line_that_was_deleted_from_its_note() {
+    let sandbox = Sandbox::new();
+    let created = sandbox.json(&[
+        "handoff",
+        "create",
+        "--topic",
+        "billing",
+        "--title",
+        "Queue",
+        "--decision",
+        "Ask the walrus",
+    ]);
+    let path = sandbox.cwd.join(created["path"].as_str().unwrap());
+    let long_ago = SystemTime::now() - Duration::from_secs(3_600);
+    std::fs::File::open(path.parent().unwrap()).unwrap().set_modified(long_ago).unwrap();
+    sandbox.ctx(&["topic", "add", "billing", "--keyword", "refunds"]);
+    sandbox.ctx(&["query", "queue"]);
+    let (mut agent, _) = Agent::start(&sandbox);
+    sandbox.write(&path, sandbox.read(&path).replace("walrus", "narwhal"));
+    check(&agent.prompt("what do I think about refunds?").model, &["narwhal", "!walrus"]);
+}
+
+#[test]
 fn a_secret_that_the_agent_repeats_without_its_cue_is_not_stored() {
     for is_hooked in [true, false] {
         let sandbox = Sandbox::new();

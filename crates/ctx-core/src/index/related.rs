@@ -195,11 +195,12 @@ impl<'a> Sources<'a> {
 
     /// Drops the hits whose notes were edited since they were indexed, and tells whether there were any.
     fn reread_edited(&self, hits: &mut Vec<Hit>) -> bool {
-        let was_edited = |hit: &mut Hit| {
-            hit.note.kind != Kind::Session
-                && self.indexes.iter().any(|index| index.recheck(&hit.note.path).unwrap_or(true))
-        };
-        hits.extract_if(.., was_edited).count() > 0
+        hits.extract_if(.., |hit| self.reread_if_edited(&hit.note)).count() > 0
+    }
+
+    fn reread_if_edited(&self, note: &Note) -> bool {
+        note.kind != Kind::Session
+            && self.indexes.iter().any(|index| index.recheck(&note.path).unwrap_or(true))
     }
 
     fn weigh(&self, prompt: &str, hits: Vec<Hit>) -> Result<Vec<Related>> {
@@ -220,7 +221,11 @@ impl<'a> Sources<'a> {
     /// The workspace's own newest notes that pass.
     pub fn newest(&self, filter: Filter, limit: usize) -> Result<Vec<Note>> {
         let most = if self.reader.is_some() { NEWEST_IN_HOOK } else { NEWEST };
-        let mut notes = self.index().notes(&self.visible(filter), limit.min(most))?;
+        let (filter, limit) = (self.visible(filter), limit.min(most));
+        let mut notes = self.index().notes(&filter, limit)?;
+        if self.reader.is_some() && notes.iter().filter(|note| self.reread_if_edited(note)).count() > 0 {
+            notes = self.index().notes(&filter, limit)?;
+        }
         notes.retain(|note| self.says_something(note) && !self.is_readers(note));
         notes.iter_mut().for_each(name_by_goal);
         Ok(notes)
