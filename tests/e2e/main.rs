@@ -31,6 +31,7 @@ mod mcp;
 mod moves;
 mod neighbours;
 mod notes;
+mod old_gemini;
 mod pack;
 mod pack_names;
 mod pack_pages;

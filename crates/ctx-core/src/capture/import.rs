@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -38,8 +38,38 @@ pub struct Imported {
 pub struct Transcript {
     pub path: PathBuf,
     pub bytes: u64,
-    /// Set if `path` is a database, of which this is one conversation.
-    stored: Option<StoredConversation>,
+    source: Source,
+}
+
+#[derive(Debug)]
+enum Source {
+    /// If a conversation is expected, it is a problem that there is none.
+    Lines { is_expected: bool },
+    /// One conversation of a database.
+    Stored(StoredConversation),
+    /// Why a database cannot be read, which keeps no other file from being imported.
+    Unreadable(String),
+}
+
+impl Transcript {
+    /// `None` for a file of something else, of which the agents' folders hold many.
+    fn head(&self, env: &Env, is_alone: bool) -> Result<Option<TranscriptHead>> {
+        let mut head = match &self.source {
+            Source::Stored(stored) => stored.head.clone(),
+            Source::Unreadable(cause) => bail!("{cause}"),
+            Source::Lines { is_expected } => match host::origin(&self.path)? {
+                Some(head) => head,
+                None if *is_expected || is_alone => {
+                    bail!("{} holds no conversation of a known agent", self.path.display())
+                }
+                None => return Ok(None),
+            },
+        };
+        if !head.cwd.is_absolute() {
+            head.cwd = head.host.history().find_folder(env, &self.path).unwrap_or(head.cwd);
+        }
+        Ok(Some(head))
+    }
 }
 
 /// The transcripts under the paths or, with none, in the agents' usual folders.
@@ -51,24 +81,22 @@ pub fn find(env: &Env, paths: &[PathBuf]) -> Result<Vec<Transcript>> {
     let entries = (if paths.is_empty() { &usual[..] } else { paths })
         .iter()
         .flat_map(|path| walkdir::WalkDir::new(env.cwd.join(path)).sort_by_file_name());
-    let is_transcript = |entry: &walkdir::DirEntry| {
-        entry.path().is_file()
-            && (entry.depth() == 0 || entry.path().extension().is_some_and(|found| found == "jsonl"))
-    };
     let mut transcripts = Vec::new();
-    for path in entries.flatten().filter(is_transcript).map(walkdir::DirEntry::into_path) {
+    for entry in entries.flatten().filter(|entry| entry.path().is_file()) {
+        let (is_named, path) = (entry.depth() == 0, entry.into_path());
         let is_lines = path.extension().is_some_and(|found| found == "jsonl");
+        let is_expected = is_named || Host::ALL.iter().any(|host| host.history().is_database(&path));
+        if !is_lines && !is_expected {
+            continue;
+        }
+        let Ok(bytes) = path.metadata().map(|metadata| metadata.len()) else { continue };
+        let file = |bytes, source| Transcript { path: path.clone(), bytes, source };
         let mut databases = Host::ALL.iter().filter_map(|host| host.history().in_database(&path).transpose());
-        match if is_lines { None } else { databases.next().transpose()? } {
-            Some(stored) => transcripts.extend(stored.into_iter().map(|stored| Transcript {
-                path: path.clone(),
-                bytes: stored.bytes,
-                stored: Some(stored),
-            })),
-            None => {
-                let bytes = path.metadata().map(|metadata| metadata.len());
-                transcripts.extend(bytes.map(|bytes| Transcript { path, bytes, stored: None }));
-            }
+        match if is_lines { None } else { databases.next() } {
+            Some(Ok(stored)) => transcripts
+                .extend(stored.into_iter().map(|stored| file(stored.bytes, Source::Stored(stored)))),
+            Some(Err(error)) => transcripts.push(file(bytes, Source::Unreadable(format!("{error:#}")))),
+            None => transcripts.push(file(bytes, Source::Lines { is_expected })),
         }
     }
     Ok(transcripts)
@@ -86,16 +114,12 @@ pub fn run(
     // A fork or a subagent is imported after the conversation that it leans on.
     let mut rounds: [BTreeMap<String, Vec<(&Transcript, TranscriptHead)>>; 3] = Default::default();
     for transcript in transcripts {
-        let stored = transcript.stored.as_ref().map(|stored| Ok(Some(stored.head.clone())));
-        match stored.unwrap_or_else(|| host::origin(&transcript.path)) {
+        match transcript.head(env, transcripts.len() == 1) {
             Ok(Some(origin)) => {
                 let round = if origin.is_subagent { 2 } else { usize::from(origin.forked_from.is_some()) };
                 rounds[round].entry(origin.session.clone()).or_default().push((transcript, origin));
                 continue;
             }
-            Ok(None) if transcripts.len() == 1 => report
-                .problems
-                .push(format!("{} holds no conversation of a known agent", transcript.path.display())),
             Ok(None) => {}
             Err(error) => report.problems.push(format!("{error:#}")),
         }
@@ -189,12 +213,14 @@ fn import_conversation(
     copies.sort_by_key(|(transcript, origin)| (origin.started, std::cmp::Reverse(transcript.bytes)));
     for (transcript, origin) in copies {
         let path = &transcript.path;
-        let tally = match &transcript.stored {
-            Some(stored) => record::import_rows(&workspace, &mut conversation, origin.is_subagent, |sink| {
-                origin.host.history().database_rows(path, &stored.key, sink)
-            }),
-            None if origin.is_subagent => record::import_subagent(&workspace, &mut conversation, path),
-            None => record::import(&workspace, &mut conversation, path),
+        let tally = match &transcript.source {
+            Source::Stored(stored) => {
+                record::import_rows(&workspace, &mut conversation, origin.is_subagent, |sink| {
+                    origin.host.history().database_rows(path, &stored.key, sink)
+                })
+            }
+            _ if origin.is_subagent => record::import_subagent(&workspace, &mut conversation, path),
+            _ => record::import(&workspace, &mut conversation, path),
         }?;
         (total.events, total.lines_too_long) =
             (total.events + tally.events, total.lines_too_long + tally.lines_too_long);

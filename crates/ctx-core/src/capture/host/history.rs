@@ -15,6 +15,11 @@ pub trait History: Sync {
     /// Where the agent keeps them: folders of JSON Lines transcripts, or databases.
     fn places(&self, env: &Env) -> Vec<PathBuf>;
 
+    /// Whether a file that is not JSON Lines, met in a folder, has the name of a database of this agent's.
+    fn is_database(&self, _path: &Path) -> bool {
+        false
+    }
+
     /// The conversations in a file that holds several. `None` if it is no database of this agent's.
     fn in_database(&self, _path: &Path) -> Result<Option<Vec<StoredConversation>>> {
         Ok(None)
@@ -23,6 +28,11 @@ pub trait History: Sync {
     /// Gives the rows of one of those, in order.
     fn database_rows(&self, path: &Path, _key: &str, _sink: RowSink) -> Result<()> {
         bail!("{} is no database of conversations", path.display())
+    }
+
+    /// Where a conversation took place, if its transcript does not say.
+    fn find_folder(&self, _env: &Env, _transcript: &Path) -> Option<PathBuf> {
+        None
     }
 
     /// Adds what the agent's shim cannot see.

@@ -1,17 +1,14 @@
 //! How Gemini CLI's hooks, window and history behave.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::json;
 
 use super::{Gemini, transcript};
 use crate::Env;
-use crate::base::host::Host;
 use crate::capture::host::json::Object;
 use crate::capture::host::reply::{fields, printed};
-use crate::capture::host::{
-    Adapter, Habits, History, Payload, Reply, Rows, Tool, TranscriptHead, Usage, Use, launch,
-};
+use crate::capture::host::{Adapter, Habits, Payload, Reply, Rows, Tool, TranscriptHead, Usage, Use, launch};
 use crate::store::journal::What;
 
 impl Adapter for Gemini {
@@ -69,11 +66,5 @@ impl Adapter for Gemini {
 
     fn known_points(&self) -> &'static [(u64, u64)] {
         &[(1_048_576, 524_288), (1_048_576, 1_000_000)]
-    }
-}
-
-impl History for Gemini {
-    fn places(&self, env: &Env) -> Vec<PathBuf> {
-        vec![env.home_of(Host::Gemini).join("tmp")]
     }
 }

@@ -1,6 +1,7 @@
 //! Gemini CLI: its tools.
 
 mod adapter;
+mod history;
 mod install;
 mod transcript;
 
