@@ -3,6 +3,7 @@ import type { EngineInterface, Register, SessionCompactInput, SessionMessage } f
 
 const CTX = "ctx";
 const PATIENCE_MS = 3000;
+let program = CTX;
 
 type Message = {
   role: SessionMessage["role"];
@@ -15,7 +16,7 @@ type Question = { prompt: string; ticket: unknown } | null;
 
 async function ctx<Answer>($: EngineInterface, action: string, request: object): Promise<Answer> {
   const init = { stdin: JSON.stringify(request, wellFormed), timeoutMs: PATIENCE_MS };
-  const { exitCode, stdout, stderr } = await $.process.run([CTX, "shim", action], init);
+  const { exitCode, stdout, stderr } = await $.process.run([program, "shim", action], init);
   if (exitCode !== 0) throw new Error(stderr);
   return JSON.parse(stdout);
 }
@@ -66,12 +67,20 @@ async function scribe($: EngineInterface, seconds: number): Promise<void> {
   await ctx($, "answer", { session, ticket: question.ticket, text: reply.isAnswered ? reply.text : "", tokens });
 }
 
+// The settings may be shared with a machine that has ctx elsewhere.
+async function announce($: EngineInterface): Promise<void> {
+  for (program of [CTX, "ctx"]) {
+    if (await ctx($, "loaded", {}).then(() => true, ignore)) return;
+  }
+  program = CTX;
+}
+
 // Whatever goes wrong, Claude Code goes on as it would without the mod.
 const ignore = (): undefined => undefined;
 
 export const register: Register = (on) => {
   on("session.start", ($, e, next) => {
-    ctx($, "loaded", {}).catch(ignore);
+    announce($).catch(ignore);
     return next(e);
   });
 

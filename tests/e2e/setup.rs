@@ -111,7 +111,7 @@ fn init_twice_then_uninstall_leaves_every_byte_as_it_was() {
         sandbox.ctx(INIT_ALL);
         let installed = snapshot(&sandbox);
         assert_holds(&sandbox.read(CLAUDE), "ctx-session-start");
-        assert_holds(&sandbox.read("../.codex/config.toml"), "[\"mcp\"]");
+        assert_holds(&sandbox.read("../.codex/config.toml"), "\"mcp\"]");
         assert_eq!(sandbox.ctx(INIT_ALL).matches("nothing to change").count(), 3);
         assert_eq!(snapshot(&sandbox), installed);
         assert!(sandbox.files_holding("hunter2").iter().all(|path| !path.starts_with(&sandbox.store)));
@@ -212,7 +212,7 @@ fn init_finds_the_installed_agents_where_their_variables_say() {
     symlink(sandbox.home.join("tools/sh"), sandbox.home.join("tools/codex")).unwrap();
     assert_holds(&sandbox.ctx(&["init"]), "trust ctx's hooks");
     let server = &read_json(&sandbox, "../work-claude/.claude.json")["mcpServers"]["ctx"];
-    assert_eq!(server["args"], json!(["mcp"]));
+    assert_eq!(server["args"].as_array().unwrap().last().unwrap(), "mcp");
     assert!(sandbox.home.join(".codex/skills/continuity-ledger/SKILL.md").exists());
     assert!(!sandbox.home.join(".gemini").exists() && !sandbox.home.join(".claude").exists());
 }
@@ -269,7 +269,10 @@ fn registered_commands_run_from_a_folder_with_a_space_and_follow_a_move() {
     let before = sandbox.write(CLAUDE, "{\"a\": [1, 2]}");
     old.ctx(INIT_ALL);
     fs::remove_dir_all(sandbox.home.join("old bin")).unwrap();
-    assert_holds(&failures(&new), "old bin/ctx-session-start, which is gone");
+    assert_holds(
+        &new.try_ctx(&["doctor"]).stdout,
+        "old bin/ctx-session-start, which is gone, so it goes by PATH",
+    );
 
     new.ctx(INIT_ALL);
     assert_eq!(sandbox.files_holding("old bin"), Vec::<PathBuf>::new());
@@ -279,6 +282,38 @@ fn registered_commands_run_from_a_folder_with_a_space_and_follow_a_move() {
     sandbox::run(new.command("sh").args(["-c", command.as_str().unwrap()]), b"").success();
     new.ctx(&["uninstall"]);
     assert_eq!(sandbox.read(before), "{\"a\": [1, 2]}");
+}
+
+#[test]
+fn settings_from_another_machine_go_by_path_or_are_silent_and_can_be_taken_out() {
+    let sandbox = sandbox();
+    installed_in(&sandbox, "it's gone").with("CTX_HOME", sandbox.store.join("other").display()).ctx(INIT_ALL);
+    fs::remove_dir_all(sandbox.home.join("it's gone")).unwrap();
+    let bare = sandbox.with("PATH", sandbox.home.join("tools").display());
+    let files = [
+        (CLAUDE, "UserPromptSubmit"),
+        ("../.codex/hooks.json", "UserPromptSubmit"),
+        ("../.gemini/settings.json", "BeforeAgent"),
+    ];
+    for (file, event) in files {
+        let line = read_json(&sandbox, file)["hooks"][event][0]["hooks"][0]["command"].take();
+        for (machine, has_ctx) in [(&bare, false), (&sandbox, true)] {
+            let prompt = format!("Look into case {}", fastrand::u32(..));
+            let payload = json!({"session_id": prompt[15..], "hook_event_name": event, "prompt": prompt, "cwd": sandbox.cwd});
+            let ran = sandbox::run(
+                machine.command("sh").args(["-c", line.as_str().unwrap()]),
+                payload.to_string().as_bytes(),
+            );
+            assert_eq!((ran.code, &*ran.stderr), (0, ""), "{line}");
+            assert_eq!(!sandbox.files_holding(&prompt).is_empty(), has_ctx, "{line}");
+        }
+    }
+    assert_eq!(failures(&sandbox), "9 hooks not trusted\n");
+    let ran = sandbox::run(bare.command(env!("CARGO_BIN_EXE_ctx")).arg("doctor"), b"");
+    assert!(ran.code == 1 && ran.stdout.contains("which is gone\n"), "{ran:#?}");
+
+    sandbox.ctx(&["uninstall"]);
+    assert!(sandbox.files_holding("ctx-prompt-submit").iter().all(|path| path.starts_with(&sandbox.store)));
 }
 
 #[test]

@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use ctx_text::text;
 
-use super::{Plan, Target, find_program, probe, registration};
+use super::{Plan, Target, find_program, probe, registration, switches};
 use crate::base::config::Config;
-use crate::base::document::Document;
 use crate::base::files;
 use crate::base::host::Host;
-use crate::capture::host::install::HooksSwitch;
+use crate::capture::host::install::fallback;
 pub use crate::capture::host::install::{Check, Grade};
 use crate::index::cache::Index;
 use crate::index::model::{self, Availability};
 use crate::store::faults::{self, Fault};
+use crate::view::learn;
 use crate::{Env, Workspace};
 
 pub fn run(env: &Env, search_path: &[PathBuf]) -> Vec<Check> {
@@ -26,6 +26,7 @@ pub fn run(env: &Env, search_path: &[PathBuf]) -> Vec<Check> {
     }));
     if let Ok(workspace) = &workspace {
         checks.extend(Host::ALL.iter().flat_map(|host| host.installer().checks(workspace)));
+        checks.extend(rules(workspace));
     }
     checks.push(logged_faults(env));
     if let Ok(workspace) = &workspace {
@@ -95,7 +96,10 @@ fn agents(env: &Env, search_path: &[PathBuf]) -> Result<Vec<Check>> {
             installed.iter().filter(|target| target.host == host && target.applies_here(env)).collect();
         checks.extend(targets.iter().map(|target| registered(env, target, search_path)));
         if targets.is_empty() && host.installer().has_plugin(env) {
-            checks.push(Check::warn(name, "runs the plugin", "Run `ctx init` to add the permissions."));
+            checks.push(match switches::find(env, host, true) {
+                Some(obstacle) => Check::fail(name, obstacle.what, obstacle.fix),
+                None => Check::warn(name, "runs the plugin", "Run `ctx init` to add the permissions."),
+            });
         } else if targets.is_empty() {
             if present.contains(&host) {
                 missing.push(Check::warn(
@@ -127,22 +131,25 @@ fn registered(env: &Env, target: &Target, search_path: &[PathBuf]) -> Check {
     let (file, found) = (target.hooks_file(env), registration::registered(env, target));
     let events = registration::hooks(target.host).into_iter().map(|hook| hook.event);
     let absent: Vec<_> = events.filter(|event| found.iter().all(|hook| hook.event != *event)).collect();
-    let gone =
-        found.iter().filter_map(|hook| registration::executable(&hook.handler)).find(|path| !path.exists());
+    let is_on_path = find_program(search_path, "ctx-session-start").is_some();
+    let gone = found.iter().find_map(|hook| {
+        let path = registration::executable(&hook.handler).filter(|path| !path.exists())?;
+        let line = hook.handler["command"].as_str()?;
+        let falls_back = fallback::strip(line, path.file_name()?.to_str()?) != line;
+        Some((format!("{} runs {}, which is gone", file.display(), path.display()), falls_back && is_on_path))
+    });
     if !absent.is_empty() {
         Check::fail(name, format!("{} has no ctx hook for {}", file.display(), absent.join(", ")), run_init)
-    } else if let Some(gone) = gone {
-        Check::fail(name, format!("{} runs {}, which is gone", file.display(), gone.display()), run_init)
-    } else if let Some((file, setting)) = hooks_switch(env, target.host) {
-        Check::fail(
-            name,
-            format!("`{setting}` in {} turns all hooks off", file.display()),
-            "Remove that setting.",
-        )
-    } else if let Some(obstacle) = target.obstacle(env) {
+    } else if let Some((gone, false)) = gone {
+        Check::fail(name, gone, run_init)
+    } else if let Some(obstacle) = switches::find(env, target.host, false).or_else(|| target.obstacle(env)) {
         Check::fail(name, obstacle.what, obstacle.fix)
-    } else if target.project.is_some() && find_program(search_path, "ctx-session-start").is_none() {
+    } else if target.project.is_some() && !is_on_path {
         Check::fail(name, "its hooks are not on PATH", format!("Add {} to PATH.", env.bin_dir.display()))
+    } else if let Some((gone, true)) = gone {
+        let fix =
+            format!("That suits settings that are shared with another machine. If ctx has moved: {run_init}");
+        Check::warn(name, format!("{gone}, so it goes by PATH"), fix)
     } else if let Some(change) = plan.changes.first() {
         Check::warn(name, format!("{} is out of date", change.path.display()), run_init)
     } else {
@@ -150,16 +157,13 @@ fn registered(env: &Env, target: &Target, search_path: &[PathBuf]) -> Check {
     }
 }
 
-/// The setting, if any, with which the agent runs no hooks at all. The nearest file that has it decides.
-fn hooks_switch(env: &Env, host: Host) -> Option<(PathBuf, &'static str)> {
-    let HooksSwitch { files: names, setting, off } = host.installer().hooks_switch()?;
-    let folders = [Target::project(env, host), Target::user(host)].map(|target| target.folder(env));
-    let mut paths = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
-    let (path, value) = paths.find_map(|path| {
-        let value = setting.split('.').fold(&Document::peek(&path), |value, key| &value[key]).as_bool()?;
-        Some((path, value))
-    })?;
-    (value == off).then_some((path, setting))
+fn rules(workspace: &Workspace) -> Option<Check> {
+    let fix = "Put the rule's marked block where the agent reads it.";
+    match learn::unloaded_rules(workspace) {
+        Ok(causes) if causes.is_empty() => None,
+        Ok(causes) => Some(Check::warn("rules", causes.join("\n"), fix)),
+        Err(error) => Some(Check::fail("rules", format!("{error:#}"), "Correct that file.")),
+    }
 }
 
 fn logged_faults(env: &Env) -> Check {

@@ -2,10 +2,13 @@
 
 use std::path::Path;
 
+use crate::capture::host::install::fallback;
+
 /// What is left of the line without the command that runs `program`; empty if that was all of it. `None` if the rest
 /// depends on that command, as in a pipe, and so would not mean the same alone.
 pub fn without(line: &str, program: &str) -> Option<String> {
-    let mut commands = commands(line);
+    let line = fallback::strip(line, program);
+    let mut commands = commands(&line);
     let index = commands.iter().position(|(_, command)| runs(command, program))?;
     let (joint, own) = commands.remove(index);
     let is_entangled = own.contains(['|', ';', '(', ')', '`']) || own.replace(">&", "").contains('&');
@@ -25,6 +28,14 @@ pub fn without(line: &str, program: &str) -> Option<String> {
 pub fn runs(command: &str, program: &str) -> bool {
     let mut words = command.split(|c: char| c.is_whitespace() || "'\";&|()".contains(c));
     words.any(|word| Path::new(word).ends_with(program))
+}
+
+/// What the line starts first, also through `sh -c`.
+pub fn first_program(line: &str) -> Option<String> {
+    match &shlex::Shlex::new(line).take(3).collect::<Vec<_>>()[..] {
+        [shell, flag, script] if shell == "sh" && flag == "-c" => shlex::Shlex::new(script).next(),
+        words => words.first().cloned(),
+    }
 }
 
 /// Each command with the `&&`, `;` or line break before it.
@@ -62,6 +73,10 @@ mod tests {
             ("first; ctx-stop&&last", Some("first;last")),
             ("first && ctx-stop; last", Some("first ; last")),
             ("first && ctx-stop", Some("first")),
+            (
+                &format!("{} && my-lint", fallback::hook("/a b/ctx-stop", Default::default()).unwrap()),
+                Some("my-lint"),
+            ),
             ("ctx-stop | tee log", None),
             ("ctx-stop || notify", None),
             ("sh -c 'ctx-stop && my-lint'", None),

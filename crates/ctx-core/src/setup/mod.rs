@@ -14,6 +14,7 @@ mod probe;
 mod receipt;
 mod registration;
 pub mod settings;
+mod switches;
 mod target;
 mod wanted;
 

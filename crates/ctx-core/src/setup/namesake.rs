@@ -9,7 +9,7 @@ use super::Target;
 use super::receipt::{self, Written};
 use crate::Env;
 use crate::base::project::Registry;
-use crate::capture::host::install::Addition;
+use crate::capture::host::install::{Addition, fallback};
 
 /// Whether there is one wherever the target's permissions apply.
 pub fn exists(env: &Env, target: &Target) -> Result<bool> {
@@ -39,7 +39,8 @@ pub fn exists(env: &Env, target: &Target) -> Result<bool> {
             || written.contains(&server["command"])
             || (command.ends_with("/ctx") && Path::new(command).with_file_name("ctx-session-start").exists());
         let args = &server["args"];
-        is_this_program && args[0] == "mcp" && (args[1].is_null() || args[1] == "--folder")
+        let serves = args[0] == "mcp" && (args[1].is_null() || args[1] == "--folder");
+        (is_this_program && serves) || fallback::is_wrapped_server(server)
     };
     Ok(servers.iter().any(|server| !server.is_null() && !is_ours(server)))
 }

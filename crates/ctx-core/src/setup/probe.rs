@@ -56,8 +56,9 @@ impl Probe<'_> {
         let registered = registration::registered(self.env, &Target::user(self.target.host));
         let path = registered.iter().find(|found| found.event == hook.event);
         let path = path.and_then(|found| registration::executable(&found.handler));
-        let path =
-            path.filter(|path| path.ends_with(&hook.program)).unwrap_or(self.env.bin_dir.join(&hook.program));
+        let path = path
+            .filter(|path| path.ends_with(&hook.program) && path.exists())
+            .unwrap_or(self.env.bin_dir.join(&hook.program));
         let payload = self.payload(hook, session, fields);
         self.execute(&path, &payload).with_context(|| format!("{} failed on {}", path.display(), hook.event))
     }

@@ -10,7 +10,7 @@ use crate::Env;
 use crate::base::document::Document;
 use crate::base::files;
 use crate::base::host::Host;
-use crate::capture::host::install::{Addition, Hooks, Registered, Site};
+use crate::capture::host::install::{Addition, Hooks, Registered, Site, fallback};
 
 pub struct RegisteredHook {
     pub event: String,
@@ -56,7 +56,7 @@ pub fn entries(site: &Site, target: &Target) -> Result<Vec<Addition>> {
         let path = site.program(&program);
         match &target.project {
             Some(_) => handler["command"] = json!(portable_command(host, file, &program)),
-            None => host.installer().point_at(handler, &path, host)?,
+            None => handler["command"] = json!(host.installer().script_line(fallback::hook(&path, host)?)),
         }
         host.installer().fit_hook(site, &event, &mut group)?;
         Ok(Addition::Hook { event, program, group })
@@ -112,7 +112,7 @@ pub fn handlers(group: &Value) -> &[Value] {
 pub fn executable(handler: &Value) -> Option<PathBuf> {
     let command = handler["command"].as_str()?;
     let first =
-        if handler["args"].is_array() { command.to_owned() } else { shlex::Shlex::new(command).next()? };
+        if handler["args"].is_array() { command.to_owned() } else { hook_line::first_program(command)? };
     Some(PathBuf::from(first)).filter(|path| path.is_absolute())
 }
 

@@ -23,7 +23,7 @@ const CLAUDE_MANAGED: &str =
     if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
 /// The setting that moves Claude Code's memory files.
 pub(crate) const CLAUDE_MEMORY: &str = "autoMemoryDirectory";
-const CODEX_MANAGED: &str = "/etc/codex/requirements.toml";
+pub(crate) const CODEX_MANAGED: &str = "/etc/codex/requirements.toml";
 const SIZE_LIMIT: u64 = 2 << 20;
 
 /// Fails if a file with denials cannot be understood, since what it denies is then unknown.

@@ -50,15 +50,20 @@ pub fn write(workspace: &Workspace, rule: &Rule, hosts: &[Host]) -> Result<Vec<R
             _ => folder.join(format!("rules/{name}.md")),
         };
         if !host.profile().loads_rules && rule.kind != ProposalKind::Skill {
-            // Several agents may load one file.
-            let Some(memory) = memory.filter(|memory| taken.insert(memory.clone())) else { continue };
-            let path = resolve(workspace, rule, &memory)?;
-            let old = read_exactly(&path)?;
-            changes.push((
-                RuleFile { path: memory, hash: None, lines: line_hashes(&block_text(rule)) },
-                path,
-                with_block(&without_block(&old, rule), rule),
-            ));
+            // An override is one person's, so the usual file gets the rule too. Several agents may load one file.
+            let overriding = memory.as_ref().and_then(|memory| {
+                let path = host.installer().overriding_instructions(&workspace.root.join(memory))?;
+                Some(memory.with_file_name(path.file_name()?))
+            });
+            for memory in memory.into_iter().chain(overriding).filter(|memory| taken.insert(memory.clone())) {
+                let path = resolve(workspace, rule, &memory)?;
+                let old = read_exactly(&path)?;
+                changes.push((
+                    RuleFile { path: memory, hash: None, lines: line_hashes(&block_text(rule)) },
+                    path,
+                    with_block(&without_block(&old, rule), rule),
+                ));
+            }
             continue;
         }
         if !taken.insert(folder.clone()) {
@@ -124,7 +129,7 @@ pub fn is_installed(workspace: &Workspace, rule: &Rule) -> bool {
 }
 
 /// An agent's folder, and its file of instructions if it has one.
-fn places(workspace: &Workspace, scope: Scope, host: Host) -> (PathBuf, Option<PathBuf>) {
+pub(super) fn places(workspace: &Workspace, scope: Scope, host: Host) -> (PathBuf, Option<PathBuf>) {
     let (home, profile) = (workspace.env.home_of(host), host.profile());
     match scope {
         Scope::User => (home.to_owned(), profile.user_instructions.map(|name| home.join(name))),
@@ -159,7 +164,7 @@ fn skill(rule: &Rule, name: &str, title: &str) -> String {
     format!("---\nname: {name}\ndescription: {description}\n---\n\n{}\n", rule.text)
 }
 
-fn markers(id: &str) -> [String; 2] {
+pub(super) fn markers(id: &str) -> [String; 2] {
     [format!("<!-- ctx:rule {id} -->"), format!("<!-- /ctx:rule {id} -->")]
 }
 

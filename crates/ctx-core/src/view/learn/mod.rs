@@ -25,6 +25,7 @@ pub(crate) mod rules;
 mod steps;
 mod study;
 mod taboo;
+mod unloaded;
 mod upkeep;
 
 use anyhow::Result;
@@ -44,6 +45,7 @@ pub(crate) use precedent::precedent_quickly;
 pub use precedent::{Effort, Precedent, precedent};
 pub use rules::{Rule, mark, retire};
 pub use taboo::{Against, Cited};
+pub use unloaded::unloaded_rules;
 pub use upkeep::{RuleReport, rules};
 
 ctx_text::named_enum!(

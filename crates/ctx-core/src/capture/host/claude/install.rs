@@ -8,8 +8,10 @@ use serde_json::{Value, json};
 use super::{Claude, shim};
 use crate::base::document::{Document, keys};
 use crate::base::host::Host;
-use crate::base::lines;
-use crate::capture::host::install::{Addition, Check, Hooks, HooksSwitch, Installer, Site, Wanted};
+use crate::base::{denials, lines};
+use crate::capture::host::install::{
+    Addition, Check, Hooks, HooksLock, HooksSwitch, Installer, Policy, Site, Wanted, fallback,
+};
 use crate::capture::host::permissions::{ASKED, ASKED_FLAGS, HARMLESS, MCP_TOOLS};
 use crate::{Env, Workspace};
 
@@ -31,8 +33,7 @@ impl Installer for Claude {
         // A project's status line would hide each teammate's own, and the mod is each user's own choice.
         if site.project.is_none() {
             let ctx = site.program("ctx");
-            let value =
-                json!({"type": "command", "command": format!("{} statusline", shlex::try_quote(&ctx)?)});
+            let value = json!({"type": "command", "command": fallback::status_line(&ctx)?});
             settings.push(Addition::Command { keys: keys(&["statusLine"]), value });
             files.extend(
                 shim::files(site.env, &ctx).into_iter().map(|(path, text)| (path, Wanted::Whole(text))),
@@ -44,12 +45,6 @@ impl Installer for Claude {
         }
         files.push((site.folder.join(SETTINGS), Wanted::Entries(settings)));
         Ok(files)
-    }
-
-    /// `args` spares a shell.
-    fn point_at(&self, handler: &mut Value, path: &str, host: Host) -> Result<()> {
-        (handler["command"], handler["args"]) = (json!(path), json!(["--host", host]));
-        Ok(())
     }
 
     fn has_plugin(&self, env: &Env) -> bool {
@@ -70,6 +65,14 @@ impl Installer for Claude {
 
     fn hooks_switch(&self) -> Option<HooksSwitch> {
         Some(HooksSwitch { files: &["settings.local.json", SETTINGS], setting: "disableAllHooks", off: true })
+    }
+
+    fn policy(&self, env: &Env) -> Policy {
+        let locks = &[
+            HooksLock { setting: "allowManagedHooksOnly", spares_plugins: false },
+            HooksLock { setting: "strictPluginOnlyCustomization", spares_plugins: true },
+        ];
+        Policy { managed: denials::claude_managed(env), defaults: Vec::new(), locks }
     }
 
     fn checks(&self, workspace: &Workspace) -> Vec<Check> {
@@ -109,8 +112,11 @@ fn servers_file(env: &Env, project: Option<&Path>) -> PathBuf {
     let home = env.home_of(Host::Claude);
     match project {
         Some(root) => root.join(".mcp.json"),
-        None if home == env.user_home.join(".claude") => env.user_home.join(".claude.json"),
-        None => home.join(".claude.json"),
+        // An old name, which it still prefers.
+        None if home.join(".config.json").exists() => home.join(".config.json"),
+        // Also when the variable names the usual folder.
+        None if env.agent.variable("CLAUDE_CONFIG_DIR").is_some() => home.join(".claude.json"),
+        None => env.user_home.join(".claude.json"),
     }
 }
 

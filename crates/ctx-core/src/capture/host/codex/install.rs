@@ -6,12 +6,13 @@ use anyhow::{Result, bail};
 use ctx_text::text;
 use serde_json::json;
 
-use super::{Codex, trust};
+use super::{Codex, instructions, trust};
 use crate::Env;
+use crate::base::denials;
 use crate::base::document::Document;
 use crate::base::host::Host;
 use crate::capture::host::install::{
-    Hooks, HooksSwitch, Installer, Obstacle, Registered, Site, SlashCommand, Wanted,
+    Hooks, HooksLock, HooksSwitch, Installer, Obstacle, Policy, Registered, Site, SlashCommand, Wanted,
 };
 use crate::capture::host::permissions::{ASKED, ASKED_FLAGS, HARMLESS, REASON};
 
@@ -38,7 +39,7 @@ impl Installer for Codex {
 
     /// Codex uses the login shell, which may not be a POSIX one.
     fn script_line(&self, script: String) -> String {
-        format!("sh -c '{script}'")
+        format!("sh -c '{}'", script.replace('\'', r"'\''"))
     }
 
     /// Codex has no commands. A skill that only the user can start is the same thing.
@@ -60,6 +61,22 @@ impl Installer for Codex {
 
     fn hooks_switch(&self) -> Option<HooksSwitch> {
         Some(HooksSwitch { files: &["config.toml"], setting: "features.hooks", off: false })
+    }
+
+    fn policy(&self, _env: &Env) -> Policy {
+        Policy {
+            managed: vec![denials::CODEX_MANAGED.into(), "/etc/codex/managed_config.toml".into()],
+            defaults: vec!["/etc/codex/config.toml".into()],
+            locks: &[HooksLock { setting: "allow_managed_hooks_only", spares_plugins: false }],
+        }
+    }
+
+    fn overriding_instructions(&self, file: &Path) -> Option<PathBuf> {
+        instructions::overriding(file)
+    }
+
+    fn instructions_limit(&self, env: &Env, root: &Path) -> Option<u64> {
+        Some(instructions::limit(env, root))
     }
 
     fn obstacle(&self, env: &Env, folder: &Path, hooks: &[Registered]) -> Option<Obstacle> {

@@ -2,6 +2,7 @@
 
 mod adapter;
 mod install;
+mod instructions;
 mod shell;
 mod transcript;
 mod trust;

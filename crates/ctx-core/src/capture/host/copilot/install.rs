@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use super::{Copilot, HOOKS_FILE, transcript};
 use crate::Env;
 use crate::base::document::Document;
-use crate::base::host::Host;
 use crate::capture::host::install::{Hooks, HooksSwitch, Installer, Site, SlashCommand, Wanted};
 
 impl Installer for Copilot {
@@ -19,12 +18,6 @@ impl Installer for Copilot {
     fn files(&self, site: &Site) -> Result<Vec<(PathBuf, Wanted)>> {
         let server = site.server("mcpServers", json!({"type": "stdio", "tools": ["*"]}));
         Ok(vec![(servers_file(&site.folder, site.project), Wanted::Entries(vec![server]))])
-    }
-
-    /// A hook that fails before a tool call denies the call, as one whose executable is gone would.
-    fn point_at(&self, handler: &mut Value, path: &str, host: Host) -> Result<()> {
-        handler["command"] = json!(format!("{} --host {host} || true", shlex::try_quote(path)?));
-        Ok(())
     }
 
     fn fit_hook(&self, site: &Site, event: &str, group: &mut Value) -> Result<()> {

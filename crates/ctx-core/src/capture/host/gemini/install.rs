@@ -8,10 +8,15 @@ use serde_json::{Value, json};
 use super::Gemini;
 use crate::Env;
 use crate::base::document::Document;
-use crate::capture::host::install::{Hooks, HooksSwitch, Installer, Site, SlashCommand, Wanted};
+use crate::base::host::Host;
+use crate::capture::host::install::{
+    Hooks, HooksSwitch, Installer, Obstacle, Policy, Registered, Site, SlashCommand, Wanted,
+};
 use crate::capture::host::permissions::{ASKED, ASKED_FLAGS, HARMLESS, MCP_TOOLS};
 
 const SETTINGS: &str = "settings.json";
+const SYSTEM: &str =
+    if cfg!(target_os = "macos") { "/Library/Application Support/GeminiCli" } else { "/etc/gemini-cli" };
 /// A rule that names no modes would also lift plan mode's ban on the shell.
 const MODES: &str = r#"modes = ["default", "autoEdit", "yolo"]"#;
 
@@ -46,6 +51,29 @@ impl Installer for Gemini {
 
     fn hooks_switch(&self) -> Option<HooksSwitch> {
         Some(HooksSwitch { files: &[SETTINGS], setting: "hooksConfig.enabled", off: false })
+    }
+
+    fn policy(&self, env: &Env) -> Policy {
+        let given = |name| env.agent.variable(name).map(PathBuf::from);
+        let managed =
+            given("GEMINI_CLI_SYSTEM_SETTINGS_PATH").unwrap_or_else(|| Path::new(SYSTEM).join(SETTINGS));
+        let defaults = given("GEMINI_CLI_SYSTEM_DEFAULTS_PATH")
+            .unwrap_or_else(|| managed.with_file_name("system-defaults.json"));
+        Policy { managed: vec![managed], defaults: vec![defaults], locks: &[] }
+    }
+
+    /// Any of its settings files can turn a hook off by name.
+    fn obstacle(&self, env: &Env, folder: &Path, hooks: &[Registered]) -> Option<Obstacle> {
+        let Policy { managed, defaults, .. } = self.policy(env);
+        let own =
+            [folder, &env.cwd.join(".gemini"), env.home_of(Host::Gemini)].map(|folder| folder.join(SETTINGS));
+        own.into_iter().chain(managed).chain(defaults).find_map(|path| {
+            let settings = Document::peek(&path);
+            let mut names = settings["hooksConfig"]["disabled"].as_array()?.iter();
+            let name = names.find(|name| hooks.iter().any(|hook| hook.handler["name"] == **name))?;
+            let what = format!("`hooksConfig.disabled` in {} turns {name} off", path.display());
+            Some(Obstacle { what, fix: "Take ctx's hooks off that list." })
+        })
     }
 
     fn disguise(&self, payload: &mut Value) {

@@ -1,6 +1,7 @@
 //! The terms in which an agent says how it is set up. `setup/` does the rest, and no hook links any of this.
 
 mod check;
+pub mod fallback;
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +10,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::base::document::keys;
-use crate::base::host::Host;
 use crate::{Env, Workspace};
 pub use check::{Check, Grade};
 
@@ -18,12 +18,6 @@ pub trait Installer: Sync {
 
     /// All that ctx wants besides listed hooks, skills and commands. Entries for the hooks' file follow the hooks.
     fn files(&self, site: &Site) -> Result<Vec<(PathBuf, Wanted)>>;
-
-    /// Makes a listed handler start the executable at `path`.
-    fn point_at(&self, handler: &mut Value, path: &str, host: Host) -> Result<()> {
-        handler["command"] = json!(format!("{} --host {host}", shlex::try_quote(path)?));
-        Ok(())
-    }
 
     /// Fits a listed hook to the place where it is installed.
     fn fit_hook(&self, _site: &Site, _event: &str, _group: &mut Value) -> Result<()> {
@@ -56,6 +50,20 @@ pub trait Installer: Sync {
     }
 
     fn hooks_switch(&self) -> Option<HooksSwitch> {
+        None
+    }
+
+    fn policy(&self, _env: &Env) -> Policy {
+        Policy::default()
+    }
+
+    /// The file that the agent loads in place of this file of instructions, if there is one.
+    fn overriding_instructions(&self, _file: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    /// How many bytes of a project's instructions it loads.
+    fn instructions_limit(&self, _env: &Env, _root: &Path) -> Option<u64> {
         None
     }
 
@@ -127,6 +135,9 @@ impl Site<'_> {
         for (key, field) in more.as_object().into_iter().flatten() {
             value[key] = field.clone();
         }
+        if self.project.is_none() {
+            fallback::wrap_server(&mut value);
+        }
         Addition::Command { keys: keys(&[table, "ctx"]), value }
     }
 }
@@ -194,6 +205,21 @@ pub struct HooksSwitch {
     pub files: &'static [&'static str],
     pub setting: &'static str,
     pub off: bool,
+}
+
+/// The settings of the whole machine or organisation. Files are listed by rank, highest first.
+#[derive(Default)]
+pub struct Policy {
+    /// These outrank the user's and the project's.
+    pub managed: Vec<PathBuf>,
+    pub defaults: Vec<PathBuf>,
+    pub locks: &'static [HooksLock],
+}
+
+/// A managed setting that leaves only managed hooks, when it is true or a list with `hooks` in it.
+pub struct HooksLock {
+    pub setting: &'static str,
+    pub spares_plugins: bool,
 }
 
 pub struct Obstacle {
