@@ -13,7 +13,10 @@ from typing import Any, Literal
 Json = dict[str, Any]
 
 SUMMARY = "<summary>The mock model remembers nothing.</summary>"
-ASKS_FOR_SUMMARY = re.compile(r"detailed summary of|CONTEXT CHECKPOINT COMPACTION|<state_snapshot>")
+ASKS_FOR_SUMMARY = re.compile(
+    "detailed summary of|CONTEXT CHECKPOINT COMPACTION|<state_snapshot>"
+    "|Here is the conversation so far|## Critical Context|## Progress So Far"
+)
 ASKS_FOR_NOTES = "This question comes from ctx"
 FRESH_CONTEXT = 20_000
 serial = itertools.count(1)

@@ -186,7 +186,7 @@ def test_init_offers_the_mod_and_doctor_tells_whether_it_loads(world: World) -> 
     world.ctx("init", "--yes")
     assert not (world.home / MOD).exists()
     terminal = Terminal(world, [world.bin_dir / "ctx", "init"])
-    terminal.wait_for("Compact Claude Code at once")
+    terminal.wait_for("Compact at once")
     terminal.wait_for("spends some of your quota", nudge="y")
     terminal.wait_for("EXITED", nudge="Enter")
     assert [world.ctx("config", "get", name) for name in ("instant_compaction", "scribe")] == [

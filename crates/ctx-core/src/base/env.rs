@@ -9,7 +9,7 @@ use crate::Time;
 use crate::base::host::{Host, Profile};
 
 /// What other agents set in their shells.
-const OTHER_SHELL_MARKS: &[&str] = &["OPENCODE", "PI_CODING_AGENT", "AI_AGENT"];
+const OTHER_SHELL_MARKS: &[&str] = &["AI_AGENT"];
 
 #[derive(Clone, Debug)]
 pub struct Env {

@@ -16,7 +16,8 @@ pub struct Profile {
     pub session_variable: Option<&'static str>,
     /// The other variables that its adapter reads.
     pub variables: &'static [&'static str],
-    /// The files of instructions that it loads in a project. A rule goes into the first.
+    /// The files of instructions that it loads in a project. A rule goes into the first that exists, as a new one may
+    /// hide the others.
     pub instructions: &'static [&'static str],
     /// The same in its home.
     pub user_instructions: Option<&'static str>,
@@ -124,6 +125,37 @@ agents! {
         loads_rules: false,
         skills_folder: ".agents",
         signs: &[".cursor"],
+        plans: None,
+    }
+    OpenCode = "opencode" {
+        title: "OpenCode",
+        program: "opencode",
+        home: Home { variable: Some("XDG_CONFIG_HOME"), fallback: ".config", inside: "opencode" },
+        project_folder: ".opencode",
+        shell_marks: &["OPENCODE"],
+        session_variable: Some("CTX_OPENCODE_SESSION"),
+        variables: &["CTX_OPENCODE_AGENT", "OPENCODE_DB", "XDG_DATA_HOME"],
+        instructions: &["AGENTS.md", "CLAUDE.md"],
+        // The plug-in loads this. A new AGENTS.md would hide the user's CLAUDE.md.
+        user_instructions: Some("ctx-rules.md"),
+        loads_rules: false,
+        skills_folder: ".agents",
+        signs: &[".opencode", "opencode.json", "opencode.jsonc"],
+        plans: None,
+    }
+    Pi = "pi" {
+        title: "Pi",
+        program: "pi",
+        home: Home { variable: Some("PI_CODING_AGENT_DIR"), fallback: ".pi/agent", inside: "" },
+        project_folder: ".pi",
+        shell_marks: &["PI_CODING_AGENT"],
+        session_variable: Some("PI_SESSION_ID"),
+        variables: &["PI_CODING_AGENT_SESSION_DIR"],
+        instructions: &["AGENTS.md", "CLAUDE.md"],
+        user_instructions: Some("AGENTS.md"),
+        loads_rules: false,
+        skills_folder: ".agents",
+        signs: &[".pi"],
         plans: None,
     }
 }

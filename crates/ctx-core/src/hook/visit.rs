@@ -205,7 +205,9 @@ impl<'a> Visit<'a> {
         self.step(|visit| {
             let tally = record::catch_up(&visit.workspace, &mut visit.conversation)?;
             anyhow::ensure!(tally.lines_too_long == 0, "skipped a transcript line over the limit of 32 MB");
-            Ok(())
+            let (rows, are_new) =
+                (std::mem::take(&mut visit.payload.rows), visit.payload.start() != Start::Resume);
+            record::read_sent_rows(&visit.workspace, &mut visit.conversation, &rows, are_new)
         });
     }
 

@@ -8,7 +8,7 @@ use crate::Env;
 use crate::capture::host::window::WindowMessage;
 use crate::store::savings::Savings;
 use crate::store::thread::{Conversation, Held};
-use crate::view::compaction::{self, Compacted};
+use crate::view::compaction::{self, Compacted, Summarised};
 
 /// The most of the room that the result may fill.
 const MOST_PERCENT: usize = 40;
@@ -39,12 +39,40 @@ pub struct FullWindow {
 
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
-pub enum CompactionAnswer {
-    Done(Compacted),
+pub enum CompactionAnswer<Form> {
+    Done(Form),
     Declined { declined: &'static str },
 }
 
-pub fn compact(env: &Env, mut full: FullWindow) -> Result<CompactionAnswer> {
+/// Gives a new window.
+pub fn compact(env: &Env, full: FullWindow) -> Result<CompactionAnswer<Compacted>> {
+    decide(env, full, |conversation, messages, room| {
+        let done = compaction::compact(conversation, messages, room);
+        Attempt { before: done.before, after: done.after, is_empty: done.messages.is_empty(), done }
+    })
+}
+
+/// Gives a text to stand for all of the messages.
+pub fn summarise(env: &Env, full: FullWindow) -> Result<CompactionAnswer<Summarised>> {
+    decide(env, full, |conversation, messages, room| {
+        let done = compaction::summarise(conversation, messages, room);
+        Attempt { before: done.before, after: done.after, is_empty: done.messages.is_empty(), done }
+    })
+}
+
+/// A result, with the tokens before and after it.
+struct Attempt<Form> {
+    done: Form,
+    before: usize,
+    after: usize,
+    is_empty: bool,
+}
+
+fn decide<Form>(
+    env: &Env,
+    mut full: FullWindow,
+    attempt: fn(&str, &[WindowMessage], usize) -> Attempt<Form>,
+) -> Result<CompactionAnswer<Form>> {
     let decline = |declined| Ok(CompactionAnswer::Declined { declined });
     let Some((workspace, conversation)) = shim::open(env, &full.session)? else {
         return decline("ctx is not recording this conversation");
@@ -60,14 +88,13 @@ pub fn compact(env: &Env, mut full: FullWindow) -> Result<CompactionAnswer> {
     };
     conversation.host.history().complete_window(transcript, &mut full.messages);
     let room = full.point.saturating_sub(full.fixed);
-    let done = compaction::compact(&conversation.id, &full.messages, room);
-    let saved = done.before.saturating_sub(done.after);
-    if done.after > room / 100 * MOST_PERCENT {
+    let Attempt { done, before, after, is_empty } = attempt(&conversation.id, &full.messages, room);
+    let saved = before.saturating_sub(after);
+    if after > room / 100 * MOST_PERCENT {
         return decline("the result would fill too much of the room");
     }
-    let is_futile =
-        full.trigger != CompactionTrigger::Manual && saved * 100 < done.before * LEAST_SAVED_PERCENT;
-    if done.messages.is_empty() || is_futile {
+    let is_futile = full.trigger != CompactionTrigger::Manual && saved * 100 < before * LEAST_SAVED_PERCENT;
+    if is_empty || is_futile {
         return decline("there is too little to leave out");
     }
     if full.trigger != CompactionTrigger::Ahead {

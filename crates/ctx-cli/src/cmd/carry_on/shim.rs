@@ -21,6 +21,7 @@ pub struct ShimArgs {
 enum Action {
     Loaded,
     Compact,
+    Summarise,
     Ask,
     Answer,
 }
@@ -31,10 +32,14 @@ pub fn run(args: &ShimArgs, env: &Env) -> Result<()> {
 }
 
 fn answer(action: Action, env: &Env) -> Result<()> {
-    shim::note_seen(env)?;
+    // `doctor` wants to know whether the mod loads, and a summary is asked for by another agent's plug-in.
+    if !matches!(action, Action::Summarise) {
+        shim::note_seen(env)?;
+    }
     match action {
         Action::Loaded => out::json(&true),
         Action::Compact => out::json(&compaction::compact(env, request()?)?),
+        Action::Summarise => out::json(&compaction::summarise(env, request()?)?),
         Action::Ask => out::json(&scribe::ask(env, &request()?)?),
         Action::Answer => out::json(&scribe::take_answer(env, request()?)?),
     }

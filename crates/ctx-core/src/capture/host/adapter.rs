@@ -140,6 +140,9 @@ pub trait Adapter: Sync {
 
 /// Turns the rows of a history into events. Some events span rows, so it remembers what is under way.
 pub trait Rows {
+    /// Comes first if the rows are a file's, which may be read from its middle.
+    fn open(&mut self, _transcript: &Path) {}
+
     fn row(&mut self, row: &Object, at: Time, events: &mut Vec<Event>);
 
     /// The marks in the rows read since the last call.

@@ -13,8 +13,11 @@ mod history;
 pub mod install;
 pub mod json;
 pub mod launch;
+mod opencode;
 mod payload;
 pub mod permissions;
+mod pi;
+mod plugin;
 mod prompt;
 mod reply;
 mod transcript;
@@ -62,6 +65,8 @@ folders! {
     Gemini in gemini,
     Copilot in copilot,
     Cursor in cursor,
+    OpenCode in opencode,
+    Pi in pi,
 }
 
 /// An event whose id is the same in a hook and in the transcript. `key` is the agent's id of the tool call or turn.

@@ -23,6 +23,8 @@ pub struct Payload<'a> {
     pub window: Option<u64>,
     pub from_subagent: bool,
     pub planning: bool,
+    /// The rows that are new in a history which hooks cannot read, as a plug-in sends them.
+    pub rows: Vec<Json<'a>>,
     pub(super) start: Start,
     /// Takes the place of the ids in the fields.
     pub(super) key: Option<String>,
@@ -99,6 +101,7 @@ impl<'a> Payload<'a> {
             window: fields.get("context_window").get("context_window_size").number(),
             from_subagent: fields.get("agent_id").string().is_some(),
             planning: fields.text("permission_mode") == "plan",
+            rows: fields.get("rows").items(),
             start: match &*fields.text("source") {
                 "clear" => Start::Clear,
                 "compact" => Start::Compact,

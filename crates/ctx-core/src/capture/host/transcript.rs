@@ -92,6 +92,10 @@ impl TranscriptReader {
         Self(host.adapter().rows(cwd, skip_copied))
     }
 
+    pub fn open(&mut self, transcript: &Path) {
+        self.0.open(transcript);
+    }
+
     /// An event from a row that has no time gets the default one.
     pub fn line(&mut self, line: &[u8], events: &mut Vec<Event>) {
         // The check for valid text is several times faster than the repair.

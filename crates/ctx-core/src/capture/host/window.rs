@@ -17,6 +17,9 @@ pub struct WindowMessage {
     pub calls: Vec<ToolCall>,
     #[serde(default)]
     pub results: Vec<ToolResult>,
+    /// It stands in the user's place, and is not theirs.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub notice: bool,
     /// The agent's own name for it.
     #[serde(default, skip_serializing)]
     pub id: String,

@@ -90,6 +90,7 @@ impl<'a> Pass<'a> {
     pub fn read_on(&mut self, path: &Path, range: Range<u64>, turn_is_over: bool) -> Result<u64> {
         let mut reader =
             TranscriptReader::new(self.conversation.host, &self.conversation.folder, self.skip_copied);
+        reader.open(path);
         let (mut events, mut position, mut settled, mut stored) =
             (Vec::new(), range.start, range.start, Ok(()));
         let end = lines::forward(path, range.start, |line| {

@@ -10,6 +10,7 @@ use super::{jobs, link, mirror, recover};
 use crate::Workspace;
 use crate::base::files;
 use crate::capture::host::RowSink;
+use crate::capture::host::json::Json;
 use crate::store::journal::{self, Event, JournalWriter, What};
 use crate::store::thread::{Conversation, Held};
 
@@ -176,14 +177,35 @@ pub fn import_subagent(workspace: &Workspace, parent: &mut Held, path: &Path) ->
     pass.finish(None)
 }
 
-/// Reads a conversation that is in a database, unless hooks have followed it. Of a subagent's, only the work counts.
+/// Reads the rows that came with a payload. Unless `are_new`, the journal may hold them from long ago.
+pub fn read_sent_rows(
+    workspace: &Workspace,
+    conversation: &mut Held,
+    rows: &[Json],
+    are_new: bool,
+) -> Result<()> {
+    if rows.is_empty() || conversation.forgotten {
+        return Ok(());
+    }
+    if !are_new {
+        conversation.transcript.reset_journal();
+    }
+    let mut pass = Pass::open(workspace, conversation, Wanted::All)?;
+    pass.read_rows(|sink| rows.iter().try_for_each(|row| sink(row.0.as_bytes())))?;
+    pass.finish(None)?;
+    conversation.transcript.journal_offset = conversation.transcript.noticed;
+    Ok(())
+}
+
+/// Reads a conversation that is in a database. Of a subagent's, only the work counts.
 pub fn import_rows(
     workspace: &Workspace,
     conversation: &mut Held,
     is_subagent: bool,
     rows: impl FnOnce(RowSink) -> Result<()>,
 ) -> Result<Tally> {
-    if conversation.forgotten || conversation.transcript.hooked {
+    if conversation.forgotten || (conversation.transcript.hooked && conversation.host.habits().hooks_suffice)
+    {
         return Ok(Tally::default());
     }
     recover::run(workspace, conversation)?;

@@ -3,6 +3,7 @@
 mod fade;
 mod line;
 mod part;
+mod summary;
 #[cfg(test)]
 mod tests;
 
@@ -14,6 +15,7 @@ use crate::capture::host::window::{CallPurpose, Sender, WindowMessage};
 use part::{Part, Voice};
 
 pub use line::{conversation_of_output, output_id};
+pub use summary::{Summarised, summarise};
 
 /// The latest calls keep their text, up to this share of the room.
 const LATEST_PERCENT: usize = 3;

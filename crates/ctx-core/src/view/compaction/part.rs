@@ -44,7 +44,9 @@ pub fn split(messages: &[WindowMessage]) -> Vec<Part> {
         if !is_prompt {
             parts.push(Part::reply(source, messages));
         } else if !first.unseen.is_spent {
-            parts.push(Part { source, keeps_own: true, ..Part::prompt(&first.text) });
+            let prompt = Part::prompt(&first.text);
+            let voice = if first.notice { Voice::Machine } else { prompt.voice };
+            parts.push(Part { source, voice, keeps_own: true, ..prompt });
         }
     }
     parts

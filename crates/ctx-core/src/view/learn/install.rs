@@ -133,7 +133,10 @@ pub(super) fn places(workspace: &Workspace, scope: Scope, host: Host) -> (PathBu
     let (home, profile) = (workspace.env.home_of(host), host.profile());
     match scope {
         Scope::User => (home.to_owned(), profile.user_instructions.map(|name| home.join(name))),
-        _ => (profile.skills_folder.into(), profile.instructions.first().map(PathBuf::from)),
+        _ => {
+            let present = profile.instructions.iter().find(|name| workspace.root.join(name).exists());
+            (profile.skills_folder.into(), present.or(profile.instructions.first()).map(PathBuf::from))
+        }
     }
 }
 

@@ -85,7 +85,7 @@ impl Installer for Claude {
 
     fn step_for_offers(&self, env: &Env) -> Option<&'static str> {
         let step = "Run `ctx init --host claude` to install the mod that instant_compaction and scribe need.";
-        (!shim::is_installed(env)).then_some(step)
+        (env.home_of(Host::Claude).exists() && !shim::is_installed(env)).then_some(step)
     }
 
     /// Claude Code applies its `allow` rules in plan mode too, and tells its mode only in the transcript.

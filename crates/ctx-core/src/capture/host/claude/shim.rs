@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::base::config::Config;
 use crate::base::host::Host;
-use crate::capture::host::install::Check;
+use crate::capture::host::install::{Check, INSTANT_COMPACTION};
 use crate::store::savings::Savings;
 use crate::store::thread::recent;
 use crate::{Env, Time, Workspace};
@@ -20,10 +20,7 @@ const HEAD_START: TimeDelta = TimeDelta::minutes(1);
 
 /// The settings that need the mod, each with the question that offers it.
 pub const OFFERS: [(&str, &str); 2] = [
-    (
-        "instant_compaction",
-        "Compact Claude Code at once, by keeping every word and dropping old tool output, instead of waiting for a summary?",
-    ),
+    INSTANT_COMPACTION,
     (
         "scribe",
         "Let Claude Code's model keep your ledger in the background, which spends some of your quota?",
@@ -63,7 +60,7 @@ pub fn is_installed(env: &Env) -> bool {
 /// It goes by what the mod itself has reported, since a client's version does not tell what its organisation allows.
 pub(super) fn check(workspace: &Workspace) -> Option<Check> {
     let (name, env) = ("Claude Code mod", &workspace.env);
-    if !workspace.config.needs_mod() {
+    if !workspace.config.needs_mod() || !env.home_of(Host::Claude).exists() {
         return None;
     }
     let Ok(installed) = module(env).metadata().and_then(|metadata| metadata.modified()).map(Time::from)

@@ -1,5 +1,6 @@
 //! The terms in which an agent says how it is set up. `setup/` does the rest, and no hook links any of this.
 
+pub mod bridge;
 mod check;
 pub mod fallback;
 
@@ -12,6 +13,12 @@ use serde_json::{Value, json};
 use crate::base::document::keys;
 use crate::{Env, Workspace};
 pub use check::{Check, Grade};
+
+/// The offer of a setting that holds for every agent that allows it.
+pub const INSTANT_COMPACTION: (&str, &str) = (
+    "instant_compaction",
+    "Compact at once in Claude Code and Pi, by keeping every word and dropping old tool output, instead of waiting for a summary?",
+);
 
 pub trait Installer: Sync {
     fn hooks(&self) -> Hooks;
@@ -176,6 +183,11 @@ pub struct SlashCommand<'a> {
 }
 
 impl SlashCommand<'_> {
+    /// With only the front matter that every agent knows.
+    pub fn as_template(&self) -> String {
+        format!("---\ndescription: {}\n---\n{}", json!(self.description), self.body)
+    }
+
     /// The text of a `SKILL.md` that does the same, with more lines of front matter.
     pub fn as_skill(&self, front: &str) -> String {
         let body = self.body.replace("$ARGUMENTS", "(see the user's message)");
