@@ -201,6 +201,12 @@ export const CtxPlugin: Plugin = async ({ client, directory }) => {
       const isOwn = !config.mcp?.ctx;
       if (isOwn) config.mcp = { ...config.mcp, ctx: { type: "local", command: [program("ctx"), "mcp"] } };
       addRules(settings, isOwn ? RULES.tools : {});
+      // These two can write, and a tool's server is not told of plan mode.
+      const plan = (config.agent?.plan ?? {}) as Settings;
+      if (isOwn && typeof plan.permission !== "string") {
+        plan.permission = { ctx_record: "deny", ctx_work: "deny", ...plan.permission };
+        Object.assign(config, { agent: { ...config.agent, plan } });
+      }
       const accepted = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode/ctx-rules.md");
       config.instructions = [...new Set([...(config.instructions ?? []), accepted])];
     }),

@@ -159,3 +159,27 @@ fn doctor_fails_when_the_plugins_executables_are_gone() {
     let report = sandbox.try_ctx(&["doctor"]).stdout;
     assert!(report.contains("ctx-session-start, which is gone"), "{report}");
 }
+
+#[test]
+fn a_file_that_opencode_may_not_read_is_kept_from_agents() {
+    let sandbox = Sandbox::new();
+    let files = [("top.py", "at_top"), ("app/[id]/deep/pay.py", "deep_pay"), ("app/open.py", "open_door")];
+    for (path, name) in files {
+        sandbox.write(path, format!("def {name}():\n    pass\n"));
+    }
+    sandbox.commit("Add files");
+    let agent = sandbox.with("OPENCODE", 1);
+    for (rules, expected) in [
+        (r#"{"*pay.py": "deny"}"#, [true, false, true]),
+        (r#"{"app/[id]/*": "ask"}"#, [true, false, true]),
+        (r#"{"app/**": "deny", "*open.py": "allow"}"#, [true, false, true]),
+        (r#"{"*open.py": "allow", "app/*": "deny"}"#, [true, false, false]),
+        (r#"{"*": "deny", "app/*": "allow"}"#, [false, true, true]),
+        (r#""deny""#, [false, false, false]),
+        (r#""ask""#, [true, true, true]),
+    ] {
+        sandbox.write("opencode.jsonc", format!("// Ours.\n{{\"permission\": {{\"read\": {rules}}}}}"));
+        let shown = files.map(|(path, name)| agent.ctx(&["symbols", name]).contains(path));
+        assert_eq!(shown, expected, "{rules}");
+    }
+}

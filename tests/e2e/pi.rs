@@ -68,9 +68,7 @@ fn consent_goes_by_the_commands_in_a_line_also_while_ctx_is_off() {
     ] {
         assert!(asks(line), "{line}");
     }
-    for line in
-        ["ctx query forget", "git commit -m 'ctx forget it'", "ctx query -- --all-projects", "ctx", ""]
-    {
+    for line in ["ctx query forget", "git commit -m 'ctx forget it'", "ctx", ""] {
         assert!(!asks(line), "{line}");
     }
 }

@@ -59,10 +59,10 @@ def test_opencode_is_warned_and_briefed_and_leaves_decisions_to_the_user(world: 
     lacks("\n".join(said(world, "request") + said(world, "reply")), "Add a helper", "Helped.")
 
     session.wait_for("Plan ·", nudge="Tab")
-    holds(
-        session.say("Think", opencode.shell("ctx ledger update --next Rest"))[-1].text,
-        "plan mode is read-only",
-    )
+    planning = session.say("Think", opencode.shell("ctx ledger update --next Rest"))[-1]
+    holds(planning.text, "plan mode is read-only")
+    tools = [tool["name"] for tool in planning.body["tools"]]
+    assert "ctx_search" in tools and "ctx_record" not in tools, tools
 
 
 def test_opencode_is_imported_with_its_fork_and_followed_from_there(world: World) -> None:

@@ -3,6 +3,7 @@
 //! All agents read one record, and a pack may be handed to any. So what is kept from one is kept from all.
 
 pub mod flags;
+mod opencode;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -47,6 +48,7 @@ fn read<'a>(env: &'a Env, root: &'a Path, repo: Option<&Repo>) -> Result<DenialR
         let flagged = reader.flagged_agents(repo)?;
         reader.claude(repo, &flagged)?;
         reader.codex(&flagged)?;
+        reader.opencode()?;
         reader.ignore_files()
     };
     read().context("cannot tell which files are kept from agents").map(|()| reader)
