@@ -1,6 +1,7 @@
 // How a plug-in runs ctx's executables. `ctx init` writes this file, and `ctx uninstall` removes it.
 import { execFile } from "node:child_process";
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { delimiter, isAbsolute, join } from "node:path";
 
 // Empty in a project's copy, which is committed and so goes by PATH.
 const FOLDER: string = "";
@@ -26,12 +27,16 @@ export type Usage = { context_window_size: number; compacts_at: number; used: nu
 
 const shared = globalThis as { ctxHasUsersPlugin?: true };
 if (FOLDER) shared.ctxHasUsersPlugin = true;
-let hasComplained = false;
 
-export const program = (name: Hook | "ctx"): string => join(FOLDER, name);
+// Settings travel, as into a container that has ctx elsewhere or not at all. Other programs are called `ctx` too.
+const installed = [FOLDER, ...(process.env.PATH ?? "").split(delimiter)].find(
+  (folder) => isAbsolute(folder) && existsSync(join(folder, "ctx-session-start")),
+);
 
-/** An agent loads both the user's copy and a project's. The project's then does nothing. */
-export const standsDown = (): boolean => !FOLDER && shared.ctxHasUsersPlugin === true;
+export const program = (name: Hook | "ctx"): string => join(installed ?? FOLDER, name);
+
+/** Without ctx a plug-in does nothing. Nor does a project's copy beside the user's, as an agent loads both. */
+const standsDown = (): boolean => !installed || (!FOLDER && shared.ctxHasUsersPlugin === true);
 
 /** Rejects unless the program ends well, in time, with JSON or nothing. */
 export async function run<Answer>(name: Hook | "ctx", args: string[], input: object): Promise<Partial<Answer>> {
@@ -44,13 +49,9 @@ export async function run<Answer>(name: Hook | "ctx", args: string[], input: obj
   return JSON.parse(printed || "{}") ?? {};
 }
 
-/** Never rejects. A hook logs its own faults, so only one that is missing is told of here, once. */
+/** Never rejects. A hook logs its own faults. */
 export function callHook(hook: Hook, host: string, payload: object): Promise<Reply> {
-  return run<Reply>(hook, ["--host", host], payload).catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== "ENOENT" || hasComplained || !FOLDER) return {};
-    hasComplained = true;
-    return { notice: `ctx: nothing is being saved, as ${program(hook)} is gone; run \`ctx init\`` };
-  });
+  return run<Reply>(hook, ["--host", host], payload).catch(() => ({}));
 }
 
 /** Whatever goes wrong in the handler, the agent goes on as it would without it. */

@@ -16,8 +16,7 @@ pub struct Profile {
     pub session_variable: Option<&'static str>,
     /// The other variables that its adapter reads.
     pub variables: &'static [&'static str],
-    /// The files of instructions that it loads in a project. A rule goes into the first that exists, as a new one may
-    /// hide the others.
+    /// The files of instructions that it loads in a project. A rule goes into the first.
     pub instructions: &'static [&'static str],
     /// The same in its home.
     pub user_instructions: Option<&'static str>,
@@ -135,7 +134,7 @@ agents! {
         shell_marks: &["OPENCODE"],
         session_variable: Some("CTX_OPENCODE_SESSION"),
         variables: &["CTX_OPENCODE_AGENT", "OPENCODE_CONFIG", "OPENCODE_DB", "XDG_DATA_HOME"],
-        instructions: &["AGENTS.md", "CLAUDE.md"],
+        instructions: &["AGENTS.md"],
         // The plug-in loads this. A new AGENTS.md would hide the user's CLAUDE.md.
         user_instructions: Some("ctx-rules.md"),
         loads_rules: false,
@@ -151,7 +150,7 @@ agents! {
         shell_marks: &["PI_CODING_AGENT"],
         session_variable: Some("PI_SESSION_ID"),
         variables: &["PI_CODING_AGENT_SESSION_DIR"],
-        instructions: &["AGENTS.md", "CLAUDE.md"],
+        instructions: &["AGENTS.md"],
         user_instructions: Some("AGENTS.md"),
         loads_rules: false,
         skills_folder: ".agents",

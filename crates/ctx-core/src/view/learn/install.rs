@@ -134,8 +134,14 @@ pub(super) fn places(workspace: &Workspace, scope: Scope, host: Host) -> (PathBu
     match scope {
         Scope::User => (home.to_owned(), profile.user_instructions.map(|name| home.join(name))),
         _ => {
-            let present = profile.instructions.iter().find(|name| workspace.root.join(name).exists());
-            (profile.skills_folder.into(), present.or(profile.instructions.first()).map(PathBuf::from))
+            let (usual, exists) =
+                (profile.instructions.first().copied(), |name: &str| workspace.root.join(name).exists());
+            // A new file must not hide the one that the agent loads now.
+            let loaded = host
+                .installer()
+                .fallback_instructions()
+                .filter(|name| exists(name) && !usual.is_some_and(exists));
+            (profile.skills_folder.into(), loaded.or(usual).map(PathBuf::from))
         }
     }
 }

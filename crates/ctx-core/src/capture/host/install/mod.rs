@@ -69,6 +69,11 @@ pub trait Installer: Sync {
         None
     }
 
+    /// The file of instructions that it loads in a project only while the usual one is missing.
+    fn fallback_instructions(&self) -> Option<&'static str> {
+        None
+    }
+
     /// How many bytes of a project's instructions it loads.
     fn instructions_limit(&self, _env: &Env, _root: &Path) -> Option<u64> {
         None

@@ -34,6 +34,10 @@ impl Installer for OpenCode {
         bridge::obstacle(&folder.join(PLUGIN))
     }
 
+    fn fallback_instructions(&self) -> Option<&'static str> {
+        Some("CLAUDE.md")
+    }
+
     fn disguise(&self, payload: &mut Value) {
         payload["tool_name"] = json!("bash");
     }

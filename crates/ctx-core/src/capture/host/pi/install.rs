@@ -30,6 +30,10 @@ impl Installer for Pi {
         bridge::obstacle(&folder.join(EXTENSION))
     }
 
+    fn fallback_instructions(&self) -> Option<&'static str> {
+        Some("CLAUDE.md")
+    }
+
     fn disguise(&self, payload: &mut Value) {
         payload["tool_name"] = json!("bash");
     }
