@@ -92,6 +92,7 @@ impl<'a> Graph<'a> {
             files.truncate(max_files);
             max_files -= files.len();
             self.searches.update(|searches| searches + files.len());
+            self.index.expect_outlines(files.iter().copied());
             for file in files {
                 let outline = self.outline(file);
                 let Some(wanted) = outline.names.iter().position(|known| known == name) else { continue };

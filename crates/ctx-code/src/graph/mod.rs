@@ -126,14 +126,16 @@ impl<'a> Graph<'a> {
     pub fn definitions(&self, name: &str) -> Vec<SymbolId> {
         let mut parts = name.trim_end_matches("()").rsplit(['.', ':']).filter(|part| !part.is_empty());
         let (name, qualifier) = (parts.next().unwrap_or_default(), parts.next());
-        let mut found = self.named(name, self.index.files_defining(name));
+        let files = self.index.files_defining(name);
+        self.index.expect_outlines(files.iter().copied());
+        let mut found = self.named(name, files);
         if let Some(qualifier) = qualifier {
             found.retain(|id| match &self.symbol(*id).container {
                 Some(container) => container == qualifier,
                 None => self.path(id.file).split(['/', '.']).any(|part| part == qualifier),
             });
         }
-        found.sort_by_key(|id| (self.is_test(*id), self.symbol(*id).local));
+        found.sort_by_cached_key(|id| (self.is_test(*id), self.symbol(*id).local));
         found
     }
 

@@ -3,6 +3,8 @@
 //! Words pick the files, then the symbols in them. The model only orders the best few, so nothing has to be embedded
 //! beforehand and the cost does not grow with the repository.
 
+use std::cmp::Reverse;
+
 use anyhow::{Result, ensure};
 use ctx_embed::{Embedder, cosine};
 use ctx_text::words;
@@ -81,8 +83,8 @@ pub fn search(graph: &Graph, query: &Query, embedder: impl FnOnce() -> Option<Em
     {
         *score *= TEST_FACTOR;
     }
-    ranked
-        .sort_by(|a, b| b.1.total_cmp(&a.1).then((graph.is_test(a.0), a.0).cmp(&(graph.is_test(b.0), b.0))));
+    // The bits of positive floats sort as the floats do.
+    ranked.sort_by_cached_key(|(id, score)| (Reverse(score.to_bits()), graph.is_test(*id), *id));
     ranked.truncate(query.limit);
     Ok(ranked.into_iter().map(|(id, score)| Hit { definition: graph.describe(id), score }).collect())
 }
@@ -171,6 +173,7 @@ fn by_spelling(graph: &Graph, text: &str) -> Vec<(SymbolId, f32)> {
         }
         _ => None,
     };
+    graph.index.expect_outlines(0..graph.index.files().len());
     all_symbols(graph).filter_map(|id| Some((id, closeness(fold(&graph.symbol(id).name))?))).collect()
 }
 

@@ -112,6 +112,10 @@ fn name_set<'a>(names: impl Iterator<Item = &'a String>) -> Vec<u8> {
     hashes.into_iter().flat_map(u64::to_le_bytes).collect()
 }
 
+pub fn outline(data: &[u8]) -> Box<Outline> {
+    postcard::from_bytes(data).unwrap_or_default()
+}
+
 /// The hashes in [`Part::Definitions`] or [`Part::Mentions`].
 pub fn names(data: &[u8]) -> impl Iterator<Item = u64> {
     data.as_chunks().0.iter().copied().map(u64::from_le_bytes)

@@ -21,7 +21,7 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use ctx_fs::files;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Worktree;
 use analysis::{Analysis, Parse, Part};
@@ -34,6 +34,9 @@ pub use ctx_syntax::{Language, Outline};
 pub use classify::{MAX_FILE_BYTES, Purpose, Skip};
 pub(crate) use walk::FOREIGN;
 pub use walk::{Globs, MAX_FILES, globs, literal_glob};
+
+/// So few are always asked for one by one.
+const FEW_OUTLINES: usize = 200;
 
 /// A place in [`CodeIndex::files`]. It means nothing to an index opened at another time.
 pub type FileId = usize;
@@ -91,8 +94,13 @@ impl File {
 impl CodeIndex {
     /// The index of the files as they are now.
     pub fn open(worktree: &Worktree) -> Result<Self> {
+        Self::open_reporting(worktree, &mut |_, _| {})
+    }
+
+    /// The same, telling `progress` how many bytes of the changed files are done, and how many there are.
+    pub fn open_reporting(worktree: &Worktree, progress: &mut dyn FnMut(u64, u64)) -> Result<Self> {
         worktree.claim_cache();
-        let (store, rows) = refresh::run(worktree, &worktree.cache)?;
+        let (store, rows) = refresh::run(worktree, progress)?;
         Ok(Self::new(worktree, store, rows, ctx_syntax::parse))
     }
 
@@ -176,8 +184,21 @@ impl CodeIndex {
 
     /// Loaded on first use. Empty for a file with no language.
     pub fn outline(&self, id: FileId) -> &Outline {
-        let load = || self.read(id, Part::Outline, |data| postcard::from_bytes(data).unwrap_or_default());
-        self.files[id].outline.get_or_init(load)
+        self.files[id].outline.get_or_init(|| self.read(id, Part::Outline, analysis::outline))
+    }
+
+    /// Loads these files' outlines in one pass, if they are so many that this beats asking for each.
+    pub fn expect_outlines(&self, files: impl IntoIterator<Item = FileId>) {
+        let is_missing =
+            |id: &FileId| self.files[*id].language.is_some() && self.files[*id].outline.get().is_none();
+        let missing: FxHashSet<_> = files.into_iter().filter(is_missing).collect();
+        if missing.len() > FEW_OUTLINES.max(self.files.len() / 4) {
+            self.scan(Part::Outline, |id, data| {
+                if missing.contains(&id) {
+                    self.files[id].outline.get_or_init(|| analysis::outline(data));
+                }
+            });
+        }
     }
 
     /// The files with a symbol of exactly this name, in order.
@@ -222,6 +243,9 @@ impl CodeIndex {
     pub fn term_lines(&self, id: FileId, terms: &[terms::Term]) -> Vec<Vec<u32>> {
         let runs: Vec<_> = self
             .read(id, Part::Terms, |data| terms.iter().map(|term| analysis::run_of(data, *term)).collect());
+        if runs.iter().all(Option::is_none) {
+            return vec![Vec::new(); terms.len()];
+        }
         let lines: Vec<u32> =
             self.read(id, Part::Positions, |data| postcard::from_bytes(data).unwrap_or_default());
         runs.into_iter().map(|run| run.and_then(|run| lines.get(run)).unwrap_or_default().to_vec()).collect()

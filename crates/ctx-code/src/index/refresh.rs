@@ -20,7 +20,8 @@ use crate::Worktree;
 const BATCH: usize = 256;
 
 /// A row for every file as it is now. Those that could not be stored carry their analysis with them.
-pub fn run(worktree: &Worktree, folder: &Path) -> Result<(Option<Store>, Vec<Row>)> {
+pub fn run(worktree: &Worktree, progress: &mut dyn FnMut(u64, u64)) -> Result<(Option<Store>, Vec<Row>)> {
+    let folder = &worktree.cache;
     let entries = walk::entries(worktree)?;
     let (store, rows) = load(folder).unzip();
     let changes = Changes::between(rows.unwrap_or_default(), &entries);
@@ -34,7 +35,7 @@ pub fn run(worktree: &Worktree, folder: &Path) -> Result<(Option<Store>, Vec<Row
     let (store, rows) = load(folder).unzip();
     let store = store.or_else(|| lock.as_ref().and_then(|_| Store::create(folder).ok()));
     let changes = Changes::between(rows.unwrap_or_default(), &entries);
-    let rows = changes.apply(&worktree.root, store.as_ref().filter(|_| lock.is_some()));
+    let rows = changes.apply(&worktree.root, store.as_ref().filter(|_| lock.is_some()), progress);
     Ok((store, rows))
 }
 
@@ -80,23 +81,27 @@ impl<'a> Changes<'a> {
         changes
     }
 
-    fn apply(self, root: &Path, mut store: Option<&Store>) -> Vec<Row> {
+    fn apply(self, root: &Path, mut store: Option<&Store>, progress: &mut dyn FnMut(u64, u64)) -> Vec<Row> {
         let Self { current: mut rows, mut stale, mut gone } = self;
         // With the largest first, no core is left alone with a long parse at the end.
         stale.sort_unstable_by_key(|(entry, _)| std::cmp::Reverse(entry.bytes));
+        let work = |entry: &Entry| entry.bytes.min(MAX_FILE_BYTES);
+        let (mut done, total) = (0, stale.iter().map(|(entry, _)| work(entry)).sum());
         let (sender, examined) = mpsc::sync_channel(BATCH);
         std::thread::scope(|scope| {
             scope.spawn(move || {
                 stale.into_iter().par_bridge().for_each(|(entry, old)| {
                     let old_id = old.as_ref().and_then(|old| old.id);
-                    let _ = sender.send((examine(root, entry, old), old_id));
+                    let _ = sender.send((examine(root, entry, old), old_id, work(entry)));
                 });
             });
             loop {
                 let start = rows.len();
-                for (row, old_id) in examined.iter().take(BATCH) {
+                for (row, old_id, bytes) in examined.iter().take(BATCH) {
                     gone.extend(old_id.filter(|_| row.id.is_none()));
                     rows.push(row);
+                    done += bytes;
+                    progress(done, total);
                 }
                 store = store.filter(|store| store.checked(store.write(&gone, &mut rows[start..])).is_some());
                 gone.clear();

@@ -44,15 +44,17 @@ pub fn each(text: &str, mut emit: impl FnMut(Term)) {
 /// Splitting and stemming cost far more than a look-up, and code repeats its names.
 #[derive(Default)]
 struct Cache {
-    runs: FxHashMap<Box<str>, Range<usize>>,
+    /// By the identifier's hash, as `stems` is by the word's.
+    runs: FxHashMap<u64, Range<u32>>,
     terms: Vec<Term>,
-    stems: FxHashMap<Box<str>, Term>,
+    stems: FxHashMap<u64, Term>,
 }
 
 impl Cache {
     fn terms_of(&mut self, identifier: &str) -> &[Term] {
-        if let Some(run) = self.runs.get(identifier) {
-            return &self.terms[run.clone()];
+        let hash = xxh3_64(identifier.as_bytes());
+        if let Some(run) = self.runs.get(&hash) {
+            return &self.terms[run.start as usize..run.end as usize];
         }
         if self.runs.len() >= CACHED_IDENTIFIERS {
             *self = Self::default();
@@ -60,8 +62,7 @@ impl Cache {
         let start = self.terms.len();
         let mut parts = Vec::new();
         words::split(identifier, |part| {
-            let known = self.stems.get(part).copied();
-            let term = known.unwrap_or_else(|| *self.stems.entry(part.into()).or_insert(word(part)));
+            let term = *self.stems.entry(xxh3_64(part.as_bytes())).or_insert_with(|| word(part));
             parts.push(term);
             if !words::is_stop_word(part) {
                 self.terms.push(term);
@@ -71,7 +72,7 @@ impl Cache {
             self.terms.extend(parts.windows(2).map(joined));
             self.terms.extend((parts.len() > 2).then(|| joined(&parts)));
         }
-        self.runs.insert(identifier.into(), start..self.terms.len());
+        self.runs.insert(hash, start as u32..self.terms.len() as u32);
         &self.terms[start..]
     }
 }

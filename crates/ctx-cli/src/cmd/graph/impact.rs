@@ -3,6 +3,7 @@ use ctx_code::graph::Graph;
 use ctx_code::graph::impact::{Options, Subject, impact};
 use ctx_core::Workspace;
 
+use super::waiting::spinning;
 use crate::out;
 
 /// Show the functions, files and tests that a symbol, a file or the current diff affects
@@ -46,12 +47,8 @@ pub fn run(args: ImpactArgs, graph: &Graph, workspace: &Workspace) -> Result<()>
         Some(text) => Subject::Named(text),
         None => Subject::Diff(args.diff.as_deref().unwrap_or("HEAD")),
     };
-    let impact = impact(
-        graph,
-        &workspace.worktree(),
-        subject,
-        Options { depth: args.depth, follow_guesses: !args.no_guesses },
-    )?;
+    let options = Options { depth: args.depth, follow_guesses: !args.no_guesses };
+    let impact = spinning("Following the users", || impact(graph, &workspace.worktree(), subject, options))?;
     match if args.json { Format::Json } else { args.format } {
         Format::Json => out::json(&impact),
         Format::Mermaid => out::line(impact.mermaid(args.limit).trim_end()),

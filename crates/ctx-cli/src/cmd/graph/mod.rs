@@ -6,6 +6,9 @@ mod impact;
 mod relocate;
 mod rename;
 mod symbols;
+pub mod waiting;
+
+use std::mem::ManuallyDrop;
 
 use anyhow::Result;
 use ctx_code::graph::Graph;
@@ -28,7 +31,9 @@ pub fn run(command: Command, env: &Env) -> Result<()> {
         Command::Move(args) => args.change.prepare(&workspace)?,
         _ => {}
     }
-    let index = CodeIndex::open(&workspace.worktree())?;
+    // Freeing every outline takes a while, and the process is about to end.
+    let index =
+        ManuallyDrop::new(CodeIndex::open_reporting(&workspace.worktree(), &mut waiting::indexing())?);
     let graph = Graph::new(&index);
     match command {
         Command::Symbols(args) => symbols::run(args, &graph, &workspace),

@@ -4,6 +4,7 @@ use ctx_code::graph::relocate::{Request, plan};
 use ctx_core::Workspace;
 
 use super::change::ChangeArgs;
+use super::waiting::spinning;
 
 /// Print a patch that moves a Python, TypeScript or JavaScript definition to another module
 #[derive(clap::Args)]
@@ -22,7 +23,7 @@ pub struct MoveArgs {
 pub fn run(args: MoveArgs, graph: &Graph, workspace: &Workspace) -> Result<()> {
     let ChangeArgs { include, skip, .. } = &args.change;
     let request = Request { symbol: &args.symbol, file: &args.file, include, skip };
-    let moved = plan(graph, &workspace.worktree(), &request)?;
+    let moved = spinning("Planning the move", || plan(graph, &workspace.worktree(), &request))?;
     let done = format!("Moved {} from {} to {}", moved.symbol, moved.from, moved.to);
     args.change.carry_out(&moved, &moved.change, &done, workspace)
 }

@@ -4,6 +4,7 @@ use ctx_code::graph::rename::{Request, plan};
 use ctx_core::Workspace;
 
 use super::change::ChangeArgs;
+use super::waiting::spinning;
 
 /// Print a patch that renames a definition, its imports and its uses
 #[derive(clap::Args)]
@@ -21,8 +22,8 @@ pub struct RenameArgs {
 
 pub fn run(args: RenameArgs, graph: &Graph, workspace: &Workspace) -> Result<()> {
     let ChangeArgs { include, skip, .. } = &args.change;
-    let rename =
-        plan(graph, &workspace.worktree(), &Request { old: &args.old, new: &args.new, include, skip })?;
+    let request = Request { old: &args.old, new: &args.new, include, skip };
+    let rename = spinning("Planning the rename", || plan(graph, &workspace.worktree(), &request))?;
     let done = format!("Renamed {} to {}", rename.old, rename.new);
     args.change.carry_out(&rename, &rename.change, &done, workspace)
 }

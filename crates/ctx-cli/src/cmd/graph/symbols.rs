@@ -5,6 +5,7 @@ use ctx_core::Workspace;
 use ctx_core::index::model;
 use ctx_text::text;
 
+use super::waiting::spinning;
 use crate::out::{self, BOLD, DIM, ID};
 
 /// Find definitions by name or by what they do
@@ -29,7 +30,7 @@ pub struct SymbolsArgs {
 
 pub fn run(args: SymbolsArgs, graph: &Graph, workspace: &Workspace) -> Result<()> {
     let query = Query { text: &args.text.join(" "), limit: args.limit, kinds: &args.kind };
-    let hits = search(graph, &query, || model::open(workspace).ok())?;
+    let hits = spinning("Searching", || search(graph, &query, || model::open(workspace).ok()))?;
     if args.json {
         return out::json(&hits);
     }

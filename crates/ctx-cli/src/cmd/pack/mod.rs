@@ -10,6 +10,7 @@ use ctx_core::view::pack::{self, Format, Method, Packer, Pin, Request, Size, Tas
 use ctx_core::{Env, Workspace};
 use ctx_text::text;
 
+use super::graph::waiting;
 use crate::out;
 
 /// How much is kept from each end of a long log.
@@ -105,11 +106,13 @@ pub fn run(Command::Pack(args): Command, env: &Env) -> Result<()> {
     } else if args.skipped {
         return list_skipped(&workspace, as_json);
     } else if args.explain {
-        return out::line(serde_json::to_string(&Packer::open(&workspace)?.explain(&request)?)?);
+        return out::line(serde_json::to_string(&open(&workspace)?.explain(&request)?)?);
     }
     let edited = if args.edit { super::ui::edit_pack(&workspace, request)? } else { Some(request) };
     let Some(request) = edited else { return Ok(()) };
-    let pack = pack::build(&workspace, &request)?;
+    let packer = open(&workspace)?;
+    let pack = packer.build_and_keep(&request)?;
+    packer.close_before_exit();
     if let Some(name) = &args.save_template {
         let path = template::save(&workspace, name, &request)?;
         out::note(format_args!("Saved {}", workspace.relative(&path)));
@@ -127,6 +130,10 @@ pub fn run(Command::Pack(args): Command, env: &Env) -> Result<()> {
         })?,
     };
     Ok(std::io::stdout().write_all(pack.render(request.format).as_bytes())?)
+}
+
+fn open(workspace: &Workspace) -> Result<Packer> {
+    Packer::open_reporting(workspace, &mut waiting::indexing())
 }
 
 impl PackArgs {
@@ -184,7 +191,8 @@ fn list_templates(workspace: &Workspace, as_json: bool) -> Result<()> {
 }
 
 fn list_skipped(workspace: &Workspace, as_json: bool) -> Result<()> {
-    let index = ctx_code::index::CodeIndex::open(&scope::for_agent(workspace).worktree())?;
+    let worktree = scope::for_agent(workspace).worktree();
+    let index = ctx_code::index::CodeIndex::open_reporting(&worktree, &mut waiting::indexing())?;
     if as_json {
         return out::json(&index.skipped());
     }

@@ -73,7 +73,7 @@ pub fn compose(packer: &Packer, request: &Request, ranked: &Ranked, mut pack: Pa
     let mut composer = Composer {
         packer,
         ranked,
-        draft: PackDraft::new(packer, request),
+        draft: PackDraft::new(packer, request, &ranked.candidates),
         limit,
         reserve: 0,
         taken: Vec::new(),

@@ -1,5 +1,6 @@
 //! A pack in the making: what has been chosen, in order, and what it costs.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use ctx_code::index::{FileId, Purpose};
@@ -10,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::Packer;
 use super::model::{Excerpt, Pack, PackNote, PackSymbol, Snippet};
+use super::rank::Candidate;
 use super::render::{self, List};
 use super::request::{Format, Request};
 
@@ -18,6 +20,8 @@ pub type Lines = (u32, u32);
 
 pub struct PackDraft<'a> {
     packer: &'a Packer,
+    /// The files that have been read.
+    candidates: &'a [Candidate],
     format: Format,
     measure: Measure<'a>,
     pub budget: Budget,
@@ -111,18 +115,29 @@ impl ShownFile {
 }
 
 impl<'a> PackDraft<'a> {
-    pub fn new(packer: &'a Packer, request: &Request) -> Self {
+    pub fn new(packer: &'a Packer, request: &Request, candidates: &'a [Candidate]) -> Self {
         let format = if request.format == Format::Json { Format::Xml } else { request.format };
         let measure = Measure { packer, limit: request.budget.0, most_bytes: request.most_bytes };
         let budget = Budget::new(measure.limit.saturating_sub(measure.of(&Pack::default().render(format))));
-        Self { packer, format, measure, budget, sources: FxHashMap::default(), choices: Vec::new() }
+        Self {
+            packer,
+            candidates,
+            format,
+            measure,
+            budget,
+            sources: FxHashMap::default(),
+            choices: Vec::new(),
+        }
     }
 
     /// The whole file is redacted before it is cut, so that no excerpt starts in the middle of a key.
     fn source(&mut self, file: FileId) -> &mut ShownFile {
         let (packer, format, measure) = (self.packer, self.format, self.measure);
         self.sources.entry(file).or_insert_with(|| {
-            let text = packer.index.text(file).unwrap_or_default();
+            let text = match self.candidates.iter().find(|candidate| candidate.file == file) {
+                Some(candidate) => Cow::from(&candidate.text),
+                None => packer.index.text(file).unwrap_or_default().into(),
+            };
             let text = redact(&text::printable(&text)).into_owned();
             let start = |line: &str| line.as_ptr() as usize - text.as_ptr() as usize;
             let lines: Vec<_> = text.lines().map(|line| start(line)..start(line) + line.len()).collect();

@@ -55,10 +55,7 @@ const RECENT_FILES: usize = 12;
 
 /// Builds a pack, and keeps it as the current thread's snapshot.
 pub fn build(workspace: &Workspace, request: &Request) -> Result<Pack> {
-    let pack = Packer::open(workspace)?.build(request)?;
-    // The pack is what was asked for, and is no worse for a snapshot that cannot be kept.
-    let _ = save_snapshot(workspace, &pack);
-    Ok(pack)
+    Packer::open(workspace)?.build_and_keep(request)
 }
 
 /// Keeps the pack for the current thread, if there is one. An empty pack does not replace an earlier one.
@@ -135,10 +132,15 @@ struct Ranked {
 
 impl Packer {
     pub fn open(workspace: &Workspace) -> Result<Self> {
+        Self::open_reporting(workspace, &mut |_, _| {})
+    }
+
+    /// `progress` is as for [`CodeIndex::open_reporting`].
+    pub fn open_reporting(workspace: &Workspace, progress: &mut dyn FnMut(u64, u64)) -> Result<Self> {
         let worktree = scope::for_agent(workspace).worktree();
         std::thread::scope(|scope| {
             let rest = scope.spawn(|| (Tokens::load(&workspace.env), Index::current(workspace).ok()));
-            let index = CodeIndex::open(&worktree)?;
+            let index = CodeIndex::open_reporting(&worktree, progress)?;
             let history = History::current(workspace.repo.as_ref(), &index);
             let (tokens, notes) = rest.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
             Ok(Self {
@@ -153,6 +155,11 @@ impl Packer {
         })
     }
 
+    /// Leaves the code index to the end of the process, since freeing every outline takes a while.
+    pub fn close_before_exit(self) {
+        std::mem::forget(self.index);
+    }
+
     pub fn index(&self) -> &CodeIndex {
         &self.index
     }
@@ -160,6 +167,14 @@ impl Packer {
     /// The cl100k_base tokens in a text.
     pub fn count(&self, text: &str) -> usize {
         self.tokens.count(text)
+    }
+
+    /// Builds a pack, and keeps it as the current thread's snapshot.
+    pub fn build_and_keep(&self, request: &Request) -> Result<Pack> {
+        let pack = self.build(request)?;
+        // The pack is what was asked for, and is no worse for a snapshot that cannot be kept.
+        let _ = save_snapshot(&self.workspace, &pack);
+        Ok(pack)
     }
 
     /// Builds a pack and stores nothing.
@@ -268,15 +283,15 @@ impl Packer {
     /// The files written since most others were, and since `HEAD` last moved. Asking git would take far longer.
     fn recently_changed(&self) -> Vec<FileId> {
         let mut files: Vec<_> = self.index.files().iter().map(|file| (file.modified, file.id)).collect();
-        files.sort_unstable_by(|a, b| b.cmp(a));
+        let middle = files.len() / 2;
         let moved =
             || self.workspace.repo.as_ref()?.git_dir.join("logs/HEAD").metadata().ok()?.modified().ok();
-        let since = moved().or(files.get(files.len() / 2).and_then(|(modified, _)| *modified));
-        files
-            .into_iter()
-            .take(RECENT_FILES)
-            .filter(|(modified, _)| *modified > since)
-            .map(|(_, id)| id)
-            .collect()
+        let since = moved().or_else(|| {
+            files.sort_unstable_by(|a, b| b.cmp(a));
+            files.get(middle)?.0
+        });
+        files.retain(|(modified, _)| *modified > since);
+        files.sort_unstable_by(|a, b| b.cmp(a));
+        files.into_iter().take(RECENT_FILES).map(|(_, id)| id).collect()
     }
 }

@@ -4,6 +4,7 @@
 
 use std::ops::Deref;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use anyhow::Result;
 use regex::Regex;
@@ -18,24 +19,32 @@ const RANK_BITS: u32 = 17;
 const SLOTS: usize = 2 << RANK_BITS;
 /// Merging takes quadratic time, so a longer run counts as one token a byte, which is never too few.
 const LONGEST_PIECE: usize = 1024;
+const REMEMBERED: usize = 4096;
 
 pub struct Tokens {
     /// The slots, then their checksum.
     table: Box<dyn Deref<Target = [u8]> + Send + Sync>,
+    /// The pieces counted lately, each as the top of its hash and its count. Code repeats itself, and the table is too
+    /// large for the processor's cache.
+    remembered: Box<[AtomicU64]>,
 }
 
 impl Tokens {
+    fn new(table: impl Deref<Target = [u8]> + Send + Sync + 'static) -> Self {
+        Self { table: Box::new(table), remembered: (0..REMEMBERED).map(|_| AtomicU64::new(0)).collect() }
+    }
+
     pub fn load(env: &Env) -> Result<Self> {
         let path = env.cache().join("cl100k-1.table");
         // SAFETY: the file is only ever replaced by a rename, never changed in place.
         let mapped = std::fs::File::open(&path).and_then(|file| unsafe { memmap2::Mmap::map(&file) });
         if let Some(table) = mapped.ok().filter(|table| is_intact(table)) {
-            return Ok(Self { table: Box::new(table) });
+            return Ok(Self::new(table));
         }
         let table = build_table()?;
         // In a read-only store it is built again next time.
         let _ = files::replace_unsynced(&path, &table);
-        Ok(Self { table: Box::new(table) })
+        Ok(Self::new(table))
     }
 
     pub fn count(&self, mut text: &str) -> usize {
@@ -48,11 +57,22 @@ impl Tokens {
         count
     }
 
-    /// Byte-pair encoding: merges the neighbours that make the lowest-ranked token, until none make one.
     fn count_piece(&self, piece: &[u8]) -> usize {
-        if piece.len() > LONGEST_PIECE {
+        if piece.len() == 1 || piece.len() > LONGEST_PIECE {
             return piece.len();
         }
+        let hash = xxh3_64(piece);
+        let (slot, top) = (&self.remembered[hash as usize % REMEMBERED], hash >> RANK_BITS << RANK_BITS);
+        let mut count = slot.load(Relaxed) ^ top;
+        if count >> RANK_BITS != 0 {
+            count = self.encode(piece) as u64;
+            slot.store(top | count, Relaxed);
+        }
+        count as usize
+    }
+
+    /// Byte-pair encoding: merges the neighbours that make the lowest-ranked token, until none make one.
+    fn encode(&self, piece: &[u8]) -> usize {
         if self.rank(piece).is_some() {
             return 1;
         }
@@ -108,11 +128,22 @@ enum Class {
     Other,
 }
 
+#[inline]
 fn class(c: char) -> Class {
+    match c {
+        'a'..='z' | 'A'..='Z' => Class::Letter,
+        '0'..='9' => Class::Number,
+        ' ' | '\t'..='\r' => Class::Space,
+        '\0'..='\x7f' => Class::Other,
+        _ => class_beyond_ascii(c),
+    }
+}
+
+fn class_beyond_ascii(c: char) -> Class {
     // The standard library's classes are wider than these categories, and follow another version of Unicode.
     static LETTER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\p{L}").expect("the pattern is valid"));
     static NUMBER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\p{N}").expect("the pattern is valid"));
-    let is = |category: &LazyLock<Regex>| c.is_ascii() || category.is_match(c.encode_utf8(&mut [0; 4]));
+    let is = |category: &LazyLock<Regex>| category.is_match(c.encode_utf8(&mut [0; 4]));
     match c {
         c if c.is_alphabetic() && is(&LETTER) => Class::Letter,
         c if c.is_numeric() && is(&NUMBER) => Class::Number,
@@ -167,7 +198,7 @@ mod tests {
 
     #[test]
     fn counts_as_tiktoken_does() {
-        let tokens = Tokens { table: Box::new(build_table().unwrap()) };
+        let tokens = Tokens::new(build_table().unwrap());
         let reference = tiktoken_rs::cl100k_base().unwrap();
         #[rustfmt::skip]
         let bits = [

@@ -32,7 +32,7 @@ impl CodePassage {
 }
 
 pub fn passages(text: &str, outline: Option<&Outline>) -> Vec<CodePassage> {
-    let lines: Vec<_> = text.lines().collect();
+    let lines = lines(text);
     let owners = owners(&lines, outline);
     let comments = comment_lines(&lines);
     let mut passages = Vec::new();
@@ -41,7 +41,7 @@ pub fn passages(text: &str, outline: Option<&Outline>) -> Vec<CodePassage> {
         let run_end = start + run.len();
         while start < run_end {
             let end = start + first_piece(&lines[start..run_end]);
-            let filled = (start..end).filter(|line| !lines[*line].trim_start().is_empty());
+            let filled = (start..end).filter(|line| !lines[*line].trim_ascii_end().is_empty());
             let commented = filled.clone().filter(|line| comments[*line]).count() as f32;
             let filled = filled.count().max(1) as f32;
             let mut signals = PassageSignals::NONE;
@@ -61,6 +61,19 @@ pub fn passages(text: &str, outline: Option<&Outline>) -> Vec<CodePassage> {
         }
     }
     passages
+}
+
+/// As [`str::lines`], which is several times slower.
+fn lines(text: &str) -> Vec<&str> {
+    let breaks = memchr::memchr_iter(b'\n', text.as_bytes());
+    let mut lines = Vec::with_capacity(breaks.clone().count() + 1);
+    let mut start = 0;
+    for end in breaks {
+        lines.push(text[start..end].strip_suffix('\r').unwrap_or(&text[start..end]));
+        start = end + 1;
+    }
+    lines.extend((start < text.len()).then(|| &text[start..]));
+    lines
 }
 
 /// For each line, its definition and whether it is in the long comment above it.
@@ -94,10 +107,10 @@ fn first_piece(lines: &[&str]) -> usize {
     }
     let even = lines.len().div_ceil(lines.len().div_ceil(LONGEST - 3));
     let awkwardness = |at: &usize| {
-        let next = lines[*at].trim_start();
+        let next = lines[*at].trim_ascii_start();
         let continues = next.is_empty() || next.starts_with(['}', ')', ']', '.']);
         let depth = lines[*at].len() - next.len();
-        (continues, !lines[at - 1].trim_start().is_empty(), depth, at.abs_diff(even))
+        (continues, !lines[at - 1].trim_ascii_end().is_empty(), depth, at.abs_diff(even))
     };
     (even - 3..=(even + 3).min(lines.len() - 1)).min_by_key(awkwardness).unwrap_or(even)
 }
@@ -106,7 +119,7 @@ fn comment_lines(lines: &[&str]) -> Vec<bool> {
     let mut in_docstring = false;
     let is_comment = |line: &&str| {
         let line = line.trim_ascii();
-        let opens = line.trim_start_matches('r').starts_with("\"\"\"");
+        let opens = line.strip_prefix('r').unwrap_or(line).starts_with("\"\"\"");
         let was_in_docstring = in_docstring;
         if (opens || in_docstring) && line.matches("\"\"\"").count() % 2 == 1 {
             in_docstring = !in_docstring && line != "\"\"\")";
