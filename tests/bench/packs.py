@@ -1,8 +1,7 @@
 #!/usr/bin/env python3
-"""Measure code packs, and fit the weights that rank them.
+"""Measure code packs.
 
     packs.py quality --ctx BIN --tasks DIR --trees DIR [--out DIR]
-    packs.py fit     --ctx BIN --tasks DIR --trees DIR          (needs numpy and scipy)
     packs.py speed   --ctx BIN --roust BIN --tree DIR --edit FILE QUERY...
 
 A task is one JSON line, {id, repo, query, truth: {path: [[first, last], ...]}}, where the truth is the lines
@@ -19,18 +18,12 @@ import subprocess
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean, median
-from typing import Any
 
 BUDGETS = (2000, 10000)
 EXCERPT = re.compile(r'^<file path="([^"]+)" lines="(\d+)-(\d+)">$', re.MULTILINE)
-# These tasks name no paths and change only source, so they cannot tell what such evidence is worth.
-SET_BY_HAND = {"Mentioned", "Touched", "Recent", "Aside", "AskedFor", "Pointed", "Test"}
-# How firmly a weight is held to its present value, which stands for the commits that it was fitted on before.
-RIDGE = 1.0
 
 
 @dataclass
@@ -90,55 +83,6 @@ def quality(args: argparse.Namespace) -> None:
         (args.out / str(budget) / "packs.jsonl").write_text("".join(lines))
 
 
-# One choice among alternatives: each one's signals, and the share of the truth that it holds.
-Choice = tuple[list[list[float]], list[float]]
-
-
-def fit_choices(choices: Sequence[Choice], weights: list[tuple[str, float]]) -> None:
-    """Print the weights under which a softmax over each choice best predicts the truth."""
-    import numpy as np  # type: ignore[import-not-found, unused-ignore]
-    from scipy.optimize import minimize  # type: ignore[import-not-found, import-untyped, unused-ignore]
-
-    signals = np.array([row for rows, _ in choices for row in rows])
-    truth = np.array([share for _, shares in choices for share in shares])
-    sizes = [len(shares) for _, shares in choices]
-    starts = np.cumsum([0, *sizes[:-1]])
-    mass = np.repeat(np.add.reduceat(truth, starts), sizes)
-
-    present = np.array([weight for _, weight in weights])
-
-    def loss(trial: Any) -> tuple[float, Any]:
-        scores = signals @ trial
-        odds = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), sizes))
-        chances = odds / np.repeat(np.add.reduceat(odds, starts), sizes)
-        value = -truth @ np.log(chances + 1e-30) + RIDGE * (trial - present) @ (trial - present) / 2
-        return value, signals.T @ (mass * chances - truth) + RIDGE * (trial - present)
-
-    bounds = [(weight, weight) if name in SET_BY_HAND else (None, None) for name, weight in weights]
-    fitted = minimize(loss, present, jac=True, bounds=bounds, method="L-BFGS-B")
-    for (name, _), weight in zip(weights, fitted.x):
-        print(f"    {name} = {weight:.2f},")
-
-
-def fit(args: argparse.Namespace) -> None:
-    """A file's signals include its passages' score, so put in the passage weights and then fit again."""
-    among_files: list[Choice] = []
-    among_passages: list[Choice] = []
-    for task in load_tasks(args.tasks, args.trees):
-        ranking = json.loads(pack(args, task, "--explain"))
-        files, total = ranking["files"], sum(map(len, task.truth.values()))
-        if files:
-            shares = [(file["path"] in task.truth) / len(task.truth) for file in files]
-            among_files.append(([file["signals"] for file in files], shares))
-        for file in (file for file in files if file["path"] in task.truth):
-            lines, passages = task.truth[file["path"]], file["passages"]
-            shares = [sum(p["start"] <= line <= p["end"] for line in lines) / total for p in passages]
-            among_passages.append(([passage["signals"] for passage in passages], shares))
-    for name, choices in (("file", among_files), ("passage", among_passages)):
-        print(f"{name} weights")
-        fit_choices(choices, ranking[f"{name}_weights"])
-
-
 def timed(command: list[str], tree: Path, home: Path) -> tuple[float, float, float]:
     """Wall seconds, CPU seconds and peak megabytes."""
     start = time.perf_counter()
@@ -179,7 +123,7 @@ def speed(args: argparse.Namespace) -> None:
 def main() -> None:
     cli = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     commands = cli.add_subparsers(required=True)
-    for run, paths in ((quality, "tasks trees"), (fit, "tasks trees"), (speed, "roust tree edit")):
+    for run, paths in ((quality, "tasks trees"), (speed, "roust tree edit")):
         command = commands.add_parser(run.__name__)
         command.set_defaults(run=run)
         command.add_argument("--home", type=Path, help="keeps indexes between runs")

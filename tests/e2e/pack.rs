@@ -207,6 +207,19 @@ fn a_stack_trace_leads_to_its_line() {
 }
 
 #[test]
+fn what_a_report_says_outweighs_what_it_pastes() {
+    let sandbox = Sandbox::new();
+    sandbox.write("src/a.py", "def run():\n    return voucher.expiry\n");
+    sandbox.write("src/b.py", "def run():\n    return locale.charset\n");
+    for (said, pasted, first) in
+        [("voucher expiry", "locale charset", "src/a.py"), ("locale charset", "voucher expiry", "src/b.py")]
+    {
+        let report = format!("Wrong result\n```\n{pasted}\n```\nI think that the {said} is off.");
+        assert_eq!(paths(&sandbox.json(&["pack", &report]))[0], first);
+    }
+}
+
+#[test]
 fn past_commits_lead_to_the_files_that_they_changed() {
     let sandbox = shop();
     for (name, subject) in [("a", "Speed up the checkout"), ("b", "Round refunds down")] {

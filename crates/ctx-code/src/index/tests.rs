@@ -71,6 +71,21 @@ fn follows_added_edited_and_deleted_files() {
 }
 
 #[test]
+fn reports_its_progress_and_loads_many_outlines_at_once() {
+    let tree = Tree::new(&[]);
+    (0..300).for_each(|n| tree.write(&format!("m{n:03}.py"), &format!("def f{n:03}(): pass\n")));
+    let mut reports = Vec::new();
+    let index =
+        CodeIndex::open_reporting(&tree.worktree, &mut |done, total| reports.push((done, total))).unwrap();
+    assert_eq!(reports, Vec::from_iter((1..=300).map(|done| (17 * done, 17 * 300))));
+
+    index.expect_outlines(1..300);
+    let loaded = |id: FileId| index.file(id).outline.get().map(|outline| outline.symbols[0].name.clone());
+    assert_eq!(loaded(0), None);
+    assert!((1..300).all(|id| loaded(id) == Some(format!("f{id:03}"))));
+}
+
+#[test]
 fn says_why_files_are_left_out() {
     let mut tree = Tree::new(&[
         (".gitignore", "target/\n"),

@@ -1,6 +1,6 @@
 //! Spends the budget.
 //!
-//! Pinned files come first. Then come the task, the names that it is about, the core of the ranked code, what goes with that code (notes, types,
+//! Pinned files come first. Then come the task, the line and the names that it is about, the core of the ranked code, what goes with that code (notes, types,
 //! signatures, settings, documents, a test), and last the less likely code.
 
 use std::cmp::Reverse;
@@ -11,7 +11,7 @@ use ctx_text::text;
 
 use super::draft::{Lines, ListLine, PackDraft, Presentation};
 use super::model::{LeftOut, Pack, Suggestion};
-use super::rank::{Candidate, CodePassage};
+use super::rank::{Candidate, CodePassage, SUPPORT_MATCH};
 use super::related::Neighbours;
 use super::request::{Method, Request};
 use super::stretch::{self, BYTES_A_TOKEN, Stretch};
@@ -20,6 +20,7 @@ use super::{Packer, Ranked, memory, rare};
 
 /// The most that each part may take, in hundredths of the budget.
 const TASK: usize = 15;
+const FAULT: usize = 15;
 const LEADING_NAMES: usize = 30;
 const UNSHOWN_NAMES: usize = 20;
 const CORE: usize = 65;
@@ -30,14 +31,14 @@ const SUPPORT: usize = 5;
 
 /// A passage that is worth less than this share of the best, token for token, is noise however much room is left.
 const FAINTEST: f32 = 2e-4;
+/// A frame that points less surely is far from the fault, or may be another file's.
+const SURELY_POINTED: f32 = 0.6;
 /// Of a longer definition that the task names, only the head is sure to be packed.
 const LONGEST_LEADING: u32 = 80;
 /// The markup of a list, and a short line in it.
 const LIST_TOKENS: usize = 20;
 /// Past this many, the files that use a leading name stay in the order of their chances.
 const MOST_FILES_FIRST: usize = 8;
-/// How well a document, test or settings file must match to go with the code.
-const SUPPORT_MATCH: f32 = 0.8;
 const MANIFESTS: &[&str] = &[
     "Cargo.toml",
     "package.json",
@@ -87,6 +88,7 @@ pub fn compose(packer: &Packer, request: &Request, ranked: &Ranked, mut pack: Pa
     let pins_are_whole = composer.add_pins();
     composer.add_task();
     let past_core = composer.up_to(CORE).max(composer.draft.budget.left() * (100 - CORE) / 100);
+    composer.add_fault(&stretches);
     composer.add_leading_names(&stretches);
     composer.add_stretches(&stretches, faintest, past_core);
     let names = composer.set_reserve();
@@ -182,6 +184,20 @@ impl Composer<'_> {
             std::iter::successors(Some(2000), |length| (*length > 40).then_some(length * 2 / 3));
         let entry = |length| ListLine::Task(format!("{}: {}", task.id, text::summary(&task.text, length)));
         lengths.any(|length| self.draft.add(entry(length), reserve));
+    }
+
+    /// Where a trace ends. The mend is often elsewhere, but the reader has to see it.
+    fn add_fault(&mut self, stretches: &[Stretch]) {
+        let pointed = |stretch: &Stretch| {
+            let passages = &self.ranked.candidates[stretch.candidate].passages[stretch.passages.clone()];
+            passages.iter().map(CodePassage::pointed).fold(0.0, f32::max)
+        };
+        let sure = stretches.iter().filter(|stretch| pointed(stretch) >= SURELY_POINTED);
+        if let Some(fault) =
+            sure.max_by(|a, b| pointed(a).total_cmp(&pointed(b)).then(a.worth(0).total_cmp(&b.worth(0))))
+        {
+            self.take(fault, self.up_to(FAULT));
+        }
     }
 
     /// The definitions of the names that the task is about. In a short task, also the code that uses them.

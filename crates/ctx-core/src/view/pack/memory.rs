@@ -6,7 +6,7 @@ use ctx_text::{markdown, text, words};
 
 use super::draft::{PackDraft, Presentation};
 use super::model::PackNote;
-use super::query::{last_part, module_of};
+use super::places::{last_part, module_of};
 use super::{Packer, Ranked};
 use crate::index::cache::Filter;
 use crate::store::note::{self, Kind, Note, Role, State};

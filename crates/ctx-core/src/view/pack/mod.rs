@@ -9,6 +9,7 @@ mod history;
 mod memory;
 mod model;
 mod pages;
+mod places;
 mod query;
 mod rank;
 mod rare;
@@ -271,6 +272,7 @@ impl Packer {
             allowed: &allowed,
             takes_all: !only.is_empty(),
             takes_recent: method == Method::Heuristic,
+            has_room: request.budget.0 > Size::default().0,
             by_symbols: method != Method::Heuristic,
         });
         let has_graph = |candidate: &Candidate| index.file(candidate.file).language.is_some();

@@ -1,20 +1,27 @@
 //! Reads a task's text as evidence: weighted terms, the names of symbols, and places in files.
 
-use std::sync::LazyLock;
+use std::ops::Range;
 
 use ctx_code::index::terms::{self, Term};
-use ctx_code::index::{CodeIndex, FileId, Purpose};
+use ctx_code::index::{CodeIndex, Purpose};
 use ctx_text::redact::redact;
 use ctx_text::stop_words::StopWords;
 use ctx_text::words;
-use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::places::{Mention, mentions};
 
 /// A longer text is a log, which has its failure at one end or the other.
 const LONGEST_TEXT: usize = 32_000;
 const SHORT_TEXT: usize = 400;
 /// A task says what it is about in its first words.
 const HEAD_WORDS: usize = 12;
+/// After this many words, a word counts half as [`TermWeights::early`].
+const EARLY_WORDS: f32 = 15.0;
+/// How much of a word one in a listing is, for that.
+const LISTED_WORD: f32 = 0.3;
+/// A line is no prose if more than one in so many of its bytes is a mark of code.
+const BYTES_A_MARK: usize = 8;
 /// The weight of a spelling that the text does not use, such as `formdata` for "form data".
 const RESPELLED: f32 = 0.6;
 /// The weight of a word that says what kind of task it is, and not where.
@@ -24,8 +31,6 @@ const ABBREVIATED: f32 = 0.2;
 /// How surely a word that is not written as code names a symbol, and one that comes after the first words.
 const PLAIN_WORD: f32 = 0.3;
 const PAST_THE_HEAD: f32 = 0.6;
-/// A module is more often named for being used than for being wrong.
-const MODULE_PATH: f32 = 0.4;
 
 #[derive(Default)]
 pub struct Clues {
@@ -37,6 +42,8 @@ pub struct Clues {
     places: FxHashMap<Term, usize>,
     /// Identifiers as they are written, with how surely each names a symbol, from 0 to 1.
     pub names: FxHashMap<String, f32>,
+    /// The places in `terms` of words that follow each other.
+    pub pairs: Vec<(usize, usize)>,
     pub mentions: Vec<Mention>,
     /// The kinds of file, besides source, that the task asks for.
     pub asks_for: FxHashSet<Purpose>,
@@ -50,19 +57,10 @@ pub struct TermWeights {
     pub head: f32,
     /// In what is written as code.
     pub code: f32,
-}
-
-/// A file that the text names, by a path, a module path or a stack frame.
-#[derive(Debug, PartialEq)]
-pub struct Mention {
-    pub file: FileId,
-    pub line: Option<u32>,
-    /// The function of a stack frame. It outlasts the line number when the file has changed.
-    pub function: Option<String>,
-    /// From 0 to 1: lower for an ambiguous path, and for a frame far from the fault.
-    pub strength: f32,
-    /// Named by a path that fits no other file, and not as one frame of a trace.
-    pub is_meant: bool,
+    /// Outside listings: blocks of code, logs and traces.
+    pub prose: f32,
+    /// In the whole text, counting for less the later it comes.
+    pub early: f32,
 }
 
 impl Clues {
@@ -71,6 +69,8 @@ impl Clues {
         let mut query =
             Self { public: redact(text).into_owned(), mentions: mentions(text, index), ..Self::default() };
         let first_line = text.find('\n').unwrap_or(text.len());
+        let listings = listings(text);
+        let (mut words_so_far, mut last_place) = (0.0, None);
         let mut previous: Option<(String, Term)> = None;
         for (number, identifier) in terms::identifiers(text).enumerate() {
             let start = identifier.as_ptr() as usize - text.as_ptr() as usize;
@@ -91,7 +91,17 @@ impl Clues {
             if in_head && !is_code {
                 query.asks_for.extend(parts.first().and_then(|(word, _)| purpose_named(word)));
             }
-            let mut add = |term, weight| query.add(term, weight, in_head, is_code);
+            let listing = listings.get(listings.partition_point(|line| line.end <= start));
+            let is_prose = !listing.is_some_and(|line| line.contains(&start));
+            words_so_far += if is_prose { 1.0 } else { LISTED_WORD };
+            let shares = TermWeights {
+                all: 1.0,
+                head: in_head.into(),
+                code: is_code.into(),
+                prose: is_prose.into(),
+                early: 1.0 / (1.0 + words_so_far / EARLY_WORDS),
+            };
+            let mut add = |term, weight| query.add(term, weight, shares);
             for (word, term) in &parts {
                 if !words::is_stop_word(word) {
                     add(*term, if !is_code && StopWords::Task.has(word) { TASK_WORD } else { 1.0 });
@@ -108,6 +118,11 @@ impl Clues {
             if parts.len() > 1 {
                 add(terms::joined(&parts.iter().map(|(_, term)| *term).collect::<Vec<_>>()), 1.0);
             }
+            for (_, term) in parts.iter().filter(|(word, _)| !words::is_stop_word(word)) {
+                let place = query.places[term];
+                let before = last_place.replace(place).filter(|before| *before != place);
+                query.pairs.extend(before.map(|before| (before, place)));
+            }
         }
         // Flags, CSS classes and settings have hyphens in their names.
         for (start, run) in words::runs(text, &['_', '-']) {
@@ -116,25 +131,29 @@ impl Clues {
                 query.names.insert(name.to_owned(), PAST_THE_HEAD);
             }
         }
+        query.pairs.sort_unstable();
+        query.pairs.dedup();
         // Repeating a word counts for less and less.
-        for weights in &mut query.weights {
-            for weight in [&mut weights.all, &mut weights.head, &mut weights.code] {
+        for TermWeights { all, head, code, prose, early } in &mut query.weights {
+            for weight in [all, head, code, prose, early] {
                 *weight = 2.0 * *weight / (1.0 + *weight);
             }
         }
         query
     }
 
-    fn add(&mut self, term: Term, weight: f32, in_head: bool, is_code: bool) {
+    fn add(&mut self, term: Term, weight: f32, shares: TermWeights) {
         let place = *self.places.entry(term).or_insert_with(|| {
             self.terms.push(term);
             self.weights.push(TermWeights::default());
             self.terms.len() - 1
         });
         let weights = &mut self.weights[place];
-        weights.all += weight;
-        weights.head += if in_head { weight } else { 0.0 };
-        weights.code += if is_code { weight } else { 0.0 };
+        weights.all += weight * shares.all;
+        weights.head += weight * shares.head;
+        weights.code += weight * shares.code;
+        weights.prose += weight * shares.prose;
+        weights.early += weight * shares.early;
     }
 
     /// Whether one of [`Self::names`] is written as code somewhere.
@@ -160,6 +179,22 @@ impl Clues {
     pub fn place(&self, term: Term) -> Option<usize> {
         self.places.get(&term).copied()
     }
+}
+
+/// The bytes of each line after the first that is fenced, indented or full of marks.
+pub(super) fn listings(text: &str) -> Vec<Range<usize>> {
+    let (mut listings, mut is_fenced, mut start) = (Vec::new(), false, 0);
+    for line in text.split_inclusive('\n') {
+        let is_fence = line.trim_start().starts_with("```");
+        is_fenced ^= is_fence && line.matches("```").count() == 1;
+        let is_indented = line.starts_with("    ") || line.starts_with('\t');
+        let marks = line.bytes().filter(|byte| b"(){}[]=<>_/|*:;\"".contains(byte)).count();
+        if start > 0 && (is_fenced || is_fence || is_indented || marks * BYTES_A_MARK > line.len()) {
+            listings.push(start..start + line.len());
+        }
+        start += line.len();
+    }
+    listings
 }
 
 fn is_written_as_code(before: &str, after: &str) -> bool {
@@ -199,106 +234,4 @@ fn purpose_named(word: &str) -> Option<Purpose> {
         "translation" | "translations" => Some(Purpose::Data),
         _ => None,
     }
-}
-
-/// A path or dotted name, then perhaps a line as Python, PHP, .NET and most other runtimes and compilers write it.
-static PLACE: LazyLock<Regex> = LazyLock::new(|| {
-    let path = r"((?:[^\x00-\x7f]|[0-9A-Za-z_@+\[\]./\\-])+)";
-    let line = r#"(?:", line |:line | on line |#L|:|\()([0-9]{1,7})(?:, in ([0-9A-Za-z_]+))?"#;
-    Regex::new(&format!("{path}(?:{line})?")).expect("the pattern is valid")
-});
-
-fn mentions(text: &str, index: &CodeIndex) -> Vec<Mention> {
-    let is_place =
-        |word: &str| word.trim_end_matches('.').contains(['.', '/', '\\']) || word.ends_with("file");
-    if !text.split_whitespace().any(is_place) {
-        return Vec::new();
-    }
-    let mut by_stem: FxHashMap<&str, Vec<FileId>> = FxHashMap::default();
-    for file in index.files() {
-        by_stem.entry(last_part(module_of(&file.path))).or_default().push(file.id);
-    }
-    let places: Vec<_> = PLACE.captures_iter(text).filter(|place| is_place(&place[1])).collect();
-    let mut found = Vec::new();
-    let mut frames = 0.0_f32;
-    // Python prints the innermost frame last, and other runtimes print it first.
-    let innermost_first: Vec<_> =
-        if text.contains("\", line ") { places.iter().rev().collect() } else { places.iter().collect() };
-    for place in innermost_first {
-        let (files, is_path) = files_named(&place[1].replace('\\', "/"), &by_stem, index);
-        let line = place.get(2).and_then(|line| line.as_str().parse().ok());
-        let is_meant = is_path && files.len() == 1 && line.is_none();
-        let mut strength = if is_path { 1.0 } else { MODULE_PATH } / files.len() as f32;
-        if line.is_some() && !files.is_empty() {
-            frames += 1.0;
-            strength /= frames.sqrt();
-        }
-        let function = place.get(3).map(|name| name.as_str().to_owned());
-        found.extend(files.into_iter().map(|file| Mention {
-            file,
-            line,
-            function: function.clone(),
-            strength,
-            is_meant,
-        }));
-    }
-    // A list of files, as in a pasted log or settings, says less about each.
-    let listed: FxHashSet<_> =
-        found.iter().filter(|mention| mention.line.is_none()).map(|mention| mention.file).collect();
-    for mention in found.iter_mut().filter(|mention| mention.line.is_none()) {
-        mention.strength /= (listed.len() as f32 / 2.0).sqrt().max(1.0);
-    }
-    found
-}
-
-/// The files that share the longest ending with a path, or else with a dotted module name, and whether it was a path.
-fn files_named(
-    written: &str,
-    by_stem: &FxHashMap<&str, Vec<FileId>>,
-    index: &CodeIndex,
-) -> (Vec<FileId>, bool) {
-    let written = written.trim_end_matches('.');
-    let best = |wanted: &str, stem: &str, view: fn(&str) -> &str, least: usize| {
-        let shared = |id: &FileId| {
-            let parts = view(&index.file(*id).path).rsplit('/').zip(wanted.rsplit('/'));
-            parts.take_while(|(a, b)| a == b).count()
-        };
-        let files = by_stem.get(stem).map_or(&[][..], Vec::as_slice);
-        let most = files.iter().map(shared).max().filter(|most| *most >= least)?;
-        let mut files: Vec<_> = files.iter().copied().filter(|id| shared(id) == most).collect();
-        if let Some(exact) = files.iter().find(|id| view(&index.file(**id).path) == wanted) {
-            files = vec![*exact];
-        }
-        // A longer path that shares only its file name is some other project's file.
-        let is_whole = files.iter().any(|id| view(&index.file(*id).path).split('/').count() == most);
-        (is_whole || most >= wanted.split('/').count().min(2)).then_some(files)
-    };
-    let module = written.replace('.', "/");
-    let as_module = || {
-        let mut prefixes =
-            std::iter::successors(Some(module.as_str()), |path| Some(path.rsplit_once('/')?.0));
-        prefixes.find_map(|prefix| best(prefix, last_part(prefix), without_extension, 2))
-    };
-    match best(written, last_part(module_of(written)), |path| path, 1) {
-        Some(files) => (files, true),
-        None => (as_module().unwrap_or_default(), false),
-    }
-}
-
-/// The path by which code imports the file: without its extension, and without a name such as `index`.
-pub fn module_of(path: &str) -> &str {
-    let path = without_extension(path);
-    match path.rsplit_once('/') {
-        Some((folder, "index" | "mod" | "__init__")) => folder,
-        _ => path,
-    }
-}
-
-fn without_extension(path: &str) -> &str {
-    let dot = last_part(path).rfind('.').filter(|dot| *dot > 0);
-    dot.map_or(path, |dot| &path[..path.len() - last_part(path).len() + dot])
-}
-
-pub fn last_part(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }

@@ -11,7 +11,7 @@ use ctx_text::named_enum;
 
 use super::Packer;
 use super::model::LeftOut;
-use super::query::last_part;
+use super::places::last_part;
 use crate::Workspace;
 use crate::base::files;
 

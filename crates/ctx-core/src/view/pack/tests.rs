@@ -31,7 +31,7 @@ fn mentions(text: &str) -> Vec<String> {
     let paths =
         ["src/app/db.py", "src/app/views.py", "lib/views.py", "web/[id]/página.tsx", "com/shop/Cart.java"];
     let index = TestTree::new(&paths.map(|path| (path, ""))).open();
-    let describe = |mention: &query::Mention| {
+    let describe = |mention: &places::Mention| {
         let line = mention.line.map(|line| format!(":{line}")).unwrap_or_default();
         format!("{}{line}", index.file(mention.file).path)
     };
@@ -48,6 +48,25 @@ fn finds_paths_modules_and_the_frames_of_each_runtime() {
     assert_eq!(mentions("app.db.connect hangs"), ["src/app/db.py"]);
     assert_eq!(mentions("see views.py."), ["lib/views.py", "src/app/views.py"]);
     assert_eq!(mentions("File \"/usr/lib/python3/other/db.py\", line 3, e.g. 1.5"), [""; 0]);
+}
+
+#[test]
+fn tells_a_reports_listings_from_its_prose() {
+    let text = "f(x) fails\nIt hangs.\n```py\nimport db\n```\nThen it says\n    raise Late\n>>> f(1)\nCall `f` once.";
+    let listed: Vec<_> = query::listings(text).into_iter().map(|line| text[line].trim()).collect();
+    assert_eq!(listed, ["```py", "import db", "```", "raise Late", ">>> f(1)"]);
+}
+
+#[test]
+fn unlikely_files_are_read_only_for_a_large_budget() {
+    let tree = TestTree::new(&[("refund.py", "def round_refund(cents):\n    return cents\n")]);
+    (0..20).for_each(|n| tree.write(&format!("other{n}.py"), "total = cents\n"));
+    let packer = Packer::open(&tree.workspace).unwrap();
+    let read = |budget| {
+        let request = Request { query: "round_refund loses cents".into(), budget, ..Request::default() };
+        packer.rank(&request).unwrap().candidates.len()
+    };
+    assert_eq!((read(Size::default()), read(Size(25_000))), (8, 21));
 }
 
 #[test]

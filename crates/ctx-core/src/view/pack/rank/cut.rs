@@ -9,6 +9,9 @@ use super::signals::{OfPassage, PassageSignals};
 const LONGEST: usize = 14;
 /// A comment of this many lines above a definition is a passage of its own.
 const LONG_COMMENT: u32 = 4;
+/// In bytes.
+const TAB: usize = 4;
+const USUAL_LINE: f32 = 30.0;
 
 #[derive(Serialize)]
 pub struct CodePassage {
@@ -26,8 +29,13 @@ pub struct CodePassage {
 }
 
 impl CodePassage {
+    /// How surely a stack frame or a line number points at it, from 0 to 1.
+    pub fn pointed(&self) -> f32 {
+        self.signals[OfPassage::Pointed]
+    }
+
     pub fn touches_task(&self) -> bool {
-        self.signals[OfPassage::TextInFile] > 0.0 || self.signals[OfPassage::Pointed] > 0.0
+        self.signals[OfPassage::TextInFile] > 0.0 || self.pointed() > 0.0
     }
 }
 
@@ -41,13 +49,9 @@ pub fn passages(text: &str, outline: Option<&Outline>) -> Vec<CodePassage> {
         let run_end = start + run.len();
         while start < run_end {
             let end = start + first_piece(&lines[start..run_end]);
-            let filled = (start..end).filter(|line| !lines[*line].trim_ascii_end().is_empty());
-            let commented = filled.clone().filter(|line| comments[*line]).count() as f32;
-            let filled = filled.count().max(1) as f32;
-            let mut signals = PassageSignals::NONE;
-            signals[OfPassage::Size] = filled.ln();
-            signals[OfPassage::Comment] = commented / filled;
-            signals[OfPassage::Preamble] = f32::from(start == 0 && commented / filled > 0.7);
+            let mut signals = shape(&lines[start..end], &comments[start..end]);
+            signals[OfPassage::Preamble] = f32::from(start == 0 && signals[OfPassage::Comment] > 0.7);
+            signals[OfPassage::PlaceInFile] = (start + 1) as f32 / lines.len() as f32;
             passages.push(CodePassage {
                 start: start as u32 + 1,
                 end: end as u32,
@@ -61,6 +65,36 @@ pub fn passages(text: &str, outline: Option<&Outline>) -> Vec<CodePassage> {
         }
     }
     passages
+}
+
+/// The signals that the look of the lines gives.
+fn shape(lines: &[&str], comments: &[bool]) -> PassageSignals {
+    let (mut filled, mut commented, mut depths, mut blocks, mut bytes) = (0, 0, 0, 0, 0);
+    let mut last_depth = usize::MAX;
+    for (line, is_comment) in lines.iter().zip(comments) {
+        let code = line.trim_ascii_start();
+        if code.is_empty() {
+            continue;
+        }
+        filled += 1;
+        if *is_comment {
+            commented += 1;
+            continue;
+        }
+        let indent = &line.as_bytes()[..line.len() - code.len()];
+        let depth = indent.iter().map(|byte| if *byte == b'\t' { TAB } else { 1 }).sum();
+        blocks += usize::from(depth > std::mem::replace(&mut last_depth, depth));
+        depths += depth;
+        bytes += code.len();
+    }
+    let filled = filled.max(1) as f32;
+    let mut signals = PassageSignals::NONE;
+    signals[OfPassage::Size] = filled.ln();
+    signals[OfPassage::Comment] = commented as f32 / filled;
+    signals[OfPassage::Depth] = (depths as f32 / filled / TAB as f32).ln_1p();
+    signals[OfPassage::Blocks] = (blocks as f32).ln_1p();
+    signals[OfPassage::Code] = (bytes as f32 / USUAL_LINE).ln_1p();
+    signals
 }
 
 /// As [`str::lines`], which is several times slower.

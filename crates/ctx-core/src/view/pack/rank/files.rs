@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::Inputs;
 use super::signals::{FileSignals, OfFile, log_sum, rarity, saturate};
-use crate::view::pack::query::{Clues, last_part, module_of};
+use crate::view::pack::places::{last_part, module_of};
+use crate::view::pack::query::Clues;
 
 /// With nothing else to go on, what is being edited outranks what was committed.
 const RECENT_WITHOUT_TASK: f32 = 8.0;
@@ -13,6 +14,11 @@ const RECENT_WITHOUT_TASK: f32 = 8.0;
 const RECENT_COMMITS: usize = 5;
 /// How many of the best files speak for their folders.
 const FOLDER_LEADERS: usize = 20;
+/// The signals that are shares of the best file's.
+const MATCHES: [OfFile; 7] = {
+    use OfFile::*;
+    [Text, TextCode, TextProse, TextEarly, TextRare, HeadCover, HeadCount]
+};
 
 /// The files with any evidence, best first, and the rarity of each of the query's terms.
 pub fn score(inputs: &Inputs) -> (Vec<(FileId, FileSignals)>, Vec<f32>) {
@@ -21,8 +27,11 @@ pub fn score(inputs: &Inputs) -> (Vec<(FileId, FileSignals)>, Vec<f32>) {
     let rarities = add_text(inputs, &mut all);
     add_paths(inputs, &mut all);
     for mention in &query.mentions {
-        let mentioned = &mut all[mention.file][OfFile::Mentioned];
-        *mentioned = mentioned.max(mention.strength);
+        let signals = &mut all[mention.file];
+        signals.raise(OfFile::Mentioned, mention.strength);
+        if mention.line.is_some() {
+            signals[OfFile::Framed] = 1.0;
+        }
     }
     inputs.touched.iter().for_each(|file| all[*file][OfFile::Touched] = 1.0);
     let recent = if query.terms.is_empty() { RECENT_WITHOUT_TASK } else { 1.0 };
@@ -56,11 +65,10 @@ pub fn score(inputs: &Inputs) -> (Vec<(FileId, FileSignals)>, Vec<f32>) {
         found.push(file.id);
     }
     let sort = |found: &mut Vec<FileId>, all: &[FileSignals]| {
-        let scores: Vec<_> = all.iter().map(FileSignals::score).collect();
+        let scores: Vec<_> = all.iter().map(FileSignals::weighted_sum).collect();
         found.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]));
     };
     sort(&mut found, &all);
-    add_companions(&found[..found.len().min(2)], &commits, &mut all);
     add_folders(inputs, &found, &mut all);
     sort(&mut found, &all);
     (found.into_iter().map(|file| (file, all[file])).collect(), rarities)
@@ -73,18 +81,28 @@ fn add_text(Inputs { index, query, counts, .. }: &Inputs, all: &mut [FileSignals
         for &(file, count) in files {
             let value = rarity * saturate(count as f32, index.file(file).length as f32 / usual);
             all[file][OfFile::Text] += weights.all * value;
-            all[file][OfFile::TextHead] += weights.head * value;
             all[file][OfFile::TextCode] += weights.code * value;
+            all[file][OfFile::TextProse] += weights.prose * value;
+            all[file][OfFile::TextEarly] += weights.early * value;
+            all[file][OfFile::TextRare] += weights.all * value * rarity;
+            if weights.head > 0.0 {
+                all[file][OfFile::HeadCover] += weights.head * rarity;
+                all[file][OfFile::HeadCount] += weights.head * rarity * (count as f32).ln_1p();
+            }
         }
     }
     // A changelog matches everything, so source files set the scale.
-    for signal in [OfFile::Text, OfFile::TextHead, OfFile::TextCode] {
-        let best = |only_source: bool| {
-            let files = index.files().iter().filter(|file| !only_source || file.purpose() == Purpose::Source);
-            files.map(|file| all[file.id][signal]).fold(f32::MIN_POSITIVE, f32::max)
-        };
-        let scale = best(true).max(best(false) / 2.0);
-        all.iter_mut().for_each(|signals| signals[signal] /= scale);
+    let (mut best, mut best_source) = (FileSignals::NONE, FileSignals::NONE);
+    for (file, signals) in index.files().iter().zip(&*all) {
+        best.raise_to(signals);
+        if file.purpose() == Purpose::Source {
+            best_source.raise_to(signals);
+        }
+    }
+    for signals in all {
+        for signal in MATCHES {
+            signals[signal] /= best_source[signal].max(best[signal] / 2.0).max(f32::MIN_POSITIVE);
+        }
     }
     rarities
 }
@@ -108,12 +126,12 @@ fn add_paths(Inputs { index, query, .. }: &Inputs, all: &mut [FileSignals]) {
     for (files, weights) in files_with.iter().zip(&query.weights) {
         let rarity = rarity(files.len(), all.len()) / rarity(1, all.len());
         for &file in files {
-            all[file][OfFile::Path] += weights.all * rarity;
-            all[file][OfFile::PathHead] += weights.head * rarity;
+            all[file][OfFile::Path] += weights.early * rarity;
+            all[file][OfFile::PathCode] += weights.code * rarity;
         }
     }
-    for signals in all {
-        for signal in [OfFile::Path, OfFile::PathHead] {
+    for signals in all.iter_mut().filter(|signals| signals[OfFile::Path] > 0.0) {
+        for signal in [OfFile::Path, OfFile::PathCode] {
             signals[signal] = signals[signal].ln_1p();
         }
     }
@@ -148,12 +166,23 @@ impl Overlap {
     }
 }
 
-fn add_definitions(Inputs { index, query, .. }: &Inputs, all: &mut [FileSignals]) {
-    for (name, sureness) in &query.names {
-        let files = index.files_defining(name);
-        files.iter().for_each(|file| all[*file][OfFile::Defines] += sureness * sureness / files.len() as f32);
+fn add_definitions(Inputs { index, query, rare, .. }: &Inputs, all: &mut [FileSignals]) {
+    for name in query.names.keys() {
+        let mut in_head = 1.0_f32;
+        terms::each(name, |term| {
+            in_head = in_head.min(query.place(term).map_or(0.0, |place| query.weights[place].head));
+        });
+        let files = if in_head > 0.0 { index.files_defining(name) } else { continue };
+        let sources = files.iter().filter(|file| index.file(**file).purpose() == Purpose::Source).count();
+        files.iter().for_each(|file| all[*file][OfFile::DefinesHead] += in_head / sources.max(1) as f32);
     }
-    all.iter_mut().for_each(|signals| signals[OfFile::Defines] = signals[OfFile::Defines].ln_1p());
+    all.iter_mut().for_each(|signals| signals[OfFile::DefinesHead] = signals[OfFile::DefinesHead].ln_1p());
+    for rare in *rare {
+        let wanted = rare.files.iter().filter(|found| found.is_wanted).count().max(1) as f32;
+        for found in rare.files.iter().filter(|found| !found.definitions.is_empty()) {
+            all[found.file][OfFile::DefinesRare] += rare.sureness / wanted.sqrt();
+        }
+    }
 }
 
 /// For each commit, the files that are still there.
@@ -187,7 +216,8 @@ fn add_history(Inputs { query, history, .. }: &Inputs, commits: &[Vec<FileId>], 
 /// `found` has the best first.
 fn add_folders(Inputs { index, .. }: &Inputs, found: &[FileId], all: &mut [FileSignals]) {
     let folder = |file: FileId| index.file(file).path.rsplit_once('/').map_or("", |(folder, _)| folder);
-    let leaders: Vec<_> = found.iter().take(FOLDER_LEADERS).map(|file| (*file, all[*file].score())).collect();
+    let leaders: Vec<_> =
+        found.iter().take(FOLDER_LEADERS).map(|file| (*file, all[*file].weighted_sum())).collect();
     let total = log_sum(leaders.iter().map(|(_, score)| *score));
     let mut chances = FxHashMap::<&str, f32>::default();
     for (leader, score) in leaders {
@@ -196,13 +226,4 @@ fn add_folders(Inputs { index, .. }: &Inputs, found: &[FileId], all: &mut [FileS
         all[leader][OfFile::Folder] = -chance;
     }
     found.iter().for_each(|file| all[*file][OfFile::Folder] += chances.get(folder(*file)).unwrap_or(&0.0));
-}
-
-fn add_companions(best: &[FileId], commits: &[Vec<FileId>], all: &mut [FileSignals]) {
-    for (place, leader) in best.iter().enumerate() {
-        let together: Vec<_> = commits.iter().filter(|files| files.contains(leader)).collect();
-        for file in together.iter().copied().flatten().filter(|file| *file != leader) {
-            all[*file][OfFile::ChangesWithBest] += 1.0 / (together.len() + 3) as f32 / (place + 1) as f32;
-        }
-    }
 }

@@ -19,8 +19,13 @@ use signals::{FileSignals, OfFile, PassageSignals, log_sum};
 
 pub use cut::CodePassage;
 
-/// How many files are read.
+/// How many files are read at least, and at most.
+const FEWEST: usize = 8;
 const SHORTLIST: usize = 24;
+/// Reading seldom lifts a file whose score is this far behind the best.
+const TOO_FAR_BEHIND: f32 = 4.0;
+/// How well a document, test or settings file must match to go with the code.
+pub const SUPPORT_MATCH: f32 = 0.8;
 /// How many more are read of each kind that ranks low, as a test, a document or a settings file may go with the code.
 const OF_EACH_KIND: usize = 2;
 
@@ -46,6 +51,8 @@ pub struct Inputs<'a> {
     pub takes_all: bool,
     /// Whether a recent change is evidence enough.
     pub takes_recent: bool,
+    /// Whether there is room for unlikely files too.
+    pub has_room: bool,
     /// Whether to use outlines.
     pub by_symbols: bool,
 }
@@ -120,25 +127,32 @@ pub fn rank(inputs: &Inputs) -> Vec<Candidate> {
 /// Turns the signals into chances.
 fn weigh(inputs: &Inputs, candidates: &mut [Candidate]) {
     for candidate in &mut *candidates {
-        let scores = candidate.passages.iter().map(|passage| passage.signals.score());
+        let scores: Vec<_> = candidate.passages.iter().map(|passage| passage.signals.score()).collect();
         // An empty file has no passages.
-        let total = log_sum(scores.chain([-20.0]));
+        let total = log_sum(scores.iter().copied().chain([-20.0]));
         candidate.signals[OfFile::Passages] = total;
         candidate.signals[OfFile::Size] = (inputs.index.file(candidate.file).lines.max(5) as f32).ln();
 
-        for passage in &mut candidate.passages {
-            passage.chance = (passage.signals.score() - total).exp();
+        for (passage, score) in candidate.passages.iter_mut().zip(scores) {
+            passage.chance = (score - total).exp();
         }
     }
-    let total = log_sum(candidates.iter().map(|candidate| candidate.signals.score()));
+    let total = log_sum(candidates.iter().map(|candidate| candidate.signals.weighted_sum()));
     for candidate in candidates {
-        candidate.chance = (candidate.signals.score() - total).exp();
+        candidate.chance = (candidate.signals.weighted_sum() - total).exp();
         candidate.passages.iter_mut().for_each(|passage| passage.chance *= candidate.chance);
     }
 }
 
 fn shortlist(inputs: &Inputs, scored: Vec<(FileId, FileSignals)>) -> Vec<(FileId, FileSignals)> {
-    let limit = if inputs.takes_all { 10 * SHORTLIST } else { SHORTLIST };
+    let limit = if inputs.takes_all {
+        10 * SHORTLIST
+    } else if inputs.has_room || inputs.query.terms.is_empty() {
+        SHORTLIST
+    } else {
+        let least = scored.first().map_or(0.0, |(_, best)| best.weighted_sum() - TOO_FAR_BEHIND);
+        scored.partition_point(|(_, signals)| signals.weighted_sum() > least).clamp(FEWEST, SHORTLIST)
+    };
     let leading: Vec<_> = rare::leading(inputs.rare).map(|found| found.file).take(SHORTLIST).collect();
     let mut extra = Vec::new();
     let mut kept = Vec::new();
@@ -146,9 +160,12 @@ fn shortlist(inputs: &Inputs, scored: Vec<(FileId, FileSignals)>) -> Vec<(FileId
         let purpose = inputs.index.file(file).purpose();
         let is_pinned = inputs.pinned.contains(&file) && kept.len() < MOST_PINS;
         let is_extra = matches!(purpose, Purpose::Test | Purpose::Doc | Purpose::Config)
+            && signals[OfFile::Text] >= SUPPORT_MATCH
             && extra.iter().filter(|taken| **taken == purpose).count() < OF_EACH_KIND;
         extra.extend(is_extra.then_some(purpose));
-        if place < limit || is_extra || is_pinned || leading.contains(&file) {
+        // Most of what a stack frame is worth shows only in the passages.
+        let is_framed = signals[OfFile::Framed] > 0.0 && kept.len() < limit + SHORTLIST;
+        if place < limit || is_extra || is_pinned || is_framed || leading.contains(&file) {
             kept.push((file, signals));
         }
     }

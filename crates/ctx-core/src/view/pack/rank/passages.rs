@@ -1,13 +1,14 @@
 //! Scores the passages of the files that were read.
 
 use ctx_code::index::Purpose;
-use ctx_syntax::Outline;
+use ctx_syntax::{Outline, SymbolKind};
 use rustc_hash::FxHashMap;
 
 use super::files::Overlap;
 use super::links::references;
-use super::signals::{OfPassage, rarity, saturate};
+use super::signals::{OfPassage, PassageSignals, rarity, saturate};
 use super::{Candidate, CodePassage, Inputs};
+use crate::view::pack::query::Clues;
 
 /// The usual lines in a passage, and in a definition.
 const USUAL_PASSAGE: f32 = 10.0;
@@ -31,8 +32,7 @@ pub fn score(inputs: &Inputs, rarities: &[f32], candidate: &mut Candidate) {
         let definitions = here.flat_map(|found| &found.definitions);
         for (first, last) in definitions.filter(|(first, last)| last - first < LONG_DEFINITION) {
             for passage in candidate.passages.iter_mut().filter(|p| *first <= p.end && p.start <= *last) {
-                let known = &mut passage.signals[OfPassage::DefinesRare];
-                *known = known.max(rare.sureness);
+                passage.signals.raise(OfPassage::DefinesRare, rare.sureness);
             }
         }
     }
@@ -51,8 +51,7 @@ pub fn score(inputs: &Inputs, rarities: &[f32], candidate: &mut Candidate) {
                 Some(_) => 0.3 * f32::from(at_line),
                 None => f32::from(at_line),
             };
-            let known = &mut passage.signals[OfPassage::Pointed];
-            *known = known.max(pointed * mention.strength);
+            passage.signals.raise(OfPassage::Pointed, pointed * mention.strength);
         }
     }
 }
@@ -73,9 +72,12 @@ fn add_text(Inputs { index, query, .. }: &Inputs, rarities: &[f32], candidate: &
         .zip(&definition_of)
         .for_each(|(passage, first)| definition_lengths[*first] += length(passage));
 
+    let mut term_lines = index.term_lines(candidate.file, &query.terms);
+    term_lines.iter_mut().for_each(|lines| lines.retain(|line| *line as usize <= passage_at.len()));
+    add_lines(query, rarities, &term_lines, &passage_at, passages);
+
     let mut definition_scores = vec![(0.0, 0.0); passages.len()];
-    for (term, mut lines) in index.term_lines(candidate.file, &query.terms).into_iter().enumerate() {
-        lines.retain(|line| *line as usize <= passage_at.len());
+    for (term, lines) in term_lines.iter().enumerate().filter(|(_, lines)| !lines.is_empty()) {
         let (weights, worth) = (query.weights[term], rarities[term]);
         let places: Vec<_> = lines.iter().map(|line| passage_at[*line as usize - 1]).collect();
         let runs = || places.chunk_by(|a, b| a == b);
@@ -87,6 +89,8 @@ fn add_text(Inputs { index, query, .. }: &Inputs, rarities: &[f32], candidate: &
 
             passage.signals[OfPassage::TextInFile] += weights.all * worth_in_file * value;
             passage.signals[OfPassage::HeadInFile] += weights.head * worth_in_file * value;
+            passage.signals[OfPassage::ProseInFile] += weights.prose * worth_in_file * value;
+            passage.signals[OfPassage::EarlyInFile] += weights.early * worth_in_file * value;
         }
         let mut definitions: Vec<_> = places.iter().map(|place| definition_of[*place]).collect();
         definitions.sort_unstable();
@@ -100,6 +104,32 @@ fn add_text(Inputs { index, query, .. }: &Inputs, rarities: &[f32], candidate: &
     for (passage, first) in passages.iter_mut().zip(definition_of) {
         (passage.signals[OfPassage::Definition], passage.signals[OfPassage::DefinitionHead]) =
             definition_scores[first];
+    }
+}
+
+/// The task's terms that stand together in one line.
+fn add_lines(
+    query: &Clues,
+    rarities: &[f32],
+    term_lines: &[Vec<u32>],
+    passage_at: &[usize],
+    passages: &mut [CodePassage],
+) {
+    for &(first, second) in &query.pairs {
+        let shared = term_lines[first].iter().filter(|line| term_lines[second].binary_search(line).is_ok());
+        let mut places: Vec<_> = shared.map(|line| passage_at[*line as usize - 1]).collect();
+        places.dedup();
+        for place in &places {
+            passages[*place].signals[OfPassage::Pairs] +=
+                rarity(places.len(), passages.len()) * (rarities[first] + rarities[second]).sqrt();
+        }
+    }
+    let mut matches = vec![0.0; passage_at.len()];
+    for ((lines, weights), rarity) in term_lines.iter().zip(&query.weights).zip(rarities) {
+        lines.chunk_by(|a, b| a == b).for_each(|run| matches[run[0] as usize - 1] += weights.all * rarity);
+    }
+    for (value, place) in matches.into_iter().zip(passage_at) {
+        passages[*place].signals.raise(OfPassage::BestLine, value);
     }
 }
 
@@ -131,17 +161,26 @@ fn add_definitions(
     let shares: Vec<_> = outline.names.iter().map(share).collect();
     for passage in passages.iter_mut() {
         let used = references(outline, passage).iter().map(|used| shares[used.name as usize]);
+        passage.signals[OfPassage::References] = (used.len() as f32).ln_1p();
         passage.signals[OfPassage::UsesNamed] = used.fold(0.0, f32::max);
         let lines = passage.start..=passage.end;
         let signals = &mut passage.signals;
         let Some(symbol) = passage.symbol.map(|symbol| &outline.symbols[symbol as usize]) else {
             let imports = outline.imports.iter().any(|import| lines.contains(&import.line));
+            signals[OfPassage::Loose] = 1.0;
             signals[OfPassage::Imports] = f32::from(imports);
             passage.is_imports =
                 imports && !outline.symbols.iter().any(|symbol| lines.contains(&symbol.line));
             continue;
         };
         signals[OfPassage::Type] = f32::from(symbol.kind.is_type());
+        signals[OfPassage::Data] =
+            f32::from(matches!(symbol.kind, SymbolKind::Constant | SymbolKind::Variable));
+        signals[OfPassage::Member] = f32::from(symbol.container.is_some());
+        let length = (symbol.end_line.saturating_sub(symbol.start_line) + 1) as f32;
+        signals[OfPassage::DefinitionSize] = length.ln();
+        signals[OfPassage::PlaceInDefinition] =
+            passage.start.saturating_sub(symbol.start_line) as f32 / length;
         let name = overlap(&symbol.name);
         signals[OfPassage::NameHead] = name.head;
         signals[OfPassage::NameCover] = name.cover;
@@ -153,13 +192,13 @@ fn add_definitions(
         }
 
         signals[OfPassage::Opens] = f32::from(lines.contains(&symbol.line));
-
+        signals[OfPassage::Closes] = f32::from(lines.contains(&symbol.end_line));
         signals[OfPassage::Test] = f32::from(symbol.test && !query.asks_for.contains(&Purpose::Test));
     }
     // A definition too short for a passage of its own.
     for symbol in outline.symbols.iter().filter(|symbol| !symbol.local) {
         if let Some(passage) = at_line(passages, symbol.line) {
-            passage.signals[OfPassage::Named] = passage.signals[OfPassage::Named].max(named(&symbol.name));
+            passage.signals.raise(OfPassage::Named, named(&symbol.name));
         }
     }
 }
@@ -167,22 +206,22 @@ fn add_definitions(
 /// Turns the scores of matches into shares of the best in any file.
 pub fn compare(inputs: &Inputs, candidates: &mut [Candidate]) {
     use OfPassage::*;
-    let matches = [Text, TextInFile, HeadInFile, Definition, DefinitionHead, Before, After, Nearby, NameHead];
-    // Source files set the scale, as for whole files.
-    let is_source = |candidate: &Candidate| inputs.index.file(candidate.file).purpose() == Purpose::Source;
-    for signal in matches {
-        let best = |only_source: bool| {
-            let files = candidates.iter().filter(|candidate| !only_source || is_source(candidate));
-            files
-                .flat_map(|file| &file.passages)
-                .map(|passage| passage.signals[signal])
-                .fold(f32::MIN_POSITIVE, f32::max)
-        };
-        let scale = best(true).max(best(false) / 1.3);
-        candidates
-            .iter_mut()
-            .flat_map(|file| &mut file.passages)
-            .for_each(|passage| passage.signals[signal] /= scale);
+    let (mut best, mut best_source) = (PassageSignals::NONE, PassageSignals::NONE);
+    for candidate in &*candidates {
+        let mut own = PassageSignals::NONE;
+        candidate.passages.iter().for_each(|passage| own.raise_to(&passage.signals));
+        best.raise_to(&own);
+        // Source files set the scale, as for whole files.
+        if inputs.index.file(candidate.file).purpose() == Purpose::Source {
+            best_source.raise_to(&own);
+        }
+    }
+    let of_text = [Text, TextInFile, HeadInFile, ProseInFile, EarlyInFile, Pairs, BestLine];
+    for signal in of_text.into_iter().chain([Definition, DefinitionHead, Before, After, Nearby, NameHead]) {
+        let scale = best_source[signal].max(best[signal] / 1.3).max(f32::MIN_POSITIVE);
+        for passage in candidates.iter_mut().flat_map(|file| &mut file.passages) {
+            passage.signals[signal] /= scale;
+        }
     }
 }
 

@@ -1,8 +1,8 @@
 //! The evidence for a file or a passage, and what each piece is worth.
 //!
 //! A score is the weighted sum of the signals, and is read as the logarithm of the odds that the task changes that
-//! code. `tests/bench/packs.py fit` finds the weights from real commits. Those under "Set by hand" are for evidence
-//! that such tasks lack by construction.
+//! code. A passage's also has the output of a small network. `tests/bench/packs_fit.py` finds the weights from real
+//! commits and bug reports. Those under "Set by hand" are for evidence that such tasks lack by construction.
 
 use std::ops::{Index, IndexMut};
 
@@ -20,8 +20,17 @@ macro_rules! signals {
             pub const WEIGHTS: &[f32] = &[$($weight),+];
             pub const NONE: Self = Self([0.0; Self::NAMES.len()]);
 
-            pub fn score(&self) -> f32 {
+            pub fn weighted_sum(&self) -> f32 {
                 self.0.iter().zip(Self::WEIGHTS).map(|(value, weight)| value * weight).sum()
+            }
+
+            /// Sets a signal, unless it is higher already.
+            pub fn raise(&mut self, signal: $signal, value: f32) {
+                self[signal] = self[signal].max(value);
+            }
+
+            pub fn raise_to(&mut self, other: &Self) {
+                self.0.iter_mut().zip(other.0).for_each(|(own, other)| *own = own.max(other));
             }
         }
 
@@ -48,96 +57,156 @@ macro_rules! signals {
 }
 
 signals!(FileSignals, OfFile {
-    /// BM25 of its text, as a share of the best.
-    Text = 0.82,
-    /// The same for the task's first words.
-    TextHead = 1.34,
+    /// BM25 of its text, as a share of the best. The next six overlap with it, so no weight means much alone.
+    Text = -0.94,
     /// The same for what the task writes as code.
-    TextCode = 0.17,
-    /// The task's terms in its path.
-    Path = 1.24,
-    /// Its first words in the path.
-    PathHead = 0.83,
-    /// How much of the file's name those words cover.
-    NameHead = 0.35,
-    /// It defines a symbol that the task names.
-    Defines = 1.07,
+    TextCode = 0.52,
+    /// For its prose.
+    TextProse = 0.66,
+    /// For its early words.
+    TextEarly = 0.37,
+    /// With rarity counted twice.
+    TextRare = 1.35,
+    /// It has the task's first words at all.
+    HeadCover = 0.78,
+    /// It has them often, however long it is.
+    HeadCount = 0.60,
+    /// The task's early words in its path.
+    Path = 2.44,
+    /// What the task writes as code, in its path.
+    PathCode = -1.31,
+    /// How much of the file's name the first words cover.
+    NameHead = 0.40,
+    /// It defines a symbol that the first words name.
+    DefinesHead = 0.63,
+    /// It defines a rare name in the task.
+    DefinesRare = 0.62,
+    /// The task gives a line of it. That is counted in `Mentioned`, its path and its passages, which is too often.
+    Framed = -2.79,
     /// Commits with a similar subject changed it.
-    SimilarCommits = 2.47,
+    SimilarCommits = 2.19,
     /// The logarithm of its length.
-    Size = -0.79,
-    /// It changes together with the best files.
-    ChangesWithBest = 0.29,
+    Size = -0.70,
+    /// The chance of the files that import it.
+    Imported = 0.58,
     /// The chance of the other files in its folder.
-    Folder = 1.13,
+    Folder = 0.88,
     /// It defines what the best passages of other files use.
-    UsedByBest = 0.86,
+    UsedByBest = 0.99,
     /// The summed odds of its passages, as a logarithm.
-    Passages = 0.96,
+    Passages = 0.86,
     // Set by hand.
     /// The task gives its path, its module or a stack frame in it.
-    Mentioned = 4.0,
+    Mentioned = 4.00,
     /// Earlier work on the task changed it.
-    Touched = 3.0,
+    Touched = 3.00,
     /// It was written since the last commit. With no task, this counts for more and so do the last commits.
-    Recent = 0.7,
+    Recent = 0.70,
     /// It is a test, an example, a document or the like, and the task does not ask for one.
-    Aside = -5.0,
+    Aside = -5.00,
     /// It is of the kind that the task asks for. Tests and documents are wordy, and must leave room for their subject.
-    AskedFor = -1.0,
+    AskedFor = -1.00,
 });
 
 signals!(PassageSignals, OfPassage {
     /// BM25 of its text, as a share of the best.
-    Text = 0.59,
+    Text = -0.24,
     /// BM25 with terms weighed by their rarity in this file.
-    TextInFile = 2.08,
+    TextInFile = 0.21,
     /// The same for the task's first words.
-    HeadInFile = 0.09,
+    HeadInFile = 0.19,
+    /// For its prose.
+    ProseInFile = 0.54,
+    /// For its early words.
+    EarlyInFile = 0.37,
+    /// Words that follow each other in the task share a line of it.
+    Pairs = 0.36,
+    /// The match of its best line, as a quoted message has.
+    BestLine = -0.61,
     /// BM25 of the whole definition that it is part of.
-    Definition = -0.15,
+    Definition = 0.52,
     /// The same for the task's first words.
-    DefinitionHead = 0.78,
+    DefinitionHead = 0.85,
     /// The match of the passage before it.
-    Before = 0.85,
+    Before = 0.55,
     /// Of the passage after it.
-    After = 0.61,
+    After = 0.05,
     /// Of the best passage around it, fading with distance.
-    Nearby = 1.26,
+    Nearby = 0.79,
     /// The task's first words in the name of its definition.
-    NameHead = 0.51,
+    NameHead = 0.28,
     /// How much of that name the whole task covers.
-    NameCover = 0.29,
+    NameCover = 0.65,
     /// The task names its definition.
-    Named = 0.76,
+    Named = 0.44,
     /// It is part of the definition of a rare name in the task.
-    DefinesRare = 0.46,
+    DefinesRare = 0.13,
     /// It uses a symbol that the task names.
-    UsesNamed = 0.36,
+    UsesNamed = 0.07,
     /// The best passages use its definition.
-    UsedByBest = 0.90,
+    UsedByBest = 0.48,
     /// It is a type's own text, such as its fields.
-    Type = -0.22,
+    Type = -0.52,
     /// How much of its type's name the task covers.
-    Container = 0.68,
+    Container = 0.33,
     /// The task names its type.
-    ContainerNamed = 0.48,
+    ContainerNamed = 0.56,
     /// The logarithm of its lines that are not blank.
-    Size = 0.58,
+    Size = 0.45,
     /// The share of its lines that are comments.
-    Comment = -1.19,
+    Comment = -0.27,
     /// It holds imports.
-    Imports = 0.64,
+    Imports = -0.04,
     /// It holds the head of its definition.
-    Opens = -0.46,
+    Opens = -0.69,
+    /// It holds the end.
+    Closes = 0.22,
+    /// The logarithm of its definition's lines.
+    DefinitionSize = -0.03,
+    /// How far down its definition it starts, from 0 to 1.
+    PlaceInDefinition = 0.04,
+    /// The same for its file.
+    PlaceInFile = 0.51,
+    /// It is outside any definition.
+    Loose = -0.15,
+    /// Its definition is a member of a type.
+    Member = -0.57,
+    /// Its definition is a constant or a variable.
+    Data = -0.21,
+    /// How deeply its code is indented.
+    Depth = 0.18,
+    /// How many blocks its code opens.
+    Blocks = 0.14,
+    /// How much code it has.
+    Code = -0.22,
+    /// How many names it uses.
+    References = 0.16,
     /// It is the comment at the top of the file.
-    Preamble = -0.47,
+    Preamble = -0.06,
     // Set by hand.
     /// It is a test, and the task does not ask for one.
-    Test = -2.0,
+    Test = -2.00,
     /// A stack frame or a line number points at it.
-    Pointed = 6.0,
+    Pointed = 6.00,
 });
+
+/// How many rectified units the network has.
+const UNITS: usize = 16;
+/// A row for each of a passage's signals, then the units' biases, then their weights in the score.
+static NETWORK: [[f32; UNITS]; PassageSignals::NAMES.len() + 2] = include!("network.txt");
+
+impl PassageSignals {
+    /// The network lets one signal's worth depend on the others.
+    pub fn score(&self) -> f32 {
+        let [inputs @ .., biases, outputs] = &NETWORK;
+        let mut units = *biases;
+        for (value, weights) in self.0.iter().zip(inputs) {
+            units.iter_mut().zip(weights).for_each(|(unit, weight)| *unit += value * weight);
+        }
+        self.weighted_sum()
+            + units.iter().zip(outputs).map(|(unit, weight)| unit.max(0.0) * weight).sum::<f32>()
+    }
+}
 
 /// How rare a term is that `found` of `total` texts have.
 pub fn rarity(found: usize, total: usize) -> f32 {
