@@ -220,6 +220,23 @@ fn what_a_report_says_outweighs_what_it_pastes() {
 }
 
 #[test]
+fn an_ignored_file_is_packed_only_while_git_tracks_it() {
+    let sandbox = shop();
+    sandbox.write(".gitignore", "local.ts\n");
+    sandbox.write("local.ts", "export const okapi = 1\n");
+    for (command, is_tracked) in
+        [("add .", false), ("add -f local.ts", true), ("rm --cached local.ts", false)]
+    {
+        sandbox.git(&Vec::from_iter(command.split(' ')));
+        // Git's listing is kept once its index is no longer fresh.
+        std::thread::sleep(std::time::Duration::from_millis(30));
+        for _ in 0..2 {
+            assert_eq!(sandbox.ctx(&["pack", "okapi"]).contains("okapi = 1"), is_tracked, "{command}");
+        }
+    }
+}
+
+#[test]
 fn past_commits_lead_to_the_files_that_they_changed() {
     let sandbox = shop();
     for (name, subject) in [("a", "Speed up the checkout"), ("b", "Round refunds down")] {

@@ -1,18 +1,40 @@
 //! The files that git tracks although an ignore file of its own matches them.
 
 use std::path::Path;
+use std::time::SystemTime;
 
 use ctx_fs::files;
+use ctx_fs::git::Repo;
+use ctx_fs::stamp::{Stamp, UNKNOWN};
 use ignore::gitignore::Gitignore;
 use rustc_hash::{FxHashMap, FxHashSet};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::walk::Entry;
 use crate::Worktree;
 
 /// Every tracked path, each ended by a zero. Where git cannot tell, the walk alone counts.
 pub fn listing(worktree: &Worktree) -> String {
-    let list = |repo: &ctx_fs::git::Repo| repo.run(["ls-files", "-z", "--recurse-submodules"]).ok();
-    worktree.repo.as_ref().and_then(list).unwrap_or_default()
+    let Some(repo) = &worktree.repo else { return String::new() };
+    let (path, stamp) = (worktree.cache.join("tracked"), stamp(repo));
+    // The checksum covers the stamp, so a listing that is stale fails as a damaged one does.
+    let seal = |listing: &[u8]| stamp.map(|stamp| xxh3_64_with_seed(listing, stamp).to_le_bytes());
+    let kept = files::read(&path).ok().flatten().unwrap_or_default();
+    if let Some((_, listing)) = kept.split_first_chunk().filter(|(sum, listing)| seal(listing) == Some(**sum))
+    {
+        return String::from_utf8_lossy(listing).into_owned();
+    }
+    let Ok(listing) = repo.run(["ls-files", "-z", "--recurse-submodules"]) else { return String::new() };
+    if let Some(sum) = seal(listing.as_bytes()) {
+        let _ = files::replace_unsynced(&path, [&sum, listing.as_bytes()].concat());
+    }
+    listing
+}
+
+/// Changes when the listing may. `None` if git's index is too fresh to tell, or submodules have their own.
+fn stamp(repo: &Repo) -> Option<u64> {
+    let stamp = Stamp::from_metadata(&repo.git_dir.join("index").metadata().ok()?).settled(SystemTime::now());
+    (stamp != UNKNOWN && !repo.worktree.join(".gitmodules").exists()).then_some(stamp as u64)
 }
 
 /// Those of the listing that the walk did not find, and that no `.ignore` file keeps from search tools.
