@@ -4,7 +4,7 @@
     packs_fit.py --ctx BIN --tasks DIR --trees DIR
 
 Tasks and trees are as for packs.py. BIN must be built from the source as it is. A new passage signal needs a row
-of zeros in network.txt first. Fit on a thousand tasks or more: on fewer, the network learns them by heart.
+of zeros in network.rs first. Fit on a thousand tasks or more: on fewer, the network learns them by heart.
 """
 
 import argparse
@@ -137,7 +137,8 @@ def write(of_files: Array, of_passages: Array, network: Array, passage_names: Se
         f"    [{', '.join(f'{value + 0:6.3f}' for value in row)}], // {name}\n"
         for row, name in zip(network, [*passage_names, "biases", "outputs"], strict=True)
     ]
-    (RANK / "network.txt").write_text(f"// Written by tests/bench/packs_fit.py.\n[\n{''.join(rows)}]\n")
+    head, _ = (RANK / "network.rs").read_text().split(" = [\n")
+    (RANK / "network.rs").write_text(f"{head} = [\n{''.join(rows)}];\n")
 
 
 def main() -> None:

@@ -5,6 +5,7 @@
 mod cut;
 mod files;
 mod links;
+mod network;
 mod passages;
 mod signals;
 

@@ -6,6 +6,8 @@
 
 use std::ops::{Index, IndexMut};
 
+use super::network::NETWORK;
+
 macro_rules! signals {
     ($set:ident, $signal:ident { $($(#[$meta:meta])* $name:ident = $weight:expr,)+ }) => {
         #[derive(Clone, Copy)]
@@ -189,11 +191,6 @@ signals!(PassageSignals, OfPassage {
     /// A stack frame or a line number points at it.
     Pointed = 6.00,
 });
-
-/// How many rectified units the network has.
-const UNITS: usize = 16;
-/// A row for each of a passage's signals, then the units' biases, then their weights in the score.
-static NETWORK: [[f32; UNITS]; PassageSignals::NAMES.len() + 2] = include!("network.txt");
 
 impl PassageSignals {
     /// The network lets one signal's worth depend on the others.

@@ -1,5 +1,11 @@
-// Written by tests/bench/packs_fit.py.
-[
+//! The network that scores passages. `tests/bench/packs_fit.py` writes its rows.
+
+use super::signals::PassageSignals;
+
+/// A column for each rectified unit. A row for each signal, then the units' biases, then their weights in the score.
+#[rustfmt::skip]
+#[allow(clippy::approx_constant, reason = "a weight may fall near one by chance")]
+pub static NETWORK: [[f32; 16]; PassageSignals::NAMES.len() + 2] = [
     [ 0.143, -0.683,  0.258,  0.147, -0.099, -0.472,  0.120, -0.142, -0.026, -0.400, -0.110,  0.133,  0.131, -0.183,  0.063, -0.044], // Text
     [ 0.324, -0.397, -0.119, -0.232, -0.123, -0.440,  0.099, -0.059,  0.021,  0.245,  0.049, -0.139,  0.007, -0.269,  0.129, -0.078], // TextInFile
     [-0.922, -0.889, -0.062, -0.209, -0.933, -0.315,  0.307, -0.010,  0.019,  0.505, -0.029, -0.112, -0.490, -0.373, -0.131, -0.226], // HeadInFile
@@ -41,4 +47,4 @@
     [ 0.000,  0.000,  0.000,  0.000,  0.000,  0.000,  0.000,  0.000,  0.000,  0.000,  0.000,  0.000,  0.000,  0.000,  0.000,  0.000], // Pointed
     [ 0.634,  1.247,  0.452,  1.001,  1.303, -0.804, -0.598, -0.168,  0.032,  0.679,  0.058,  0.145, -0.236,  1.636, -0.812,  0.964], // biases
     [ 0.616, -0.703,  0.533, -0.411,  0.615, -0.742,  0.345,  0.131,  0.051, -0.603,  0.103, -0.220, -0.582, -0.784,  0.519, -0.346], // outputs
-]
+];
