@@ -101,7 +101,7 @@ class Stopwatch:
             screen, terminal = os.openpty()
             termios.tcsetwinsize(terminal, (40, 120))
             command, log_in = [str(self.bin_dir / "ctx"), "ui"], partial(os.login_tty, terminal)
-            with subprocess.Popen(command, cwd=self.root, env=self.env, preexec_fn=log_in) as ui:
+            with subprocess.Popen(command, cwd=self.root, env=self.env, preexec_fn=log_in) as ui:  # noqa: PLW1509 (no threads)
                 start, drawn = time.perf_counter(), b""
                 os.close(terminal)
                 while awaited not in drawn:

@@ -397,3 +397,17 @@ fn a_ledgers_file_name_is_neither_topic_nor_title() {
         "Add a per-IP rate limiter"
     );
 }
+
+#[test]
+fn a_start_names_a_handoff_as_it_is_after_an_edit_in_place() {
+    let sandbox = Sandbox::new();
+    let today = chrono::Utc::now().format("%Y-%m-%d");
+    let handoff = |step| format!("---\ndate: {today}\n---\n# Export\n\n## Next\n\n- {step}\n");
+    sandbox.write(".ctx/handoffs/export.md", handoff("Use the old endpoint"));
+    std::thread::sleep(std::time::Duration::from_millis(30));
+    sandbox.ctx(&["index"]);
+    Agent::start(&sandbox).0.end("other");
+    sandbox.write(".ctx/handoffs/export.md", handoff("Stream the rows"));
+    let heard = Agent::start(&sandbox).1.model;
+    assert!(heard.contains("Stream the rows") && !heard.contains("old endpoint"), "{heard}");
+}

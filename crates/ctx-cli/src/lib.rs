@@ -1,10 +1,12 @@
 //! What `ctx` and the hook executables share: the link between the process and the core.
 
 use std::io::Write;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
 
 use anyhow::{Context, Result};
 use ctx_core::Env;
-use ctx_core::hook::{self, Handler};
+use ctx_core::hook::{self, Handler, Hook};
 
 pub fn environment() -> Result<Env> {
     survive_file_size_limit();
@@ -21,6 +23,18 @@ pub fn run_hook(handler: Handler) -> ! {
     let Ok(env) = Env::new(cwd, exe, |name| std::env::var_os(name)) else { finish("") };
     let args: Vec<_> = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
     hook::run(handler, env, &args, std::io::stdin(), finish)
+}
+
+/// The whole of a hook that runs seldom and needs the same code as the stop hook. A copy of that would save it half a
+/// millisecond, and take four megabytes.
+pub fn pass_to_stop_hook(hook: Hook) {
+    let stop = std::env::current_exe()
+        .and_then(|exe| exe.canonicalize())
+        .unwrap_or_default()
+        .with_file_name(Hook::Stop.as_str());
+    let _ = Command::new(stop).arg0(hook.as_str()).args(std::env::args_os().skip(1)).exec();
+    // `ctx doctor` names the missing executable. The agent reports a hook that closes its input early.
+    let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
 }
 
 fn finish(reply: &str) -> ! {

@@ -27,7 +27,10 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 }
 
 pub fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    let mut line = String::with_capacity(text.len());
+    text.split_whitespace().for_each(|word| line.extend([word, " "]));
+    line.pop();
+    line
 }
 
 /// At most `limit` characters, cut at a word where one is near, with `…` for what is left out.

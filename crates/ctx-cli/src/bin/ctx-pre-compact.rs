@@ -1,3 +1,3 @@
 fn main() {
-    ctx_cli::run_hook(ctx_core::hook::PRE_COMPACT)
+    ctx_cli::pass_to_stop_hook(ctx_core::hook::Hook::PreCompact)
 }

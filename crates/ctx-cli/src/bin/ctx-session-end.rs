@@ -1,3 +1,3 @@
 fn main() {
-    ctx_cli::run_hook(ctx_core::hook::SESSION_END)
+    ctx_cli::pass_to_stop_hook(ctx_core::hook::Hook::SessionEnd)
 }

@@ -14,7 +14,7 @@ use crate::capture::host::Use;
 use crate::index::cache::Index;
 use crate::store::journal::{Event, What};
 use crate::store::note::{self, Kind};
-use crate::store::thread::recent;
+
 use crate::view::learn::{self, dead_ends, news, rules};
 
 /// Handoffs also arrive by `git pull`, with no conversation to end.
@@ -29,7 +29,7 @@ pub fn at_start(visit: &mut Visit) -> Result<()> {
         let is_missed = |other: &crate::store::thread::Conversation| {
             other.joined && other.ended.unwrap_or(other.seen) >= gathered && !other.is_live(now)
         };
-        now - gathered > GATHER_EVERY || recent::conversations(workspace).iter().any(is_missed)
+        now - gathered > GATHER_EVERY || visit.recent().iter().any(is_missed)
     };
     if workspace.config.catch_up && news.gathered.is_none_or(is_behind) {
         background::start_catch_up(workspace)?;
@@ -120,7 +120,7 @@ fn wrote(visit: &mut Visit, path: &Path) -> Result<()> {
 fn advise(visit: &mut Visit, plan: &str) -> Result<()> {
     let (workspace, conversation) = (&visit.workspace, &visit.conversation);
     let index = Index::open(workspace)?;
-    index.refresh_quickly(visit.deadline(150), None)?;
+    index.refresh_until(visit.deadline(150))?;
     let mut findings = learn::check_quickly(&index, plan, conversation.thread.clone(), visit.deadline(600))?;
     let mut told: Vec<String> = conversation.told("plan_check");
     let key = |finding: &learn::Finding| ids::hash(&[&finding.step, &finding.cited.text]);

@@ -27,7 +27,7 @@ ctx_text::named_enum!(Hook, "hook" {
     SessionEnd = "ctx-session-end",
 });
 
-/// What a hook does. Each executable names only its own, so that it links only the code that it needs.
+/// What a hook does. An executable names only those that it runs, so that it links only the code that it needs.
 #[derive(Clone, Copy)]
 pub struct Handler {
     hook: Hook,

@@ -14,7 +14,7 @@ const PROMPT_INDEXING: u64 = 100;
 
 /// The window is empty: a new conversation, a clear or a compaction.
 pub fn at_start(visit: &mut Visit) -> Result<()> {
-    recall::memories(&visit.workspace).into_iter().for_each(|memories| visit.tell_model(memories));
+    visit.memories().into_iter().for_each(|memories| visit.tell_model(memories.clone()));
     let (workspace, deadline) = (&visit.workspace, visit.deadline(START_INDEXING));
     let sources = Sources::quick(workspace, Recipient::of(&visit.conversation), deadline)?;
     if visit.conversation.requests == 0 {

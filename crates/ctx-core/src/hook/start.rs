@@ -10,10 +10,10 @@ use crate::capture::thread::shell_changes::Scan;
 use crate::base::project::Registry;
 use crate::capture::host::{self, Start};
 use crate::capture::thread::{link, record};
-use crate::index::related::{Recipient, Sources};
+use crate::index::cache::Index;
 use crate::ops::compaction;
 use crate::state::unfinished::{self, Resumable};
-use crate::store::thread::{Conversation, Held, Thread, recent};
+use crate::store::thread::{Conversation, Held, Thread};
 use crate::store::transfer::unsorted;
 use crate::store::{faults, journal, ungraded};
 use crate::view::{brief, topic};
@@ -79,7 +79,7 @@ pub fn handle(visit: &mut Visit) -> Result<()> {
 }
 
 fn after_clear(visit: &mut Visit) -> Result<()> {
-    let recent = recent::conversations(&visit.workspace);
+    let recent = visit.recent().to_vec();
     let previous = match link::predecessors(&visit.workspace, &visit.conversation, &recent)[..] {
         [previous] => previous,
         [] => return offer(visit),
@@ -118,12 +118,13 @@ fn take_over(visit: &mut Visit, previous: &Conversation, same_terminal: bool) ->
     previous.ended = previous.ended.or(Some(previous.seen));
     previous.replaced |= same_terminal;
     previous.save()?;
+    visit.update_recent(&previous);
     Ok(previous.clone())
 }
 
 /// A few lines on the latest work here that no live agent holds, and the names of other unfinished work.
 fn offer(visit: &mut Visit) -> Result<()> {
-    let mut recent = recent::conversations(&visit.workspace);
+    let mut recent = visit.recent().to_vec();
     recent.retain(|other| other.id != visit.conversation.id);
     let (lately, branch) =
         (unfinished::lately(&visit.workspace, &recent, Some(visit.git_deadline())), visit.workspace.branch());
@@ -163,9 +164,9 @@ fn mention_other_work(visit: &Visit, elsewhere: &[&Resumable]) -> Result<()> {
         let thread = brief::menu(workspace, [*latest]);
         format!("Unfinished on branch {branch}{more}: {}", thread.trim_start_matches("- "))
     } else if workspace.project.is_some() && workspace.root.join(".ctx/handoffs").is_dir() {
-        let reader = Recipient::of(&visit.conversation);
-        let sources = Sources::quick(workspace, reader, visit.deadline(HANDOFF_INDEXING))?;
-        let Some(handoff) = topic::latest_handoff(sources.index())? else { return Ok(()) };
+        let index = Index::open(workspace)?;
+        index.refresh_until(visit.deadline(HANDOFF_INDEXING))?;
+        let Some(handoff) = topic::latest_handoff(&index)? else { return Ok(()) };
         format!("Open handoff: {}", handoff.line(workspace.env.now()))
     } else {
         return Ok(());
@@ -195,7 +196,7 @@ fn with_history(visit: &mut Visit, start: Start) -> Result<()> {
         .transpose()?
         .flatten()
         .and_then(|origin| origin.forked_from);
-    let recent = recent::conversations(&visit.workspace);
+    let recent = visit.recent().to_vec();
     let in_terminal = link::predecessors(&visit.workspace, &visit.conversation, &recent)
         .pop()
         .filter(|_| start == Start::Fork)

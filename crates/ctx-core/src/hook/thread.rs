@@ -8,7 +8,7 @@ use crate::state::neighbours;
 use crate::state::standing::Standing;
 use crate::store::thread::{Thread, ledger};
 use crate::view::brief::{self, Audience};
-use crate::view::recall;
+
 use std::time::Instant;
 
 /// The bytes of a hook's output that a brief and the memories may fill.
@@ -64,7 +64,7 @@ impl Visit<'_> {
         let Some(standing) = self.standing()? else { return Ok(()) };
         let (conversation, deadline) = (Some(self.conversation.id.as_str()), Some(self.git_deadline()));
         // What else this hook says must fit under the agent's cap too.
-        let memories = recall::memories(&self.workspace).map_or(0, |memories| memories.len());
+        let memories = self.memories().map_or(0, String::len);
         let limit = brief::limit_for_bytes(OUTPUT - memories);
         self.tell_model(brief::full(
             &self.workspace,

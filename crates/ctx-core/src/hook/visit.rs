@@ -1,5 +1,6 @@
 //! One call of a hook: its payload, its workspace, its conversation under lock, and its reply.
 
+use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -29,6 +30,8 @@ pub struct Visit<'a> {
     is_paused: bool,
     stage: SharedReply,
     started: Instant,
+    recent: OnceCell<Vec<Conversation>>,
+    memories: OnceCell<Option<String>>,
 }
 
 impl<'a> Visit<'a> {
@@ -66,7 +69,9 @@ impl<'a> Visit<'a> {
             workspace.env.fixed_time = Some(latest + TimeDelta::milliseconds(1));
         }
         let is_paused = off::is_paused(env, &id)?;
-        let mut visit = Self { workspace, payload, conversation, hook, is_paused, stage, started };
+        let (recent, memories) = Default::default();
+        let mut visit =
+            Self { workspace, payload, conversation, hook, is_paused, stage, started, recent, memories };
         visit.arrive(env)?;
         Ok(Some(visit))
     }
@@ -149,6 +154,21 @@ impl<'a> Visit<'a> {
         guarded(|| step(self))
             .inspect_err(|error| drop(faults::log(&self.workspace.env, self.hook, error)))
             .ok()
+    }
+
+    /// The worktree's latest conversations, read once.
+    pub fn recent(&self) -> &[Conversation] {
+        self.recent.get_or_init(|| recent::conversations(&self.workspace))
+    }
+
+    pub fn update_recent(&mut self, changed: &Conversation) {
+        let known = self.recent.get_mut().into_iter().flatten();
+        known.filter(|known| known.id == changed.id).for_each(|known| known.clone_from(changed));
+    }
+
+    /// The user's memories, framed and read once.
+    pub fn memories(&self) -> Option<&String> {
+        self.memories.get_or_init(|| crate::view::recall::memories(&self.workspace)).as_ref()
     }
 
     /// The moment at which this hook will have run for so many milliseconds.

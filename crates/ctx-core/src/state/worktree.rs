@@ -20,18 +20,15 @@ pub const MOST_PATHS: usize = 300;
 pub const UNSEEN: char = '!';
 
 fn status(repo: &Repo, paths: &[&str]) -> Result<Vec<(String, char)>> {
-    let args =
-        ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--"];
-    let status = repo.run(args.iter().chain(paths))?;
-    let mut listed: Vec<_> = status
-        .split('\0')
-        .filter_map(|entry| Some((entry.get(3..)?.to_owned(), entry.chars().next()?)))
-        .collect();
+    let mut listed = repo.status(&["--untracked-files=all", "--ignored=matching"], paths)?;
     // Git says nothing of the files of a repository inside this one.
-    let is_nested = |path: &&&str| {
-        Repo::discover(&repo.worktree.join(path)).is_some_and(|inner| inner.worktree != repo.worktree)
-    };
-    listed.extend(paths.iter().filter(is_nested).map(|path| ((*path).to_owned(), UNSEEN)));
+    for folder in
+        folders_of(paths).into_iter().filter(|folder| repo.worktree.join(folder).join(".git").exists())
+    {
+        listed.extend(
+            paths.iter().filter(|path| covers(folder, path)).map(|path| ((*path).to_owned(), UNSEEN)),
+        );
+    }
     Ok(listed)
 }
 
@@ -62,8 +59,7 @@ pub fn dirty(workspace: &Workspace, repo: &Repo, edited: &BTreeMap<&str, Time>) 
                 .collect(),
         };
         let as_edited = |path: &String| {
-            let mut around = path.match_indices('/').map(|(end, _)| &path[..=end]).chain([path.as_str()]);
-            around.find_map(|path| Some(*edited.get_key_value(path)?.0))
+            folders_around(path).chain([path.as_str()]).find_map(|path| Some(*edited.get_key_value(path)?.0))
         };
         let changed = Vec::from_iter(listed.iter().filter_map(as_edited).collect::<BTreeSet<_>>());
         let asked = &changed[..changed.len().min(MOST_PATHS)];
@@ -116,9 +112,8 @@ fn remembered<T: Serialize + DeserializeOwned>(
     ask: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
     let start = SystemTime::now();
-    let folders: BTreeSet<_> =
-        paths.iter().flat_map(|path| path.match_indices('/').map(|(end, _)| &path[..=end])).collect();
-    let ignores = folders.into_iter().chain([""]).map(|folder| repo.worktree.join(folder).join(".gitignore"));
+    let ignores =
+        folders_of(paths).into_iter().chain([""]).map(|folder| repo.worktree.join(folder).join(".gitignore"));
     let own = [repo.git_dir.join("index"), repo.common_dir.join("info/exclude")];
     let watched = paths.iter().map(|path| repo.worktree.join(path)).chain(ignores).chain(own);
     let stamps: Vec<_> = watched.map(|path| Stamp::of(&path).settled(start)).collect();
@@ -137,4 +132,13 @@ fn remembered<T: Serialize + DeserializeOwned>(
         let _ = files::replace_unsynced(&cache, serde_json::to_vec(&(key, &answer))?);
     }
     Ok(answer)
+}
+
+/// Each with its closing slash, the outermost first.
+fn folders_around(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(end, _)| &path[..=end])
+}
+
+fn folders_of<'a>(paths: &[&'a str]) -> BTreeSet<&'a str> {
+    paths.iter().flat_map(|path| folders_around(path)).collect()
 }

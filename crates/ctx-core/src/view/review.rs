@@ -129,6 +129,7 @@ pub(crate) fn daily_summary(index: &Index, deadline: std::time::Instant) -> Resu
         return Ok(None);
     }
     files::replace_unsynced(&marker, today)?;
+    index.refresh_until(deadline)?;
     let since = workspace.env.now() - chrono::TimeDelta::days(2 * ABANDONED_DAYS);
     let (idle, due) = (topic::idle_days(index, since, deadline)?, work::due(workspace));
     let open = idle.iter().filter(|days| **days < DORMANT_DAYS).count();

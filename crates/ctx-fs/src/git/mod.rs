@@ -133,11 +133,19 @@ impl Repo {
         Ok(self.run(args)?.split('\x01').filter_map(Commit::parse).collect())
     }
 
+    /// What `git status` lists with these options, under these paths or any: each path with the first letter of its state.
+    pub fn status(&self, options: &[&str], under: &[&str]) -> Result<Vec<(String, char)>> {
+        let args = ["status", "--porcelain", "-z", "--no-renames"];
+        let status = self.run(args.iter().chain(options).chain(&["--"]).chain(under))?;
+        Ok(status
+            .split('\0')
+            .filter_map(|entry| Some((entry.get(3..)?.to_owned(), entry.chars().next()?)))
+            .collect())
+    }
+
     /// The tracked files under these paths, or under any, that differ from the current commit.
     pub fn edited_paths(&self, under: &[&str]) -> Result<Vec<String>> {
-        let args = ["status", "--porcelain", "-z", "--no-renames", "-uno", "--ignore-submodules", "--"];
-        let status = self.run(args.iter().chain(under))?;
-        Ok(status.split('\0').filter_map(|entry| entry.get(3..)).map(str::to_owned).collect())
+        Ok(self.status(&["-uno", "--ignore-submodules"], under)?.into_iter().map(|(path, _)| path).collect())
     }
 
     /// The paths that differ from the current commit, untracked ones included.

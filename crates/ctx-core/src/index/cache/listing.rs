@@ -18,6 +18,9 @@ use crate::base::{denials, files};
 use crate::store::records::{self, Records};
 use crate::store::{journal, note};
 
+/// Listing a folder of more files takes as long as the rest of a hook.
+const LARGE: i64 = 512;
+
 #[derive(Clone)]
 pub struct Folder {
     pub row: i64,
@@ -27,17 +30,26 @@ pub struct Folder {
 }
 
 impl Index {
-    /// Adds and removes files as the folders say, and returns the folders that changed.
-    pub(super) fn list_files(&self) -> Result<Vec<i64>> {
-        let is_current = self.snapshot(|view| {
-            let unchanged = |folder: &Folder| Stamp::of(&folder.path).hash() == folder.stamp;
-            Ok(view.setting("settings")? == self.settings() && view.folders()?.iter().all(unchanged))
+    /// Adds and removes files as the folders say, and returns the folders that changed. With `skips_large`, also whether
+    /// one was left for later.
+    pub(super) fn list_files(&self, skips_large: bool) -> Result<(Vec<i64>, bool)> {
+        let (is_current, skipped) = self.snapshot(|view| {
+            let mut changed = view.folders()?;
+            changed.retain(|folder| Stamp::of(&folder.path).hash() != folder.stamp);
+            let mut skipped = Vec::new();
+            for folder in changed.iter().filter(|_| skips_large) {
+                let sql = "SELECT folder FROM files WHERE folder = ? LIMIT 1 OFFSET ?";
+                skipped.extend(view.db.value::<i64>(sql, [folder.row, LARGE])?);
+            }
+            Ok((view.setting("settings")? == self.settings() && changed.len() == skipped.len(), skipped))
         })?;
         // Listing under the lock keeps a slower process from undoing what a faster one found.
-        if is_current { Ok(Vec::new()) } else { self.write(|view| self.list_again(view)) }
+        let changed =
+            if is_current { Vec::new() } else { self.write(|view| self.list_again(view, &skipped))? };
+        Ok((changed, !skipped.is_empty()))
     }
 
-    fn list_again(&self, view: &View) -> Result<Vec<i64>> {
+    fn list_again(&self, view: &View, skipped: &[i64]) -> Result<Vec<i64>> {
         let start = SystemTime::now();
         let journals = self.journal_folder();
         let mut writer = IndexWriter::new(view);
@@ -46,7 +58,7 @@ impl Index {
         let folders = view.folders()?;
         for folder in &folders {
             let stamp = Stamp::of(&folder.path);
-            if stamp.hash() == folder.stamp {
+            if stamp.hash() == folder.stamp || skipped.contains(&folder.row) {
                 continue;
             }
             changed.push(folder.row);

@@ -74,6 +74,12 @@ impl Index {
         self.mending(|| self.bring_up_to_date(Look::Glance { except }))
     }
 
+    /// For the rare work of a hook that must not go by a note as it was: checks every file, and stops at the deadline.
+    pub fn refresh_until(&self, deadline: Instant) -> Result<bool> {
+        self.hurry.set(Some(deadline));
+        self.mending(|| self.bring_up_to_date(Look::Thorough))
+    }
+
     /// Indexes one note or journal that was just written. Returns whether it belongs in this index.
     pub fn index_file(&self, path: &Path) -> Result<bool> {
         let is_journal = path.parent() == self.journal_folder().as_deref();
@@ -89,7 +95,7 @@ impl Index {
             let is_plain = path.symlink_metadata().is_ok_and(|metadata| metadata.is_file());
             let mut folder = folder_row()?;
             if folder.is_none() || !is_plain {
-                self.list_files()?;
+                self.list_files(false)?;
                 folder = folder_row()?;
             }
             let Some(folder) = folder else { return Ok(false) };
@@ -123,7 +129,8 @@ impl Index {
         let deadline = self.hurry.get();
         let attempt = || {
             self.copy_records()?;
-            let changed = self.list_files()?;
+            let is_hasty = deadline.is_some() && matches!(look, Look::Glance { .. });
+            let (changed, has_skipped) = self.list_files(is_hasty && self.workspace.config.catch_up)?;
             let (stale, is_partial) = match look {
                 Look::Thorough => (stale_among(&self.snapshot(all_files)?), false),
                 Look::Glance { except } => {
@@ -133,7 +140,7 @@ impl Index {
                     (stale, is_partial)
                 }
             };
-            Ok(self.ingest(stale, deadline)? || is_partial)
+            Ok(self.ingest(stale, deadline)? || is_partial || has_skipped)
         };
         match attempt() {
             Err(error) if deadline.is_some() && database::is_busy(&error) => Ok(true),

@@ -68,7 +68,7 @@ pub fn precedent_quickly(
 ) -> Result<Precedent> {
     let query = Query { quick: true, except_thread: thread, ..query(workspace, task) };
     let index = Index::open(workspace)?;
-    index.refresh_quickly(deadline, None)?;
+    index.refresh_until(deadline)?;
     let model = model::prepared(workspace);
     let hits = index.search(&query, model.map(|model| model.embed_limited(&query.text, 64)).as_ref())?;
     assemble(workspace, &query.text, hits, &HashSet::new())

@@ -79,8 +79,8 @@ pub fn for_prompt(workspace: &Workspace, bead: &str) -> Result<Option<String>> {
         return Ok(None);
     };
     let notes = Index::open(workspace).ok();
-    let deadline = Instant::now() + Duration::from_millis(30);
-    let notes = notes.filter(|notes| notes.refresh_quickly(deadline, None).is_ok());
+    let deadline = Instant::now() + Duration::from_millis(100);
+    let notes = notes.filter(|notes| notes.refresh_until(deadline).is_ok());
     let (history, tokens) = (History::kept(&index), Tokens::load(&workspace.env)?);
     let packer = Packer {
         workspace: workspace.clone(),

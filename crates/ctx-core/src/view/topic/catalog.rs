@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
-use ctx_text::terms::Terms;
+use ctx_text::terms::{Term, Terms};
 use ctx_text::text;
 use ctx_text::words::is_among;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::{Declared, Topic, declared};
 use crate::Workspace;
@@ -16,6 +18,9 @@ use crate::store::note::{Kind, Note, Role, branch_topic};
 /// Folders, streams and tags that say where a thing is kept and not what it is about.
 const PLACES: &str = "src lib app pkg cmd internal crates packages test tests docs doc main java general default misc \
     handoff handoffs plan plans implementation";
+
+/// More notes than a hook reads.
+const ON_ONE_CORE: usize = 512;
 
 pub struct Catalog {
     /// Newest first.
@@ -47,7 +52,12 @@ impl Catalog {
             labelled.entry(folder).or_default().extend(places);
         }
 
-        let headings: Vec<_> = notes.iter().map(|note| Terms::all_of(&heading(note))).collect();
+        let headings: Vec<_> =
+            notes.par_iter().with_min_len(ON_ONE_CORE).map(|note| Terms::all_of(&heading(note))).collect();
+        let mut headed = FxHashMap::<Term, Vec<usize>>::default();
+        for (place, heading) in headings.iter().enumerate() {
+            heading.iter().for_each(|term| headed.entry(term).or_default().push(place));
+        }
         let mut entries = Vec::new();
         for declared in declared::all(sources.workspace) {
             let phrases: Vec<_> = declared.words().map(Terms::all_of).collect();
@@ -61,7 +71,8 @@ impl Catalog {
         }
         for (name, mut notes) in labelled {
             let phrase = Terms::all_of(&name);
-            notes.extend((0..headings.len()).filter(|place| phrase.is_within(&headings[*place])));
+            let fewest = phrase.iter().filter_map(|term| headed.get(&term)).min_by_key(|places| places.len());
+            notes.extend(fewest.into_iter().flatten().filter(|place| phrase.is_within(&headings[**place])));
             entries.push(CatalogTopic { declared: Declared { name, ..Declared::default() }, notes });
         }
         for entry in &mut entries {
