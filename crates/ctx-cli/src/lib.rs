@@ -25,14 +25,14 @@ pub fn run_hook(handler: Handler) -> ! {
     hook::run(handler, env, &args, std::io::stdin(), finish)
 }
 
-/// The whole of a hook that runs seldom and needs the same code as the stop hook. A copy of that would save it half a
+/// The whole of a hook that needs only the start hook's code. A copy of that would save it half a
 /// millisecond, and take four megabytes.
-pub fn pass_to_stop_hook(hook: Hook) {
-    let stop = std::env::current_exe()
+pub fn pass_to_start_hook(hook: Hook) {
+    let start = std::env::current_exe()
         .and_then(|exe| exe.canonicalize())
         .unwrap_or_default()
-        .with_file_name(Hook::Stop.as_str());
-    let _ = Command::new(stop).arg0(hook.as_str()).args(std::env::args_os().skip(1)).exec();
+        .with_file_name(Hook::SessionStart.as_str());
+    let _ = Command::new(start).arg0(hook.as_str()).args(std::env::args_os().skip(1)).exec();
     // `ctx doctor` names the missing executable. The agent reports a hook that closes its input early.
     let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
 }

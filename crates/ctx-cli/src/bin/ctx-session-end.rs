@@ -1,3 +1,3 @@
 fn main() {
-    ctx_cli::pass_to_stop_hook(ctx_core::hook::Hook::SessionEnd)
+    ctx_cli::pass_to_start_hook(ctx_core::hook::Hook::SessionEnd)
 }
