@@ -29,6 +29,8 @@ pub struct Log<'a> {
     pub paths: &'a [&'a str],
     /// Only those by an author whose name or address holds this.
     pub author: Option<&'a str>,
+    /// Only those whose message holds one of these, if any are given.
+    pub saying: &'a [String],
     pub without_merges: bool,
     /// Listing each commit's files is most of the cost.
     pub without_paths: bool,
@@ -124,9 +126,9 @@ impl Repo {
         let mut args = ["log", "-z", "--no-renames", "--format=%x01%at %ct %h %s"].map(String::from).to_vec();
         args.push(format!("--max-count={}", log.limit));
         args.extend(log.since.map(|since| format!("--since=@{}", since.timestamp())));
-        args.extend(
-            log.author.iter().flat_map(|author| ["--fixed-strings".to_owned(), format!("--author={author}")]),
-        );
+        args.push("--fixed-strings".to_owned());
+        args.extend(log.author.map(|author| format!("--author={author}")));
+        args.extend(log.saying.iter().map(|words| format!("--grep={words}")));
         args.extend(log.without_merges.then(|| "--no-merges".to_owned()));
         args.extend((!log.without_paths).then(|| "--name-only".to_owned()));
         args.extend(["HEAD", "--"].iter().chain(log.paths).map(|arg| (*arg).to_owned()));

@@ -8,6 +8,7 @@ use ctx_text::terms::Terms;
 use ctx_text::{redact, text};
 
 use crate::Workspace;
+use crate::base::git::{Commit, Log};
 use crate::index::related::Sources;
 use crate::index::search::Hit;
 use crate::state::digest::commands::Committed;
@@ -20,6 +21,8 @@ const CLOSING_BYTES: usize = 220;
 const COMPARED_BYTES: usize = 500;
 const FILES: usize = 3;
 const COMMITS: usize = 2;
+const REVERTS: usize = 100;
+const REVERTING: &str = "This reverts commit";
 const GIT_TIME: Duration = Duration::from_millis(400);
 
 /// The lines under a conversation's title, each with its rank. Those of another project have only its matching words.
@@ -80,31 +83,32 @@ pub fn files(paths: &[String]) -> Option<(u32, String)> {
 
 /// The later commits that say that they revert its own or, if it made none, that revert something in its files.
 fn reverts(workspace: &Workspace, digest: &Digest, commits: &[&Committed]) -> Option<String> {
-    let paths: Vec<_> = digest.own_files().take(MOST_PATHS).map(|(path, _)| path.clone()).collect();
     let repo = workspace.repo.as_ref().filter(|repo| repo.head().is_some())?.until(Instant::now() + GIT_TIME);
-    let mut args = ["log", "--fixed-strings", "--reverse", "--format=%h \"%s\""].map(String::from).to_vec();
-    args.push(format!("--since=@{}", digest.started?.timestamp()));
+    let (mut saying, mut paths) = (Vec::new(), Vec::new());
     for Committed { hash, subject, .. } in commits {
-        args.extend((!hash.is_empty()).then(|| format!("--grep=This reverts commit {hash}")));
+        saying.extend((!hash.is_empty()).then(|| format!("{REVERTING} {hash}")));
         // A rebase changes the hash.
-        args.extend(["Revert", "Reapply"].map(|verb| format!("--grep={verb} \"{subject}\"")));
+        saying.extend(["Revert", "Reapply"].map(|verb| format!("{verb} \"{subject}\"")));
+    }
+    if commits.is_empty() {
+        saying.push(REVERTING.to_owned());
+        paths.extend(digest.own_files().take(MOST_PATHS).map(|(path, _)| path.as_str()));
     }
     let lead = match commits {
         [] if paths.is_empty() => return None,
-        [] => {
-            args.extend(["--grep=This reverts commit", "--"].map(String::from).into_iter().chain(paths));
-            "A later revert changed its files:"
-        }
+        [] => "A later revert changed its files:",
         _ => "Later reverted by",
     };
-    let Ok(log) = repo.run(args) else {
+    let since = Some(digest.started?);
+    let log =
+        Log { limit: REVERTS, since, paths: &paths, saying: &saying, without_paths: true, ..Log::default() };
+    let Ok(found) = repo.log(log) else {
         return (!commits.is_empty()).then(|| "Not checked against git.".to_owned());
     };
-    let label = |line: &str| text::summary(&redact::redact(line), 70);
-    let mut lines = log.lines();
-    let first = label(lines.next()?);
-    Some(format!(
-        "{lead} {first}{}",
-        lines.last().map_or(String::new(), |last| format!(", then {}", label(last)))
-    ))
+    let label = |Commit { hash, subject, .. }: &Commit| {
+        text::summary(&redact::redact(&format!("{hash} \"{subject}\"")), 70)
+    };
+    let (first, later) = found.split_last()?;
+    let then = later.first().map_or(String::new(), |last| format!(", then {}", label(last)));
+    Some(format!("{lead} {}{then}", label(first)))
 }
