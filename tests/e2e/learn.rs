@@ -405,6 +405,44 @@ fn a_plan_is_flagged_for_what_it_does_and_not_for_what_it_avoids() {
 }
 
 #[test]
+fn the_model_tells_a_step_that_takes_the_failure_away_in_any_words() {
+    let Some(sandbox) = Sandbox::new().with_model() else { return };
+    handoff(&sandbox, TASKS[0], &["--failed", "A tracking pixel in the receipt email set off spam filters"]);
+    handoff(&sandbox, TASKS[1], &["--failed", "Removing the upload size limit filled the disk"]);
+    let plan = "- Put a tracking pixel in the receipt email\n- Strip the tracking pixel from the receipt email\n\
+        - Get rid of the tracking pixel in the receipt email\n- Take out the upload size limit\n";
+    assert_eq!(flagged(&sandbox, plan), [1, 4]);
+}
+
+#[test]
+fn what_an_instruction_file_only_labels_or_describes_is_no_rule() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "AGENTS.md",
+        "**Fixtures (shared)**\n\nThese instructions hold for everybody who makes changes in this\nmonorepo.\n\n\
+        Scripts run from the caller's plugin folder, not the plugin folder.\n\n\
+        For scratch space that later runs by the same user have to find again, pick a stable prefix, not `mktemp -d`.\n\n\
+        Sign each release tarball.\n\n\
+        Whoever prepares a release on a machine of their own must never\npublish unsigned tarballs.\n",
+    );
+    let plan = "- Add no fixtures\n- Works without a monorepo\n- Copy scripts to the plugin folder\n\
+        - Run `mktemp -d` for the demo\n- Ship without signing the release tarball\n- Publish unsigned tarballs\n";
+    assert_eq!(flagged(&sandbox, plan), [5, 6]);
+}
+
+#[test]
+fn one_identifier_in_common_is_no_repeat() {
+    let sandbox = Sandbox::new();
+    handoff(
+        &sandbox,
+        TASKS[0],
+        &["--failed", "Tried blocking calls in `RetryQueueWorker`: the pool ran dry"],
+    );
+    let plan = "- Document `RetryQueueWorker`\n- Make blocking calls in `RetryQueueWorker`\n";
+    assert_eq!(flagged(&sandbox, plan), [2]);
+}
+
+#[test]
 fn a_plan_that_is_written_or_submitted_gets_advice_once() {
     let sandbox = Sandbox::new();
     handoff(&sandbox, TASKS[0], &["--failed", MOCKS[0]]);

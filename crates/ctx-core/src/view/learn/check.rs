@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::lesson::Depth;
 use super::meanings::meanings;
-use super::negation::Sides;
+use super::negation::{self, Sides};
 use super::position::{self, Rarity};
 use super::steps::{self, Step};
 use super::taboo::{Against, Cited, Taboo, Taboos};
@@ -27,6 +27,8 @@ const FLAGGED: f32 = closeness::RESTATED;
 const IN_CONTEXT: f32 = closeness::SURE;
 /// With fewer shared words no pair comes that close, so none is embedded.
 const LEAST_WORDS: f32 = 0.3;
+/// The weight of a word that one passage in ten has.
+const EVERYDAY: f32 = 2.3;
 /// How many sources are embedded for one sentence, and how many tokens of a text.
 const EMBEDDED: usize = 4;
 const TOKENS: usize = 48;
@@ -161,10 +163,9 @@ impl<'a> Checker<'a> {
             terms.iter().filter_map(|term| self.holding.get(&term)).flatten().copied().collect();
         sharing.sort_unstable();
         sharing.dedup();
-        let sharing = sharing
-            .into_iter()
-            .map(|at| &all[at])
-            .filter(|taboo| applies(taboo) && taboo.may_be_in(text, &terms));
+        let sharing = sharing.into_iter().map(|at| &all[at]).filter(|taboo| {
+            applies(taboo) && taboo.may_be_in(text, &terms) && !self.is_everyday(&terms, taboo)
+        });
         let mut sharing: Vec<_> = sharing
             .map(|taboo| (self.words(&terms, &taboo.terms), taboo))
             .filter(|pair| pair.0 >= LEAST_WORDS)
@@ -178,10 +179,26 @@ impl<'a> Checker<'a> {
                     self.meaning(text, context),
                 ) >= IN_CONTEXT
             };
-            (score >= FLAGGED && taboo.context.as_deref().is_none_or(&mut is_on_matter))
-                .then_some((score, taboo.source))
+            let is_close = score >= FLAGGED && taboo.context.as_deref().is_none_or(&mut is_on_matter);
+            (is_close && !self.does_away_with(text, taboo)).then_some((score, taboo.source))
         };
         sharing.into_iter().take(EMBEDDED).filter_map(score).collect()
+    }
+
+    /// Whether all that a step shares with a rule or decision is words that the project uses all the time, such as its name.
+    fn is_everyday(&self, terms: &Terms, taboo: &Taboo) -> bool {
+        let mut shared = taboo.terms.iter().filter(|term| terms.has(*term));
+        self.taboos.sources[taboo.source].kind != Against::Failure
+            && shared.all(|term| self.rarity.weight(term) < EVERYDAY)
+    }
+
+    fn does_away_with(&mut self, text: &str, taboo: &Taboo) -> bool {
+        let source = taboo.context.as_deref().unwrap_or(&taboo.words);
+        let mut cosine = |one: &str, other: &str| self.meaning(one, other);
+        // What failed may itself have been a removal.
+        !taboo.is_wanted
+            && negation::takes_away(text, source, &mut cosine)
+            && !negation::opens_with_removal(source, &mut cosine)
     }
 
     fn words(&self, one: &Terms, other: &Terms) -> f32 {

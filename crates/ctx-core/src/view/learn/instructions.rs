@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use ctx_text::markdown::{self, Block};
+use ctx_text::prose;
 use ctx_text::redact::redact;
-use ctx_text::{markdown, prose};
 
 use super::negation::Sides;
 use super::{rules, steps};
@@ -12,6 +13,9 @@ use crate::base::files;
 use crate::base::host::Host;
 use crate::store::memory;
 use crate::store::note::{self, SIZE_LIMIT};
+
+/// A shorter line was ended on purpose.
+const WRAPPED: usize = 55;
 
 pub struct Instruction {
     pub text: String,
@@ -29,7 +33,7 @@ pub fn all(workspace: &Workspace) -> Vec<Instruction> {
         let Ok(Some(text)) = files::read_text(&path) else { continue };
         let text = redact(&text).replace("**", "");
         let mut shuns = false;
-        for line in markdown::outside_code(note::body(&text)).map(|line| line.raw.trim_end()) {
+        for line in unwrapped(note::body(&text)).iter().map(String::as_str) {
             // The entries under "Never:" say the opposite of their words.
             if line.starts_with('#') || (line.ends_with(':') && markdown::without_list_mark(line) == line) {
                 shuns = steps::is_ban(line);
@@ -57,6 +61,21 @@ pub fn all(workspace: &Workspace) -> Vec<Instruction> {
         path: note.path,
     }));
     instructions
+}
+
+/// The lines outside code, each with those that it was wrapped onto.
+fn unwrapped(text: &str) -> Vec<String> {
+    let (mut lines, mut may_go_on) = (Vec::<String>::new(), false);
+    for line in markdown::outside_code(text) {
+        match lines.last_mut() {
+            Some(last) if may_go_on && line.block == Block::Text => last.extend([" ", line.text]),
+            _ => lines.push(line.raw.trim_end().to_owned()),
+        }
+        may_go_on = matches!(line.block, Block::Text | Block::Item)
+            && line.raw.len() >= WRAPPED
+            && !line.text.ends_with(['.', ':']);
+    }
+    lines
 }
 
 fn instruction_files(workspace: &Workspace) -> Vec<PathBuf> {

@@ -1,4 +1,4 @@
-//! The one test of negation, which embeddings barely see: what follows a cue, to the end of its clause, is turned down.
+//! Negation, which a plain cosine barely sees: what follows a cue, to the end of its clause, is turned down.
 
 use ctx_text::lexicon::{Cue, Wording};
 use ctx_text::prose;
@@ -57,6 +57,31 @@ impl Sides {
         let affirmed = position::terms(&self.affirmed);
         position::terms(&self.negated.join(" ")).iter().filter(|term| !affirmed.has(*term)).collect()
     }
+}
+
+/// The cosine of two texts; `None` without the model.
+type Cosine<'a> = &'a mut dyn FnMut(&str, &str) -> Option<f32>;
+
+/// Whether a text with no cue does away with what it shares with another: "take the ping out of the probe".
+pub fn takes_away(text: &str, other: &str, cosine: Cosine) -> bool {
+    const MARGIN: f32 = 0.015;
+    let theirs = position::terms(other);
+    let shared: Vec<_> =
+        text.split_whitespace().filter(|word| position::terms(word).shared(&theirs) > 0).collect();
+    lean_to_removal(text, &shared.join(" "), cosine) > MARGIN
+}
+
+/// The same for an account, whose later words tell of harm and so sound like a removal themselves.
+pub fn opens_with_removal(account: &str, cosine: Cosine) -> bool {
+    const MARGIN: f32 = 0.2;
+    let verb = account.split_whitespace().next().unwrap_or_default();
+    lean_to_removal(&format!("{verb} it"), "it", cosine) > MARGIN
+}
+
+/// How much nearer a text is to removing a thing than to adding it. The two differ in nothing else, so the thing cancels out.
+fn lean_to_removal(text: &str, thing: &str, cosine: Cosine) -> f32 {
+    let mut nearness = |verb: &str| cosine(text, &format!("{verb} {thing}")).unwrap_or(0.0);
+    nearness("Remove") - nearness("Add")
 }
 
 /// What a text's first sentence is for and against.

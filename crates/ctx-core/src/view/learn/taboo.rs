@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use ctx_text::lexicon::{Cue, Wording};
 use ctx_text::terms::Terms;
-use ctx_text::{markdown, prose, text};
+use ctx_text::{intent, markdown, prose, text};
 use serde::Serialize;
 
 use super::draft::FAILED_BEFORE;
@@ -18,6 +19,12 @@ use crate::{Time, Workspace};
 /// In words. An account names what was tried at one end, and what came of it at the other.
 const OPENING: usize = 6;
 const CLOSING: usize = 4;
+/// A shorter line with no word such as "always" is a label, which asks for nothing.
+const LEAST_WORDS: usize = 4;
+/// With more terms before it, a command is turned down only for the case that they describe.
+const UNCONDITIONAL: usize = 6;
+/// A step goes against a rule or a decision only if it has this share of what that asks for or turns down.
+const MOST: f32 = 0.65;
 
 ctx_text::named_enum!(Against, "source" { Failure = "failed", Decision = "decision", Rule = "rule" });
 
@@ -59,6 +66,9 @@ pub struct Taboo {
     pub is_wanted: bool,
     /// The terms that the source negates too, as in "caching with no expiry".
     pub negated: Terms,
+    /// Of words that a sentence turns down, the terms that it does not also affirm: `spaces` in "indent by tabs, do not
+    /// indent by spaces".
+    pub telling: Option<Terms>,
     /// The sentence that the words come from, without which they may mean anything.
     pub context: Option<String>,
     /// The command that it opens with. A flag tells a command from its neighbours, which closeness hardly weighs.
@@ -73,6 +83,16 @@ impl Taboo {
         let mut names = markdown::code_spans(&self.words).peekable();
         self.terms.shared(terms) >= self.terms.len().min(2)
             && (names.peek().is_none() || names.any(|name| text.contains(name)))
+            && !self.rests_on_one_name(terms)
+            && (!(self.is_wanted || self.telling.is_some()) || self.terms.share_in(terms) >= MOST)
+            && self.telling.as_ref().is_none_or(|telling| telling.shared(terms) > 0)
+    }
+
+    /// An identifier has several terms, and is one word all the same.
+    fn rests_on_one_name(&self, terms: &Terms) -> bool {
+        let shared: Terms = self.terms.iter().filter(|term| terms.has(*term)).collect();
+        let names = self.words.split_whitespace().filter(|word| !intent::code_names(word).is_empty());
+        names.map(position::terms).any(|name| shared.is_within(&name) && !self.terms.is_within(&name))
     }
 }
 
@@ -118,6 +138,7 @@ impl Taboos {
             terms: position::terms(words),
             is_wanted,
             negated: Terms::default(),
+            telling: None,
             context: None,
             guard: (words.split_once('`'))
                 .filter(|(before, _)| position::terms(before).is_empty())
@@ -152,10 +173,20 @@ impl Taboos {
             let read = if cited.kind == Against::Rule { usize::MAX } else { 1 };
             for sentence in cited.text.lines().flat_map(prose::split).take(read) {
                 let sides = Sides::of(sentence);
-                let shunned =
-                    |words: &String| Taboo { context: Some(sentence.to_owned()), ..taboo(words, false) };
+                let shunned = |words: &String| {
+                    let mut taboo = taboo(words, false);
+                    let before = sentence.split(words.as_str()).next().unwrap_or_default();
+                    if position::terms(before).len() > UNCONDITIONAL {
+                        taboo.guard = None;
+                    }
+                    Taboo { context: Some(sentence.to_owned()), telling: Some(sides.shunned()), ..taboo }
+                };
                 self.all.extend(sides.negated.iter().map(shunned));
-                if sides.negated.is_empty() && cited.kind == Against::Rule {
+                let asks = || {
+                    let wording = Wording::of(sentence);
+                    cited.source.is_some() || wording.word_count() >= LEAST_WORDS || wording.has(Cue::Lasting)
+                };
+                if sides.negated.is_empty() && cited.kind == Against::Rule && asks() {
                     self.all.push(taboo(&sides.affirmed, true));
                 }
             }
