@@ -1,10 +1,11 @@
 """Fits the weights of the measure of closeness, and prints them as they stand in the source. Needs numpy and scipy.
 
-    closeness.py BIN MODEL WORK CASES NOTES PLANS TRANSCRIPTS...
+    closeness.py BIN MODEL WORK CASES NOTES PLANS CLONES TRANSCRIPTS...
 
 BIN also holds `examples/signs`, from `cargo build --examples`. PLANS is the model-written set of failures and plan
-steps that learn.py measures with. The other arguments are those of recall_sets.py and recall.py.
- Only the halves for tuning are read. The signs are kept in WORK/signs.json; delete it when they change.
+steps that learn.py measures with. CLONES holds the repositories: `django__django`, and one named as each folder of
+TRANSCRIPTS. The other arguments are those of recall_sets.py and recall.py. Only the halves for tuning are read. The
+signs are kept in WORK/signs.json; delete it when they change.
 """
 
 import argparse
@@ -12,20 +13,25 @@ import json
 import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import recall_sets
-from recall import Home, Json, imported, journals_of, labelled_sets, shown_path
-from recall_sets import Case
+from recall import Home, Json, Source, imported, journals_of, labelled_sets, shown_path
+from recall_sets import DJANGO, TESTBED, Case
 
-RIDGE = 0.03
-SET_BY_HAND = ("same_files", "same_branch", "superseded")
+RIDGE, FILE_RIDGE = 0.03, 0.1
+SET_BY_HAND = ("in_hand", "same_branch", "superseded")
 # A sign keeps its sense, whatever a sample says. All that are not named here count for a hit.
-AGAINST = ("place", "lone_word", "crowd", "short", "long")
+AGAINST = ("place", "lone_word", "crowd", "short", "long", "behind", "gone")
 EITHER_WAY = ("base",)
-# The notes of one set have one age and name no files, so these would only tell the sets apart.
-CONVERSATIONS_ONLY = ("recent", "file_named", "file_words", "file_backed", "file_peers")
+# These are labelled by shared files, which says nothing of whether two tasks are about one matter.
+BY_FILES = ("task", "past", "replayed")
+# Only those sets have many conversations, so this was chosen by their right and wrong recalls.
+TALK_CROWD = -0.7
+# Few of the past tasks were fixed before this, so the code of that day gives none away.
+BEFORE_THE_PAST = "2019-05-01"
 # A new project has only a few notes.
 PARTS = (slice(0, 40), slice(0, 3), slice(10, 14), slice(20, 22))
 # The hits after these many count for less, since they are seldom shown.
@@ -53,6 +59,15 @@ def weigh(home: Home, cases: Sequence[Json]) -> Iterator[Json]:
             yield case | {"set": home.repo.parent.name, "model": has_model, "hits": json.loads(line)}
 
 
+def weigh_in(source: Source, cases: Sequence[Case]) -> Iterator[Json]:
+    """Each case in the code as it was, and again in an empty worktree."""
+    for began, together in groupby(cases, lambda case: case.began):
+        source.as_of(*began or (BEFORE_THE_PAST, ""))
+        yield from (row | {"code": True} for row in weigh(source.home, [asdict(case) for case in together]))
+    source.clear()
+    yield from weigh(source.home, [asdict(case) for case in cases])
+
+
 def past_tasks(home: Home) -> Iterator[Case]:
     """Each past task among the others, and every third one's first line among them all."""
     journals = journals_of(home)
@@ -63,7 +78,7 @@ def past_tasks(home: Home) -> Iterator[Case]:
         name, task = journal.path.stem, journal.events[0]["text"].partition("problem_statement: ")[2]
         right = [other for other, paths in fixed.items() if paths & fixed[name]]
         if task and right:
-            yield Case(task, [other for other in right if other != name], "past", name)
+            yield Case(task, [other for other in right if other != name], "past", name, sorted(fixed[name]))
             if number % 3 == 0:
                 yield Case(task.splitlines()[0], right, "again")
 
@@ -81,6 +96,7 @@ def quoted(texts: dict[str, list[str]]) -> list[Json]:
 def replayed(args: argparse.Namespace) -> Iterator[Json]:
     home, journals = imported(args)
     asked = {j.path.stem: [e["text"] for e in j.events if e["type"] == "request"] for j in journals}
+    source = Source(home, args.clones / args.transcripts.name)
     yield from weigh(home, quoted(asked))
     for journal in reversed(journals):
         home.env["CTX_NOW"] = start = journal.events[0]["at"]
@@ -90,7 +106,8 @@ def replayed(args: argparse.Namespace) -> Iterator[Json]:
         prompts = [prompt for prompt in asked[journal.path.stem] if len(prompt.split()) > 5]
         if journal.edits():
             home.run("ctx", "index")
-            yield from weigh(home, [asdict(Case(prompt, right, "replayed")) for prompt in prompts[:2]])
+            files = sorted(journal.edits())
+            yield from weigh_in(source, [Case(p, right, "replayed", files=files, began=(start, "")) for p in prompts[:2]])
 
 
 def pairs(home: Home, plans: Path) -> Iterator[Json]:
@@ -112,9 +129,9 @@ def pairs(home: Home, plans: Path) -> Iterator[Json]:
 
 
 def gather(args: argparse.Namespace) -> Iterator[Json]:
-    args.split, args.template = "tune", False
+    args.split, args.template, args.project = "tune", False, DJANGO
     home, cases = recall_sets.tasks(args)
-    yield from weigh(home, [asdict(case) for case in [*cases, *past_tasks(home)]])
+    yield from weigh_in(Source(home, args.clones / DJANGO, TESTBED), [*cases, *past_tasks(home)])
     for args.spoken in (False, True):
         for part in PARTS:
             home, cases = recall_sets.notes(args, part)
@@ -162,19 +179,30 @@ def count(row: Json, place: int) -> float:
     )
 
 
-def examples(rows: Sequence[Json], kind: str, has_model: bool) -> list[Example]:
+def examples(rows: Sequence[Json], of_texts: bool, has_model: bool) -> list[Example]:
     return [
         (hit["signs"], hit["id"] in row["right"], count(row, place))
         for row in rows
         for place, hit in enumerate(sorted(row["hits"], key=lambda hit: hit["signs"].get("place", 0)))
         if row["model"] == has_model
-        and kind == (hit["kind"] if hit["kind"] in ("text", "session") else "note")
+        and of_texts == (hit["kind"] == "text")
+        and row["kind"] not in BY_FILES
+        and not row.get("code")
         # Nobody has judged the other hits of a quotation.
         and (row["kind"] != "quoted" or hit["id"] in row["right"])
     ]
 
 
-def fit(given: Sequence[Example], fixed: dict[str, float]) -> dict[str, float]:
+def file_examples(rows: Sequence[Json], has_model: bool, has_code: bool) -> list[Example]:
+    return [
+        (signs, path in row["files"], 1.0)
+        for row in rows
+        if row["kind"] in BY_FILES and row["model"] == has_model and row.get("code", False) == has_code
+        for path, signs in {file["path"]: file["signs"] for hit in row["hits"] for file in hit["files"]}.items()
+    ]
+
+
+def fit(given: Sequence[Example], fixed: dict[str, float], ridge: float = RIDGE) -> dict[str, float]:
     """A logistic regression."""
     import numpy as np  # type: ignore[import-not-found, unused-ignore]
     from scipy.optimize import minimize  # type: ignore[import-not-found, import-untyped, unused-ignore]
@@ -185,8 +213,8 @@ def fit(given: Sequence[Example], fixed: dict[str, float]) -> dict[str, float]:
 
     def loss(trial: Any) -> tuple[float, Any]:
         odds = signs @ trial
-        value = counts @ (np.logaddexp(0, odds) - truth * odds) + RIDGE * trial @ trial / 2
-        return value, signs.T @ (counts * (1 / (1 + np.exp(-odds)) - truth)) + RIDGE * trial
+        value = counts @ (np.logaddexp(0, odds) - truth * odds) + ridge * trial @ trial / 2
+        return value, signs.T @ (counts * (1 / (1 + np.exp(-odds)) - truth)) + ridge * trial
 
     def bounds(name: str) -> tuple[float | None, float | None]:
         if name in fixed:
@@ -201,7 +229,7 @@ def fit(given: Sequence[Example], fixed: dict[str, float]) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    for name in ("bin", "model", "work", "cases", "notes", "plans"):
+    for name in ("bin", "model", "work", "cases", "notes", "plans", "clones"):
         parser.add_argument(name, type=Path)
     parser.add_argument("projects", type=Path, nargs="+", metavar="TRANSCRIPTS")
     args = parser.parse_args()
@@ -209,15 +237,18 @@ def main() -> None:
     if not kept.exists():
         kept.write_text(json.dumps(list(gather(args))))
     rows = json.loads(kept.read_text())
-    columns = [
-        fit(examples(rows, kind, has_model), dict.fromkeys(unused, 0.0))
-        for kind, unused in (("note", CONVERSATIONS_ONLY), ("session", ()))
+    matter = [fit(examples(rows, False, has_model), {"talk_crowd": TALK_CROWD}) for has_model in (True, False)]
+    files = [
+        fit(file_examples(rows, has_model, has_code), {}, FILE_RIDGE)
+        for has_code in (True, False)
         for has_model in (True, False)
     ]
-    for name in columns[0]:
-        print(f"    {name} = {[column[name] for column in columns]},")
-    print("WITH_MEANING", fit(examples(rows, "text", True), {"words": WORDS_BESIDE_MEANING}))
-    print("BY_WORDS", fit(examples(rows, "text", False), {}))
+    for title, columns in (("Signs", matter), ("FileSigns", files)):
+        print(title)
+        for name in columns[0]:
+            print(f"    {name} = {[column[name] for column in columns]},")
+    print("WITH_MEANING", fit(examples(rows, True, True), {"words": WORDS_BESIDE_MEANING}))
+    print("BY_WORDS", fit(examples(rows, True, False), {}))
 
 
 if __name__ == "__main__":

@@ -1,16 +1,18 @@
 """Measures what the prompt hook brings up unasked, and how long it takes.
 
-    recall.py BIN MODEL WORK replay TRANSCRIPTS
+    recall.py BIN MODEL WORK replay TRANSCRIPTS [--source CLONE]
     recall.py BIN MODEL WORK labelled NOTES [--split held-out]
     recall.py BIN MODEL WORK speed TRANSCRIPTS TEXT [--notes 10000]
 
 BIN holds ctx and its hooks. WORK keeps the indexed stores between runs, so that each is embedded once.
 TRANSCRIPTS holds the conversations of one project, such as those of entireio/cli or entireio/git-sync.
+CLONE is that project's repository, from which the edited files are laid out as they were; else the worktree is empty.
 NOTES holds clones of DaveCBeck/thala, joemcmahon/backit and EveryInc/compound-engineering-plugin.
 TEXT is any folder of Markdown. The floor is the sqlite3 command answering a two-word FTS5 top-5 query.
 """
 
 import argparse
+import io
 import json
 import os
 import re
@@ -30,6 +32,7 @@ from typing import Any
 from speed import made_up_notes
 
 Json = dict[str, Any]
+NOTE_ENDINGS = (".md", ".yaml", ".yml", ".jsonl", ".toml")
 NOTE_FOLDERS = {
     "thala": ["docs/solutions"],
     "compound-engineering-plugin": ["docs/solutions"],
@@ -143,6 +146,40 @@ def journals_of(home: Home) -> list[Journal]:
     return sorted(journals, key=lambda journal: journal.events[0]["at"])
 
 
+class Source:
+    """Lays out the code that the conversations edited, as a repository had it. Without one, the worktree is empty."""
+
+    def __init__(self, home: Home, clone: Path | None, folder: str = "") -> None:
+        self.home, self.clone, self.folder = home, clone, folder
+        edited = {path for journal in journals_of(home) for path in journal.edits()}
+        # Notes would be recalled themselves.
+        self.paths = sorted(p for p in edited if p.startswith(folder) and not p.endswith(NOTE_ENDINGS) and ".." not in p)
+        self.clear()
+
+    def git(self, *args: str, stdin: str = "") -> bytes:
+        command = ["git", "-C", str(self.clone), *args]
+        return subprocess.run(command, input=stdin.encode(), capture_output=True, check=False).stdout
+
+    def clear(self) -> None:
+        for path in self.paths:
+            (self.home.repo / path).unlink(missing_ok=True)
+
+    def as_of(self, time: str, commit: str = "") -> None:
+        """At the commit if the repository has it, else at its last one before that time."""
+        self.clear()
+        if not self.clone:
+            return
+        found = self.git("rev-parse", "-q", "--verify", f"{commit}^{{commit}}")
+        found = found or self.git("rev-list", "-1", "--first-parent", f"--before={time}", "HEAD")
+        wanted = "".join(f"{found.decode().strip() or 'none'}:{p.removeprefix(self.folder)}\n" for p in self.paths)
+        output = io.BytesIO(self.git("cat-file", "--batch=%(objectsize)", stdin=wanted))
+        for path in self.paths:
+            size = output.readline().strip()
+            if size.isdigit():
+                (self.home.repo / path).parent.mkdir(parents=True, exist_ok=True)
+                (self.home.repo / path).write_bytes(output.read(int(size) + 1)[:-1])
+
+
 def play(chat: Chat, journal: Journal, prompt: Callable[[str], None]) -> Iterator[int]:
     """Yields the place of each request once the hook has seen it."""
     edited = set()
@@ -162,6 +199,7 @@ def play(chat: Chat, journal: Journal, prompt: Callable[[str], None]) -> Iterato
 def replay(args: argparse.Namespace) -> None:
     """Goes from the last conversation to the first, deleting all that had not ended when each began."""
     home, journals = imported(args)
+    source = Source(home, args.source)
     words = sqlite3.connect(":memory:")
     words.execute("CREATE VIRTUAL TABLE notes USING fts5(id UNINDEXED, text, tokenize=porter)")
     words.executemany("INSERT INTO notes VALUES (?, ?)", [(j.path.stem, j.text()) for j in journals])
@@ -171,6 +209,7 @@ def replay(args: argparse.Namespace) -> None:
             earlier.pop(name).path.unlink()
             words.execute("DELETE FROM notes WHERE id = ?", [name])
         home.env["CTX_NOW"] = journal.events[0]["at"]
+        source.as_of(journal.events[0]["at"])
         (home.repo / ".git/HEAD").write_text(f"ref: refs/heads/{journal.header['branch'] or 'main'}\n")
         home.run("ctx", "index")
         chat = Chat(home)
@@ -307,6 +346,7 @@ def main() -> None:
         mode.set_defaults(run=run)
         for name in folders:
             mode.add_argument(name, type=Path)
+    modes.choices["replay"].add_argument("--source", type=Path)
     modes.choices["labelled"].add_argument("--split", choices=["tuning", "held-out"], default="tuning")
     modes.choices["speed"].add_argument("--notes", type=int, default=10_000)
     modes.choices["speed"].add_argument("--every", type=int, default=4, help="play every Nth conversation")

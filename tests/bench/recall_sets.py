@@ -1,10 +1,12 @@
 """Measures recall at a conversation's first prompt, on two labelled sets.
 
-    recall_sets.py BIN MODEL WORK tasks CASES [--split tune|held] [--template]
+    recall_sets.py BIN MODEL WORK tasks CASES [--split tune|held] [--template] [--project P] [--source CLONE]
     recall_sets.py BIN MODEL WORK notes [--split tune|held] [--spoken]
 
-CASES is the `cases` folder of jiayuanz3/SWEContextBench, of which Django's are read. A past conversation is right
-for a task if it edited a file of the task's real fix. --template words each task as the past prompts were worded.
+CASES is the `cases` folder of jiayuanz3/SWEContextBench. Django's are read, or with --project sympy__sympy another's.
+A past conversation is right for a task if it edited a file of the task's real fix. --template words each task as the
+past prompts were worded. CLONE is the project's repository, from which the worktree is laid out as it was before each
+task; else it is empty.
 `notes` uses recall_notes.json, which a model wrote with no sight of ctx, as handoffs or, with --spoken, as
 conversations. Only `tune` takes part in fitting.
 """
@@ -14,12 +16,14 @@ import json
 import re
 import shutil
 import zlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from recall import Chat, Home, Json, journals_of, ratio
+from recall import Chat, Home, Json, Source, journals_of, ratio
 
-PROJECT = "django__django"
+DJANGO = "django__django"
+# The past conversations cloned their project into this folder.
+TESTBED = "testbed/"
 ROLES = ("done", "decision", "failed", "next")
 WRITTEN, ASKED = "2027-01-01T12:00:00Z", "2027-01-15T12:00:00Z"
 TEMPLATE = """Fix this bug to solve the issue based on manual.yaml:
@@ -35,6 +39,9 @@ class Case:
     right: list[str]
     kind: str
     conversation: str = "new"
+    # The files in which the work lay, where that is known, and the time and commit at which it began.
+    files: list[str] = field(default_factory=list)
+    began: tuple[str, str] | None = None
 
 
 def ask(home: Home, case: Case) -> Json:
@@ -50,20 +57,20 @@ def tasks(args: argparse.Namespace) -> tuple[Home, list[Case]]:
         past = home.repo.parent / "past"
         past.mkdir(exist_ok=True)
         for path in args.cases.glob("*Past Experience/*.jsonl"):
-            if PROJECT.encode() in path.read_bytes():
+            if args.project.encode() in path.read_bytes():
                 shutil.copy(path, past)
         home.run("ctx", "import", "--here", str(past))
 
-    home, cases = Home(args, PROJECT, fill), []
+    home, cases = Home(args, args.project, fill), []
     edited = {journal.path.stem: journal.edits() for journal in journals_of(home)}
-    for name, path in sorted({path.name: path for path in args.cases.glob(f"*/{PROJECT}-*.json")}.items()):
+    for name, path in sorted({path.name: path for path in args.cases.glob(f"*/{args.project}-*.json")}.items()):
         if args.split in (None, ["tune", "held"][zlib.crc32(name.encode()) % 2]):
             task = json.loads(path.read_text())
             fixed = tuple(re.findall(r"^diff --git a(/\S+)", task["patch"], re.MULTILINE))
             right = [past for past, paths in edited.items() if any(f"/{p}".endswith(fixed) for p in paths)]
-            cases.append(
-                Case(TEMPLATE.format(**task) if args.template else task["problem_statement"], right, "task")
-            )
+            prompt = TEMPLATE.format(**task) if args.template else task["problem_statement"]
+            files, began = [TESTBED + path[1:] for path in fixed], (task["created_at"], task["base_commit"])
+            cases.append(Case(prompt, right, "task", files=files, began=began))
     return home, cases
 
 
@@ -128,10 +135,17 @@ def main() -> None:
         mode.add_argument("--split", choices=["tune", "held"])
     modes.choices["tasks"].add_argument("cases", type=Path)
     modes.choices["tasks"].add_argument("--template", action="store_true")
+    modes.choices["tasks"].add_argument("--project", default=DJANGO)
+    modes.choices["tasks"].add_argument("--source", type=Path)
+    parser.set_defaults(source=None)
     modes.choices["notes"].add_argument("--spoken", action="store_true")
     args = parser.parse_args()
     home, cases = args.run(args)
-    rows = [ask(home, case) for case in cases]
+    source, rows = Source(home, args.source, TESTBED), []
+    for case in cases:
+        if case.began:
+            source.as_of(*case.began)
+        rows.append(ask(home, case))
     if args.dump:
         args.dump.write_text(json.dumps(rows))
     report(rows)

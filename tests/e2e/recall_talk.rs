@@ -21,6 +21,28 @@ fn fix_the_storm(sandbox: &Sandbox) -> Agent {
 }
 
 #[test]
+fn the_code_tells_which_of_two_conversations_worked_where_the_prompt_points() {
+    let code = "def round_currency(amount):\n    # currency rounding of the invoice export\n".repeat(3);
+    let prompt = "Currency rounding is wrong in the invoice export: round_currency drops a cent from amounts";
+    let tasks = ["Speed up the invoice export", "Translate the invoice export"];
+    for holding in tasks {
+        let sandbox = Sandbox::new();
+        for (task, path) in tasks.into_iter().zip(["app/first.py", "app/second.py"]) {
+            let (mut agent, _) = Agent::start(&sandbox);
+            agent.prompt(task);
+            agent.write(path, if task == holding { &code } else { "pass\n" });
+            agent.reply("Finished.");
+            agent.end("prompt_input_exit");
+        }
+        sandbox.git(&["add", "."]);
+        sandbox.git(&["commit", "-m", "Export"]);
+        let recalled = recalled(&sandbox, prompt);
+        let first = recalled.lines().find(|line| line.starts_with("- ")).unwrap_or_default();
+        assert!(first.contains(holding), "{recalled}");
+    }
+}
+
+#[test]
 fn a_card_tells_what_was_asked_how_it_ended_and_what_became_of_the_commit() {
     let sandbox = Sandbox::new();
     let agent = fix_the_storm(&sandbox);

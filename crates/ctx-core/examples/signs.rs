@@ -38,7 +38,7 @@ fn main() -> Result<()> {
         };
         let rows: Value = match texts.is_empty() {
             true => (sources.for_prompt(&prompt, vector)?.iter())
-                .map(|found| json!({ "id": found.hit.note.id, "kind": found.hit.note.kind, "signs": found.signs }))
+                .map(|found| json!({ "id": found.hit.note.id, "kind": found.hit.note.kind, "signs": found.bearing.signs, "files": found.bearing.files }))
                 .collect(),
             false => texts.iter().map(of_text).collect(),
         };

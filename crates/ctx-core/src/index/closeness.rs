@@ -1,12 +1,30 @@
 //! The one measure of how close two texts are: the chance, from 0 to 1, that they are about the same matter.
 
+/// A set of signs, and what each adds to the log of the odds in each column. `tests/bench/closeness.py` fits them.
+macro_rules! signs {
+    ($set:ident: $($(#[$doc:meta])* $name:ident = $weights:expr,)*) => {
+        #[derive(Clone, Debug, Default, serde::Serialize)]
+        pub struct $set { $($(#[$doc])* $name: f32),* }
+
+        impl $set {
+            fn weighed(&self, column: usize) -> f32 {
+                0.0 $(+ $weights[column] * self.$name)*
+            }
+        }
+    };
+}
+
+mod code;
+mod files;
+mod occasion;
 mod signs;
 
 use ctx_text::terms::{Term, Terms};
 
 use crate::index::search::Hit;
 
-pub use signs::{Occasion, Signs};
+pub use code::Checkout;
+pub use occasion::{Bearing, Occasion};
 
 /// Worth naming beside something closer.
 pub const POSSIBLE: f32 = 0.1;
@@ -57,12 +75,11 @@ pub fn shared_words(one: &Terms, other: &Terms, weight: impl Fn(Term) -> f32) ->
 
 /// A prompt, and each hit of a search for it, in the search's order.
 pub fn of_hits(prompt: &str, hits: &[Hit]) -> Vec<f32> {
-    let signs = Occasion { prompt, ..Occasion::default() }.signs(hits);
-    signs.iter().zip(hits).map(|(signs, hit)| signs.closeness(hit)).collect()
+    Occasion { prompt, ..Occasion::default() }.weigh(hits).iter().map(Bearing::closeness).collect()
 }
 
 /// The chance that at least one of several is about the matter.
-pub fn of_any(each: impl IntoIterator<Item = f32>) -> f32 {
+fn of_any(each: impl IntoIterator<Item = f32>) -> f32 {
     1.0 - each.into_iter().map(|closeness| 1.0 - closeness).product::<f32>()
 }
 

@@ -10,7 +10,7 @@ use ctx_text::intent;
 
 use crate::Workspace;
 use crate::index::cache::{Filter, Index};
-use crate::index::closeness::{Occasion, Signs};
+use crate::index::closeness::{Bearing, Checkout, Occasion};
 use crate::index::model;
 use crate::index::search::{self, Hit, Query};
 use crate::state::digest;
@@ -55,7 +55,13 @@ pub struct Related {
     pub hit: Hit,
     /// Its [closeness](crate::index::closeness) to the text.
     pub strength: f32,
-    pub signs: Signs,
+    pub bearing: Bearing,
+}
+
+impl Related {
+    pub fn new(hit: Hit, bearing: Bearing) -> Self {
+        Self { hit, strength: bearing.closeness(), bearing }
+    }
 }
 
 impl<'a> Sources<'a> {
@@ -162,7 +168,7 @@ impl<'a> Sources<'a> {
 
     /// The notes nearest to the text, strongest first. The weakest may have nothing to do with it.
     pub fn related(&self, text: &str, vector: Option<&Vector>, limit: usize) -> Result<Vec<Related>> {
-        self.weigh(text, self.nearest(text, vector, limit)?)
+        self.weigh(text, self.nearest(text, vector, limit)?, None)
     }
 
     /// The same for a whole prompt, given the vector of its gist. Words that many requests share are set aside.
@@ -171,7 +177,7 @@ impl<'a> Sources<'a> {
         let prompt = own.as_deref().unwrap_or(prompt);
         let gist = intent::gist(prompt);
         let vector = if own.is_some() { self.embed(&gist) } else { vector };
-        self.weigh(prompt, self.nearest(&gist, vector.as_ref(), WEIGHED)?)
+        self.weigh(prompt, self.nearest(&gist, vector.as_ref(), WEIGHED)?, Some(Checkout(self.index())))
     }
 
     fn nearest(&self, text: &str, vector: Option<&Vector>, limit: usize) -> Result<Vec<Hit>> {
@@ -203,7 +209,7 @@ impl<'a> Sources<'a> {
             && self.indexes.iter().any(|index| index.recheck(&note.path).unwrap_or(true))
     }
 
-    fn weigh(&self, prompt: &str, hits: Vec<Hit>) -> Result<Vec<Related>> {
+    fn weigh(&self, prompt: &str, hits: Vec<Hit>, checkout: Option<Checkout>) -> Result<Vec<Related>> {
         let edited = match &self.reader {
             Some(reader) if hits.iter().any(|hit| hit.note.kind == Kind::Session) => {
                 digest::of_conversation(self.workspace, &reader.conversation)?.files.into_keys().collect()
@@ -211,9 +217,9 @@ impl<'a> Sources<'a> {
             _ => Vec::new(),
         };
         let (branch, now) = (self.workspace.branch(), Some(self.workspace.env.now()));
-        let signs = Occasion { prompt, edited, branch, now }.signs(&hits);
-        let relate = |(hit, signs): (Hit, Signs)| Related { strength: signs.closeness(&hit), hit, signs };
-        let mut related: Vec<_> = hits.into_iter().zip(signs).map(relate).collect();
+        let bearings = Occasion { prompt, edited, branch, now, checkout }.weigh(&hits);
+        let mut related: Vec<_> =
+            hits.into_iter().zip(bearings).map(|(hit, bearing)| Related::new(hit, bearing)).collect();
         related.sort_by(|a, b| b.strength.total_cmp(&a.strength));
         Ok(related)
     }

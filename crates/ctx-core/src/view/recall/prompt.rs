@@ -1,7 +1,6 @@
 //! Decides what, if anything, one prompt brings up.
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -14,7 +13,7 @@ use super::why::{Hearing, Reason, Weighed};
 use super::{PROMPT_TOKENS, Told, WINDOW_TOKENS, code, elsewhere};
 use crate::Workspace;
 use crate::base::lines;
-use crate::index::closeness;
+use crate::index::closeness::{self, Bearing};
 use crate::index::related::{Recipient, Related, Sources};
 use crate::index::search::Hit;
 use crate::state::standing::Standing;
@@ -227,12 +226,8 @@ impl<'a> Listener<'a> {
         let least =
             related.first().map_or(0.0, |best| best.strength * BESIDE_THE_BEST).max(closeness::POSSIBLE);
         related.retain(|found| found.strength >= least);
-        // One line for each thread: its conversations, ledger and handoffs tell the same story.
-        let mut threads = HashSet::new();
-        let is_first =
-            |found: &&Related| found.hit.note.thread.as_ref().is_none_or(|id| threads.insert(id.clone()));
-        let mut shown: Vec<_> = related.iter().filter(is_first).take(POINTERS).cloned().collect();
-        if closeness::of_any(shown.iter().map(|found| found.strength)) < self.needed {
+        let (mut shown, chance) = pointers(&related);
+        if chance < self.needed {
             return Ok(Err(Reason::NothingClose));
         }
         let is_said = |found: &Related| {
@@ -258,10 +253,11 @@ impl<'a> Listener<'a> {
         if !related.iter().any(is_in_topic) {
             let title = topic.notes.first().map_or("", |note| &note.title);
             let by_title = sources.related(title, None, BY_TITLE)?.into_iter().filter(is_in_topic);
-            related.extend(by_title.map(|found| Related { strength: 0.0, ..found }));
+            related.extend(by_title.map(|found| Related::new(found.hit, Bearing::default())));
         }
         for found in related.iter_mut().filter(|found| is_in_topic(found)) {
-            found.strength = found.strength.max(self.needed);
+            found.bearing.matter = found.bearing.matter.max(self.needed);
+            found.strength = found.bearing.closeness();
         }
         related.sort_by(|a, b| b.strength.total_cmp(&a.strength));
         Ok(())
@@ -288,6 +284,24 @@ impl<'a> Listener<'a> {
         let sources = Sources::quick(self.workspace, Recipient::of(self.conversation), self.deadline)?;
         Ok(self.sources.get_or_init(|| sources))
     }
+}
+
+/// The few notes that together are likeliest to bear on the prompt, and the chance that one of them does.
+fn pointers(related: &[Related]) -> (Vec<Related>, f32) {
+    let mut left: Vec<_> = related.iter().collect();
+    let (mut shown, mut named) = (Vec::new(), Vec::new());
+    while shown.len() < POINTERS {
+        let adds = |found: &Related| found.bearing.beside(&named);
+        let Some(next) = left.iter().copied().min_by(|a, b| adds(b).total_cmp(&adds(a))) else { break };
+        // One line for each thread: its conversations, ledger and handoffs tell the same story.
+        let thread = &next.hit.note.thread;
+        left.retain(|other| {
+            !std::ptr::eq(*other, next) && (thread.is_none() || other.hit.note.thread != *thread)
+        });
+        named.push(&next.bearing);
+        shown.push(next.clone());
+    }
+    (shown, Bearing::of_any(&named))
 }
 
 /// Whether the same words were said in several threads, as a saved prompt is. They then tell nothing of any one.
