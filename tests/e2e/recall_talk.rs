@@ -95,10 +95,17 @@ fn words_that_many_prompts_share_are_neither_title_nor_subject() {
     ];
     for (number, task) in (1..).zip(tasks) {
         let (mut agent, _) = Agent::start(&sandbox);
-        agent.turn(&wrap(number, task), "Done.");
+        agent.prompt(&wrap(number, task));
+        agent.write(&format!("shop/{number}.txt"), "fixed");
+        agent.reply("Done.");
         agent.end("prompt_input_exit");
     }
+    check(&sandbox.json(&["ledger", "list"])[0]["name"].to_string(), &["sitemap-lists"]);
     assert_eq!(found(&sandbox, &["avatars"]), [tasks[2]]);
+    for listing in [&["ledger", "list"][..], &["threads"], &["status"]] {
+        check(&sandbox.ctx(listing), &[tasks[4], "!handbook"]);
+    }
+    check(&Agent::start(&sandbox).1.user, &[tasks[4], "!handbook"]);
     let again = recalled(&sandbox, &wrap(8, "The websocket reconnect storm is back"));
     check(&again, &[tasks[1], "!handbook", "!Coupons"]);
     assert_eq!(recalled(&sandbox, &wrap(9, "Draw a mascot for the landing page")), "");

@@ -11,6 +11,7 @@ use crate::base::project::Registry;
 use crate::capture::host::{self, Start};
 use crate::capture::thread::{link, record};
 use crate::index::cache::Index;
+use crate::index::titles::Titles;
 use crate::ops::compaction;
 use crate::state::unfinished::{self, Resumable};
 use crate::store::thread::{Conversation, Held, Thread};
@@ -138,7 +139,7 @@ fn offer(visit: &mut Visit) -> Result<()> {
         if let Some(standing) = visit.standing()? {
             visit.tell_model(brief::glance(&visit.workspace, &standing, &latest.uncommitted));
             let ago = text::ago(latest.glimpse.active, visit.workspace.env.now());
-            visit.tell_user(format!("last here {ago}: {}", standing.title()));
+            visit.tell_user(format!("last here {ago}: {}", Titles::new(&visit.workspace).of(&standing)));
         }
     }
     let is_other =

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::visit::Visit;
+use crate::index::titles::Titles;
 use crate::ops::threads;
 use crate::state::neighbours;
 use crate::state::standing::Standing;
@@ -44,7 +45,8 @@ impl Visit<'_> {
             standing.thread =
                 Thread::update(&self.workspace, &standing.thread.id, follow)?.unwrap_or(standing.thread);
         }
-        standing.thread = threads::name_after(&self.workspace, &standing.thread, &standing.title())?;
+        let title = Titles::new(&self.workspace).of(&standing);
+        standing.thread = threads::name_after(&self.workspace, &standing.thread, &title)?;
         threads::regenerate(&self.workspace, &standing)?;
         Ok(Some(standing))
     }
@@ -71,7 +73,7 @@ impl Visit<'_> {
             &standing,
             Audience { conversation, deadline, limit, has_talk },
         ));
-        self.tell_user(format!("ledger restored: {}", standing.title()));
+        self.tell_user(format!("ledger restored: {}", Titles::new(&self.workspace).of(&standing)));
         self.conversation.briefed = true;
         // The thread's edits are now this conversation's.
         if !standing.digest.files.is_empty() {

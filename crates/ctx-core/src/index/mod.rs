@@ -5,3 +5,4 @@ pub mod closeness;
 pub mod model;
 pub mod related;
 pub mod search;
+pub mod titles;

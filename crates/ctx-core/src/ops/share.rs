@@ -8,6 +8,7 @@ use ctx_text::text;
 
 use crate::base::{files, ids};
 use crate::index::cache::{Found, Index};
+use crate::index::titles::Titles;
 use crate::state::digest;
 use crate::state::standing::Standing;
 use crate::store::note::{self, Kind, Note, Role};
@@ -44,7 +45,7 @@ pub fn share(workspace: &Workspace, reference: &str) -> Result<Shared> {
         && let Some(thread) = Thread::load(workspace, &source.id)?
     {
         let standing = Standing::of(workspace, &thread)?;
-        (source.title, source.stream) = (standing.title(), None);
+        (source.title, source.stream) = (Titles::new(workspace).of(&standing), None);
         source.text = if standing.written.is_empty() {
             brief::talk(&standing.digest, brief::LIMIT).join("\n")
         } else {

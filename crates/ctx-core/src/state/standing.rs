@@ -73,6 +73,11 @@ impl Standing {
             .unwrap_or_else(|| "(no request yet)".to_owned())
     }
 
+    /// Whether it has no goal, plan or commit to be named after.
+    pub fn is_titled_by_talk(&self) -> bool {
+        self.written(Role::Goal).next().is_none() && title::observed(&self.digest).is_none()
+    }
+
     /// Whether it is more than a question or two.
     pub fn is_work(&self) -> bool {
         let digest = &self.digest;

@@ -1,5 +1,6 @@
 //! The best name that exists for what a digest shows.
 
+use ctx_text::quote::Quote;
 use ctx_text::text;
 
 use crate::Time;
@@ -33,6 +34,11 @@ pub fn observed(digest: &Digest) -> Option<String> {
         .map(|line| line.trim_start_matches(['#', ' ']))
         .or(commit.map(|commit| commit.subject.as_str()))?;
     Some(text::summary(name, LENGTH))
+}
+
+/// For what is left of a request without its boilerplate.
+pub fn of_own_words(words: &str) -> String {
+    text::summary(Quote::of(words.lines().next().unwrap_or_default()).opening(), LENGTH)
 }
 
 /// When the last commit was made, if a later turn has edited something.

@@ -1,6 +1,7 @@
 use anyhow::{Context, Result, ensure};
 use ctx_core::Workspace;
 use ctx_core::base::files;
+use ctx_core::index::titles::Titles;
 use ctx_core::ops::threads::{self, Acted};
 use ctx_core::state::standing::Standing;
 use ctx_core::state::unfinished::{self, Resumable};
@@ -171,6 +172,8 @@ fn show(workspace: &Workspace, named: Option<Thread>, json: bool) -> Result<()> 
 fn list(workspace: &Workspace, limit: usize, json: bool) -> Result<()> {
     let mut threads = unfinished::check_all(workspace, |_| true, None);
     threads.truncate(limit);
+    let titles = Titles::new(workspace);
+    threads.iter_mut().for_each(|one| one.glimpse.title = titles.own(&one.thread, &one.glimpse.title));
     if json {
         return out::json(&threads.iter().map(|one| row(workspace, one)).collect::<Vec<_>>());
     }

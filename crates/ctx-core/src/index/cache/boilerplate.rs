@@ -14,6 +14,12 @@ const PASSAGES: i64 = 6;
 const BYTES: usize = 4_000;
 
 impl Index {
+    /// Whether several requests open with these words. A damaged index knows of none.
+    pub fn is_shared_opening(&self, words: &str) -> bool {
+        let counts = self.snapshot(|view| view.frequencies(&[boilerplate::opening(words)]));
+        counts.is_ok_and(|counts| counts[0] >= SHARED_BY)
+    }
+
     /// A new request without its boilerplate, if it has any and anything else.
     pub fn own_words(&self, request: &str) -> Result<Option<String>> {
         let request = &request[..request.floor_char_boundary(BYTES)];

@@ -6,8 +6,6 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use anyhow::Result;
-use ctx_text::quote::Quote;
-use ctx_text::text;
 use rusqlite::params;
 use serde::Serialize;
 
@@ -153,8 +151,7 @@ impl View<'_> {
         if note.kind == Kind::Session
             && let Some(own) = self.own_words(row, &note.title)?
         {
-            let first_line = Quote::of(own.lines().next().unwrap_or_default());
-            note.title = text::summary(first_line.opening(), title::LENGTH);
+            note.title = title::of_own_words(&own);
         }
         let is_personal = scope == Scope::User.as_str() || scope == Scope::Shared.as_str();
         let origin = if is_personal { scope } else { self.workspace.name().to_owned() };

@@ -16,6 +16,7 @@ use ctx_text::budget::{self, Section};
 use ctx_text::text;
 
 use crate::base::client::Client;
+use crate::index::titles::Titles;
 use crate::state::digest::{Digest, Opener, Speech, Turn};
 use crate::state::standing::Standing;
 use crate::state::unfinished::Resumable;
@@ -182,13 +183,14 @@ pub fn talk(digest: &Digest, limit: usize) -> Vec<String> {
 
 /// One line for each of the first few threads.
 pub fn menu<'a>(workspace: &Workspace, candidates: impl IntoIterator<Item = &'a Resumable>) -> String {
+    let titles = Titles::new(workspace);
     let line = |Resumable { thread, glimpse, held, .. }: &Resumable| {
         let held = if *held { ", open in another agent" } else { "" };
         format!(
             "- {} ({}{held}): {}",
             thread.id,
             text::ago(glimpse.active, workspace.env.now()),
-            glimpse.title
+            titles.own(thread, &glimpse.title)
         )
     };
     candidates.into_iter().take(MENU).map(line).collect::<Vec<_>>().join("\n")

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Told, WINDOW_TOKENS};
 use crate::index::related::Related;
 use crate::index::search;
+use crate::index::titles::Titles;
 use crate::state::standing::Standing;
 use crate::store::thread::{Thread, recent};
 use crate::{Time, Workspace};
@@ -113,7 +114,7 @@ pub fn explain(workspace: &Workspace) -> Result<Option<Explained>> {
         for id in verdict.ids.iter().chain(verdict.weighed.iter().map(|weighed| &weighed.id)) {
             let is_stored = crate::base::ids::is_own(id);
             let title = match is_stored.then(|| Thread::load(workspace, id)).transpose()?.flatten() {
-                Some(thread) => Some(Standing::of(workspace, &thread)?.title()),
+                Some(thread) => Some(Titles::new(workspace).of(&Standing::of(workspace, &thread)?)),
                 None => (indexes.iter().find_map(|index| index.find(id).ok()?))
                     .map(|found| found.item.map_or(found.note.title, |item| item.text)),
             };

@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use crate::base::ids;
 use crate::index::cache::{Filter, Index};
+use crate::index::titles;
 use crate::state::glimpse::Glimpse;
 use crate::state::standing::LOOSE_ENDS;
 use crate::state::unfinished::{self, Resumable};
@@ -91,7 +92,11 @@ fn listed(
     });
     let mut open: Vec<_> = handoffs.iter().map(|note| OpenThread::of_handoff(workspace, note)).collect();
     let unfinished = stored.into_iter().filter(|one| one.is_unfinished() && passes(&one.thread));
-    open.extend(unfinished.map(|one| OpenThread::of(workspace, &one.thread, one.glimpse)));
+    let _frozen = index.freeze()?;
+    open.extend(
+        unfinished
+            .map(|one| OpenThread::of(workspace, &one.thread, one.glimpse).retitled(index, &one.thread)),
+    );
     open.sort_by_key(|thread| std::cmp::Reverse(thread.active));
     Ok(open)
 }
@@ -110,6 +115,11 @@ impl OpenThread {
         let Glimpse { title, active, next_step, open, .. } = glimpse;
         let (id, project, branch) = (thread.id.clone(), workspace.name().to_owned(), thread.branch.clone());
         Self { id, title, project, branch, active, idle_days: days_since(workspace, active), next_step, open }
+    }
+
+    /// Without the boilerplate of the request that it is named after.
+    pub(crate) fn retitled(self, index: &Index, thread: &Thread) -> Self {
+        Self { title: titles::own(index, thread, &self.title).unwrap_or(self.title), ..self }
     }
 
     fn of_handoff(workspace: &Workspace, note: &Note) -> Self {
