@@ -107,7 +107,9 @@ def replayed(args: argparse.Namespace) -> Iterator[Json]:
         if journal.edits():
             home.run("ctx", "index")
             files = sorted(journal.edits())
-            yield from weigh_in(source, [Case(p, right, "replayed", files=files, began=(start, "")) for p in prompts[:2]])
+            yield from weigh_in(
+                source, [Case(p, right, "replayed", files=files, began=(start, "")) for p in prompts[:2]]
+            )
 
 
 def pairs(home: Home, plans: Path) -> Iterator[Json]:
@@ -198,7 +200,9 @@ def file_examples(rows: Sequence[Json], has_model: bool, has_code: bool) -> list
         (signs, path in row["files"], 1.0)
         for row in rows
         if row["kind"] in BY_FILES and row["model"] == has_model and row.get("code", False) == has_code
-        for path, signs in {file["path"]: file["signs"] for hit in row["hits"] for file in hit["files"]}.items()
+        for path, signs in {
+            file["path"]: file["signs"] for hit in row["hits"] for file in hit["files"]
+        }.items()
     ]
 
 
@@ -237,7 +241,9 @@ def main() -> None:
     if not kept.exists():
         kept.write_text(json.dumps(list(gather(args))))
     rows = json.loads(kept.read_text())
-    matter = [fit(examples(rows, False, has_model), {"talk_crowd": TALK_CROWD}) for has_model in (True, False)]
+    matter = [
+        fit(examples(rows, False, has_model), {"talk_crowd": TALK_CROWD}) for has_model in (True, False)
+    ]
     files = [
         fit(file_examples(rows, has_model, has_code), {}, FILE_RIDGE)
         for has_code in (True, False)

@@ -153,7 +153,9 @@ class Source:
         self.home, self.clone, self.folder = home, clone, folder
         edited = {path for journal in journals_of(home) for path in journal.edits()}
         # Notes would be recalled themselves.
-        self.paths = sorted(p for p in edited if p.startswith(folder) and not p.endswith(NOTE_ENDINGS) and ".." not in p)
+        self.paths = sorted(
+            p for p in edited if p.startswith(folder) and not p.endswith(NOTE_ENDINGS) and ".." not in p
+        )
         self.clear()
 
     def git(self, *args: str, stdin: str = "") -> bytes:
@@ -171,7 +173,9 @@ class Source:
             return
         found = self.git("rev-parse", "-q", "--verify", f"{commit}^{{commit}}")
         found = found or self.git("rev-list", "-1", "--first-parent", f"--before={time}", "HEAD")
-        wanted = "".join(f"{found.decode().strip() or 'none'}:{p.removeprefix(self.folder)}\n" for p in self.paths)
+        wanted = "".join(
+            f"{found.decode().strip() or 'none'}:{p.removeprefix(self.folder)}\n" for p in self.paths
+        )
         output = io.BytesIO(self.git("cat-file", "--batch=%(objectsize)", stdin=wanted))
         for path in self.paths:
             size = output.readline().strip()

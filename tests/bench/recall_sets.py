@@ -63,7 +63,9 @@ def tasks(args: argparse.Namespace) -> tuple[Home, list[Case]]:
 
     home, cases = Home(args, args.project, fill), []
     edited = {journal.path.stem: journal.edits() for journal in journals_of(home)}
-    for name, path in sorted({path.name: path for path in args.cases.glob(f"*/{args.project}-*.json")}.items()):
+    for name, path in sorted(
+        {path.name: path for path in args.cases.glob(f"*/{args.project}-*.json")}.items()
+    ):
         if args.split in (None, ["tune", "held"][zlib.crc32(name.encode()) % 2]):
             task = json.loads(path.read_text())
             fixed = tuple(re.findall(r"^diff --git a(/\S+)", task["patch"], re.MULTILINE))
