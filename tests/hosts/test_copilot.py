@@ -4,7 +4,7 @@ import json
 
 from agents import Copilot
 from model import Json, Reply
-from world import World, holds, lacks
+from world import World, holds, lacks, write
 
 LOGIN = "Fix the login timeout in the session store. Never touch the billing tables."
 
@@ -29,10 +29,12 @@ def test_copilot_gets_a_brief_after_a_clear_and_a_compaction_and_recalls(world: 
     world.ctx("init")
     failed = "Resizing thumbnails with ImageMagick ran out of memory"
     world.ctx("handoff", "create", "--title", "Thumbnail resizing", "--failed", failed)
+    world.ctx("remember", "Indent with four spaces")
     session = copilot.open("--allow-tool=shell(false)")
     work = [copilot.create("session.py", "TIMEOUT = 30"), copilot.shell("false"), *subagent(copilot)]
     requests = session.say(LOGIN, *work, Reply("Raised the timeout."))
     holds(requests[0].everything, "continuity-ledger", "handoff-tracking", "ctx-search")
+    holds(requests[3].text, "Write the helper", "Indent with four spaces")
     session.say("Switch the store to Redis", Reply("Switched."))
     holds(world.ctx("ledger", "show"), "Switched.")
     session.submit("/rewind", lambda: session.shows("Rewound the conversation"))
@@ -75,6 +77,14 @@ def test_copilot_asks_only_for_what_the_user_decides(world: World) -> None:
     session.say(LOGIN, copilot.shell("ctx ledger update --next 'Raise it to 60 s'"), search)
     holds(world.ctx("ledger", "show"), "login timeout", "Raise it to 60 s", "Keep the cookie")
     assert session.is_asked("ctx status && touch made")
+
+    write(world.app / ".aiexclude", "vault.py\n")
+    write(world.app / "vault.py", "def unlock_vault(): ...\n")
+    write(world.app / "door.py", "def unlock_door(): ...\n")
+    found = session.say("Look for it", copilot.shell("ctx symbols unlock"))[-1].text
+    holds(found, "unlock_door")
+    lacks(found, "unlock_vault")
+    holds(world.ctx("symbols", "unlock"), "unlock_vault")
 
     session.submit("/plan", lambda: session.shows("Execution mode: Plan"))
     plan = Reply(tool="exit_plan_mode", arguments={"summary": "Move the timeout into the settings"})
