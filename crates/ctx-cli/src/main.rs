@@ -2,6 +2,7 @@
 
 mod cmd;
 mod out;
+mod waiting;
 
 use std::process::ExitCode;
 

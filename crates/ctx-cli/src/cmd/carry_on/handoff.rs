@@ -15,6 +15,7 @@ use serde_json::json;
 
 use super::lines::{Lines, named_thread};
 use crate::out::{self, DIM, ID};
+use crate::waiting::reading;
 
 /// Write a thread's state down for whoever carries on, and record how it turned out
 #[derive(clap::Subcommand)]
@@ -83,7 +84,7 @@ pub fn run(command: HandoffCommand, workspace: &Workspace) -> Result<()> {
         HandoffCommand::Create(args) => create(*args, workspace),
         HandoffCommand::List { outcome, limit, json } => list(workspace, outcome, limit, json),
         HandoffCommand::Mark { id, outcome, json } => {
-            let note = search::find(workspace, &id, false)?.0.note;
+            let note = reading(|| search::find(workspace, &id, false))?.0.note;
             handoff::mark(workspace, &note, outcome)?;
             match json {
                 true => out::json(&json!({ "id": note.id, "outcome": outcome })),
@@ -141,7 +142,7 @@ fn agrees_to_quote(workspace: &Workspace, thread: &Thread) -> Result<bool> {
 }
 
 fn list(workspace: &Workspace, outcome: Option<Outcome>, limit: usize, json: bool) -> Result<()> {
-    let notes = Index::current(workspace)?
+    let notes = reading(|| Index::current(workspace))?
         .notes(&Filter { kinds: vec![Kind::Handoff], outcome, ..Filter::default() }, limit)?;
     if json {
         return out::json(

@@ -8,6 +8,7 @@ use ctx_core::{Env, Workspace};
 use ctx_text::text;
 
 use crate::out::{self, WARN};
+use crate::waiting::reading;
 
 /// Read your agents' past conversations; safe to interrupt and to repeat
 #[derive(clap::Args, Default)]
@@ -43,7 +44,7 @@ pub fn run(args: ImportArgs, env: &Env) -> Result<()> {
     let report = import::run(env, &transcripts, args.here.then_some(&here), &|bytes| bar.inc(bytes))?;
     bar.set_message("Indexing");
     for workspace in &report.workspaces {
-        Index::current(workspace)?;
+        reading(|| Index::current(workspace))?;
     }
     bar.finish_and_clear();
     if !report.workspaces.is_empty() {

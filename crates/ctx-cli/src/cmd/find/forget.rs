@@ -9,6 +9,7 @@ use ctx_text::text;
 use serde_json::json;
 
 use crate::out;
+use crate::waiting::reading;
 
 /// Erase a note, a conversation, an item or a string for good
 #[derive(clap::Args)]
@@ -32,7 +33,7 @@ pub fn run(args: ForgetArgs, workspace: &Workspace) -> Result<()> {
     if let Some(text) = &args.text {
         return erase_string(&args, text, workspace);
     }
-    let forgotten = forget::forget(workspace, &args.id.unwrap_or_default())?;
+    let forgotten = reading(|| forget::forget(workspace, &args.id.unwrap_or_default()))?;
     if args.json {
         return out::json(&forgotten);
     }

@@ -8,6 +8,7 @@ use ctx_core::{Time, Workspace};
 use ctx_text::text;
 
 use crate::out::{self, DIM};
+use crate::waiting::reading;
 
 /// Search notes and past conversations by words and meaning
 #[derive(clap::Args)]
@@ -66,7 +67,7 @@ pub fn run(args: QueryArgs, workspace: &Workspace) -> Result<()> {
         all_projects: args.all_projects,
         ..Query::new(args.text.join(" "))
     };
-    let answer = search::answer(workspace, &query)?;
+    let answer = reading(|| search::answer(workspace, &query))?;
     if let Availability::Missing(reason) = &answer.meaning {
         out::note(format_args!("{DIM}Search by meaning is incomplete: {reason}.{DIM:#}"));
     }

@@ -9,6 +9,7 @@ use ctx_text::text;
 use serde::Serialize;
 
 use crate::out::{self, DIM, ID};
+use crate::waiting::reading;
 
 /// How much of a conversation is shown without `--full`.
 const CONVERSATION_CHARACTERS: usize = 24_000;
@@ -50,7 +51,8 @@ pub fn run(args: ShowArgs, workspace: &Workspace) -> Result<()> {
         };
     }
     threads::write_if_missing(workspace, &args.id)?;
-    let (Found { note, item, origin }, index) = search::find(workspace, &args.id, args.all_projects)?;
+    let (Found { note, item, origin }, index) =
+        reading(|| search::find(workspace, &args.id, args.all_projects))?;
     let items = item.as_ref().map_or(&note.items[..], std::slice::from_ref);
     let mut body = item.as_ref().map_or(&note.text, |item| &item.text).clone();
     let mut is_clipped = false;

@@ -3,8 +3,8 @@ use ctx_code::graph::Graph;
 use ctx_code::graph::impact::{Options, Subject, impact};
 use ctx_core::Workspace;
 
-use super::waiting::spinning;
 use crate::out;
+use crate::waiting::spinning;
 
 /// Show the functions, files and tests that a symbol, a file or the current diff affects
 #[derive(clap::Args)]

@@ -6,8 +6,8 @@ mod impact;
 mod relocate;
 mod rename;
 mod symbols;
-pub mod waiting;
 
+use crate::waiting;
 use std::mem::ManuallyDrop;
 
 use anyhow::Result;

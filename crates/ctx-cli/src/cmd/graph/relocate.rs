@@ -4,7 +4,7 @@ use ctx_code::graph::relocate::{Request, plan};
 use ctx_core::Workspace;
 
 use super::change::ChangeArgs;
-use super::waiting::spinning;
+use crate::waiting::spinning;
 
 /// Print a patch that moves a Python, TypeScript or JavaScript definition to another module
 #[derive(clap::Args)]

@@ -4,7 +4,7 @@ use ctx_code::graph::rename::{Request, plan};
 use ctx_core::Workspace;
 
 use super::change::ChangeArgs;
-use super::waiting::spinning;
+use crate::waiting::spinning;
 
 /// Print a patch that renames a definition, its imports and its uses
 #[derive(clap::Args)]

@@ -5,8 +5,8 @@ use ctx_core::Workspace;
 use ctx_core::index::model;
 use ctx_text::text;
 
-use super::waiting::spinning;
 use crate::out::{self, BOLD, DIM, ID};
+use crate::waiting::spinning;
 
 /// Find definitions by name or by what they do
 #[derive(clap::Args)]

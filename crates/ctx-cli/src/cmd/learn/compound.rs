@@ -8,6 +8,7 @@ use ctx_text::text;
 
 use super::{evidence, indented};
 use crate::out::{self, BOLD, DIM, GOOD, ID, WARN};
+use crate::waiting::reading;
 
 /// Propose rules, skills and hooks from lessons seen in three or more threads
 ///
@@ -32,7 +33,7 @@ pub struct Args {
 
 pub fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let Compounded { proposals, conflicts, rules, lessons, by_meaning } =
-        learn::compound(workspace, args.all_projects)?;
+        reading(|| learn::compound(workspace, args.all_projects))?;
     if args.json && args.conflicts {
         return out::json(&conflicts);
     }
@@ -70,7 +71,7 @@ pub fn run(args: Args, workspace: &Workspace) -> Result<()> {
         }
     }
     if asks || proposals.is_empty() {
-        let mut groups = learn::candidates(workspace, None)?.groups;
+        let mut groups = reading(|| learn::candidates(workspace, None))?.groups;
         groups.retain(|group| proposals.iter().all(|proposal| proposal.id != group.id));
         if proposals.is_empty() && groups.is_empty() {
             out::note(format_args!(

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::{compound, lesson_line};
 use crate::out::{self, ID};
+use crate::waiting::reading;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -97,7 +98,7 @@ pub fn run(command: Command, workspace: &Workspace) -> Result<()> {
         Command::Compound(args) => compound::run(args, workspace),
         Command::Accept(args) => accept(args, workspace),
         Command::Reject { id, json } => {
-            let proposal = learn::find_proposal(workspace, &id)?;
+            let proposal = reading(|| learn::find_proposal(workspace, &id))?;
             learn::reject(workspace, &proposal)?;
             match json {
                 true => out::json(&json!({ "id": proposal.id })),
@@ -114,7 +115,7 @@ fn list(workspace: &Workspace, kind: Option<Kinds>, limit: Option<usize>, json: 
     let limit = limit.unwrap_or(if json { usize::MAX } else { 50 });
     let is_wanted =
         |lesson: &learn::Lesson| kind.as_ref().is_none_or(|Kinds(kinds)| kinds.contains(&lesson.kind));
-    let mut lessons = learn::lessons(workspace, limit.saturating_add(1), is_wanted)?;
+    let mut lessons = reading(|| learn::lessons(workspace, limit.saturating_add(1), is_wanted))?;
     let total = lessons.len();
     lessons.truncate(limit);
     if json {
@@ -132,7 +133,7 @@ fn list(workspace: &Workspace, kind: Option<Kinds>, limit: Option<usize>, json: 
 }
 
 fn candidates(workspace: &Workspace, limit: Option<usize>, json: bool) -> Result<()> {
-    let learn::Candidates { groups, has_more } = learn::candidates(workspace, limit)?;
+    let learn::Candidates { groups, has_more } = reading(|| learn::candidates(workspace, limit))?;
     if json {
         out::json(&groups)?;
     } else {
@@ -153,7 +154,7 @@ fn candidates(workspace: &Workspace, limit: Option<usize>, json: bool) -> Result
 }
 
 fn accept(args: AcceptArgs, workspace: &Workspace) -> Result<()> {
-    let proposal = learn::find_proposal(workspace, &args.id)?;
+    let proposal = reading(|| learn::find_proposal(workspace, &args.id))?;
     let text = match args.edit {
         true => Some(
             compound::edit(&proposal)?

@@ -8,6 +8,7 @@ use ctx_core::view::learn;
 use ctx_text::text;
 
 use crate::out::{self, BOLD, CheckFailed, WARN};
+use crate::waiting::reading;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -40,7 +41,7 @@ pub fn run(command: Command, workspace: &Workspace) -> Result<()> {
 }
 
 fn precedent(workspace: &Workspace, task: &str, json: bool) -> Result<()> {
-    let precedent = learn::precedent(workspace, task)?;
+    let precedent = reading(|| learn::precedent(workspace, task))?;
     if json {
         return out::json(&precedent);
     }
@@ -54,7 +55,8 @@ fn precedent(workspace: &Workspace, task: &str, json: bool) -> Result<()> {
 }
 
 fn check(workspace: &Workspace, file: &Path, json: bool) -> Result<()> {
-    let learn::Checked { findings, nearest } = learn::check_plan(workspace, &read(workspace, file)?, !json)?;
+    let plan = read(workspace, file)?;
+    let learn::Checked { findings, nearest } = reading(|| learn::check_plan(workspace, &plan, !json))?;
     if json {
         out::json(&findings)?;
     } else if findings.is_empty() {
@@ -82,7 +84,7 @@ fn check(workspace: &Workspace, file: &Path, json: bool) -> Result<()> {
 
 fn read(workspace: &Workspace, file: &Path) -> Result<String> {
     if file != "-" && !file.exists() {
-        let found = search::find(workspace, &file.to_string_lossy(), false);
+        let found = reading(|| search::find(workspace, &file.to_string_lossy(), false));
         let missing = || format!("cannot read the plan {}: there is no such file or note", file.display());
         return found.map(|(found, _)| found.note.text).ok().with_context(missing);
     }

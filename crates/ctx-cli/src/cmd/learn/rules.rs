@@ -5,6 +5,7 @@ use ctx_text::text;
 
 use super::{evidence, indented};
 use crate::out::{self, BAD, BOLD, DIM, GOOD, ID, WARN};
+use crate::waiting::reading;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -37,7 +38,7 @@ pub enum Command {
 pub fn run(command: Command, workspace: &Workspace) -> Result<()> {
     match command {
         Command::List { all, json } => {
-            let mut reports = learn::rules(workspace)?;
+            let mut reports = reading(|| learn::rules(workspace))?;
             let has_any = !reports.is_empty();
             reports.retain(|report| all || report.rule.retired.is_none());
             if json {

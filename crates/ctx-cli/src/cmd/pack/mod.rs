@@ -10,8 +10,8 @@ use ctx_core::view::pack::{self, Format, Method, Packer, Pin, Request, Size, Tas
 use ctx_core::{Env, Workspace};
 use ctx_text::text;
 
-use super::graph::waiting;
 use crate::out;
+use crate::waiting;
 
 /// How much is kept from each end of a long log.
 const INPUT_END_BYTES: usize = 512 << 10;

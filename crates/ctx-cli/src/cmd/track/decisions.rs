@@ -7,6 +7,7 @@ use ctx_text::text;
 
 use super::{day, point_line, section};
 use crate::out::{self, BOLD, DIM, ID, WARN};
+use crate::waiting::reading;
 
 /// Show what was decided and said on a matter, and the rules that bear on it
 #[derive(clap::Args)]
@@ -22,8 +23,8 @@ pub struct Args {
 pub fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let matter = args.text.join(" ");
     let found = match matter.trim() {
-        "" => thought::latest(workspace)?,
-        matter => thought::decisions(workspace, matter)?,
+        "" => reading(|| thought::latest(workspace))?,
+        matter => reading(|| thought::decisions(workspace, matter))?,
     };
     if args.json {
         return out::json(&found);

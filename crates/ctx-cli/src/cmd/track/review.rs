@@ -7,6 +7,7 @@ use ctx_text::text;
 
 use super::{section, thread_lines};
 use crate::out::{self, BOLD, DIM, ID};
+use crate::waiting::reading;
 
 const SHOWN: usize = 10;
 
@@ -31,8 +32,8 @@ pub fn run(args: Args, workspace: &Workspace) -> Result<()> {
         "an agent may review only its own project; run `ctx review --all-projects` in your own terminal"
     );
     let mut reviews = match args.all_projects {
-        true => review::everywhere(workspace, args.weekly)?,
-        false => vec![review::review(workspace, args.weekly)?],
+        true => reading(|| review::everywhere(workspace, args.weekly))?,
+        false => vec![reading(|| review::review(workspace, args.weekly))?],
     };
     if args.json {
         return if args.all_projects { out::json(&reviews) } else { out::json(&reviews[0]) };

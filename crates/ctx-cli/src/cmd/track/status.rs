@@ -6,6 +6,7 @@ use ctx_text::text;
 
 use super::review;
 use crate::out::{self, BAD, BOLD, DIM, GOOD, WARN};
+use crate::waiting::reading;
 
 const SHOWN: usize = 5;
 
@@ -19,7 +20,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let (status, now) = (status(workspace, ctx_core::setup::is_installed)?, workspace.env.now());
+    let (status, now) = (reading(|| status(workspace, ctx_core::setup::is_installed))?, workspace.env.now());
     if args.json {
         return out::json(&status);
     }
@@ -48,7 +49,7 @@ pub fn run(args: Args, workspace: &Workspace) -> Result<()> {
 /// What a bare `ctx` shows: where things stand.
 pub fn overview(env: &Env) -> Result<()> {
     let workspace = &Workspace::open(env)?;
-    let status = status(workspace, ctx_core::setup::is_installed)?;
+    let status = reading(|| status(workspace, ctx_core::setup::is_installed))?;
     heading(&status)?;
     review::print(&status.review, env.now(), SHOWN)?;
     let next = match status.notes.is_empty() {

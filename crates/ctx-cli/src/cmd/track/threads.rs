@@ -4,6 +4,7 @@ use ctx_core::view::topic;
 use ctx_text::text;
 
 use crate::out;
+use crate::waiting::reading;
 
 /// List the unfinished lines of work, the latest first
 #[derive(clap::Args)]
@@ -21,7 +22,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let threads = topic::threads(workspace, args.dormant.unwrap_or(0).into())?;
+    let threads = reading(|| topic::threads(workspace, args.dormant.unwrap_or(0).into()))?;
     let shown = &threads[..threads.len().min(args.limit.unwrap_or(if args.json { usize::MAX } else { 20 }))];
     if args.json {
         return out::json(&shown);

@@ -6,6 +6,7 @@ use ctx_text::text;
 
 use super::{point_line, section};
 use crate::out::{self, BOLD, DIM, ID};
+use crate::waiting::reading;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -74,7 +75,7 @@ pub struct Add {
 pub fn run(command: Command, workspace: &Workspace) -> Result<()> {
     match command {
         Command::List { limit, json } => list(workspace, limit, json),
-        Command::Show(named) => match topic::show(workspace, &named.topic.join(" "))? {
+        Command::Show(named) => match reading(|| topic::show(workspace, &named.topic.join(" ")))? {
             topic if named.json => out::json(&topic),
             topic => show(workspace, &topic),
         },
@@ -85,7 +86,7 @@ pub fn run(command: Command, workspace: &Workspace) -> Result<()> {
 }
 
 fn list(workspace: &Workspace, limit: Option<usize>, json: bool) -> Result<()> {
-    let mut topics = topic::list(workspace)?;
+    let mut topics = reading(|| topic::list(workspace))?;
     topics.truncate(limit.unwrap_or(usize::MAX));
     if json {
         return out::json(&topics);
@@ -174,7 +175,7 @@ fn switch(workspace: &Workspace, to: Named, from: Option<String>) -> Result<()> 
 }
 
 fn recap(workspace: &Workspace, named: Named) -> Result<()> {
-    let recap = thought::recap(workspace, &named.topic.join(" "))?;
+    let recap = reading(|| thought::recap(workspace, &named.topic.join(" ")))?;
     if named.json {
         return out::json(&recap);
     }

@@ -1,4 +1,4 @@
-//! Progress for the code commands, which are mostly too quick to need any.
+//! Progress for the commands that are mostly too quick to need any.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -36,4 +36,9 @@ pub fn spinning<T>(message: &'static str, work: impl FnOnce() -> T) -> T {
         });
         work()
     })
+}
+
+/// The same for work that first brings the index up to date, which takes seconds after a large clone or pull.
+pub fn reading<T>(work: impl FnOnce() -> T) -> T {
+    spinning("Reading the notes", work)
 }
