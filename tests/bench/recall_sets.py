@@ -1,11 +1,11 @@
 """Measures recall at a conversation's first prompt, on two labelled sets.
 
-    recall_sets.py BIN MODEL WORK tasks CASES [--split tune|held] [--template] [--project P] [--source CLONE]
+    recall_sets.py BIN MODEL WORK tasks CASES [--split tune|held] [--template] [--source CLONE]
     recall_sets.py BIN MODEL WORK notes [--split tune|held] [--spoken]
 
-CASES is the `cases` folder of jiayuanz3/SWEContextBench. Django's are read, or with --project sympy__sympy another's.
+CASES is the `cases` folder of jiayuanz3/SWEContextBench, of which Django's are read.
 A past conversation is right for a task if it edited a file of the task's real fix. --template words each task as the
-past prompts were worded. CLONE is the project's repository, from which the worktree is laid out as it was before each
+past prompts were worded. CLONE is Django's repository, from which the worktree is laid out as it was before each
 task; else it is empty.
 `notes` uses recall_notes.json, which a model wrote with no sight of ctx, as handoffs or, with --spoken, as
 conversations. Only `tune` takes part in fitting.
@@ -21,7 +21,7 @@ from pathlib import Path
 
 from recall import Chat, Home, Json, Source, journals_of, ratio
 
-DJANGO = "django__django"
+PROJECT = "django__django"
 # The past conversations cloned their project into this folder.
 TESTBED = "testbed/"
 ROLES = ("done", "decision", "failed", "next")
@@ -57,15 +57,13 @@ def tasks(args: argparse.Namespace) -> tuple[Home, list[Case]]:
         past = home.repo.parent / "past"
         past.mkdir(exist_ok=True)
         for path in args.cases.glob("*Past Experience/*.jsonl"):
-            if args.project.encode() in path.read_bytes():
+            if PROJECT.encode() in path.read_bytes():
                 shutil.copy(path, past)
         home.run("ctx", "import", "--here", str(past))
 
-    home, cases = Home(args, args.project, fill), []
+    home, cases = Home(args, PROJECT, fill), []
     edited = {journal.path.stem: journal.edits() for journal in journals_of(home)}
-    for name, path in sorted(
-        {path.name: path for path in args.cases.glob(f"*/{args.project}-*.json")}.items()
-    ):
+    for name, path in sorted({path.name: path for path in args.cases.glob(f"*/{PROJECT}-*.json")}.items()):
         if args.split in (None, ["tune", "held"][zlib.crc32(name.encode()) % 2]):
             task = json.loads(path.read_text())
             fixed = tuple(re.findall(r"^diff --git a(/\S+)", task["patch"], re.MULTILINE))
@@ -137,7 +135,6 @@ def main() -> None:
         mode.add_argument("--split", choices=["tune", "held"])
     modes.choices["tasks"].add_argument("cases", type=Path)
     modes.choices["tasks"].add_argument("--template", action="store_true")
-    modes.choices["tasks"].add_argument("--project", default=DJANGO)
     modes.choices["tasks"].add_argument("--source", type=Path)
     parser.set_defaults(source=None)
     modes.choices["notes"].add_argument("--spoken", action="store_true")
