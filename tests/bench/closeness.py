@@ -19,7 +19,7 @@ from typing import Any
 
 import recall_sets
 from recall import Home, Json, Source, imported, journals_of, labelled_sets, shown_path
-from recall_sets import DJANGO, TESTBED, Case
+from recall_sets import PROJECT, TESTBED, Case
 
 RIDGE, FILE_RIDGE = 0.03, 0.1
 SET_BY_HAND = ("in_hand", "same_branch", "superseded")
@@ -131,9 +131,9 @@ def pairs(home: Home, plans: Path) -> Iterator[Json]:
 
 
 def gather(args: argparse.Namespace) -> Iterator[Json]:
-    args.split, args.template, args.project = "tune", False, DJANGO
+    args.split, args.template = "tune", False
     home, cases = recall_sets.tasks(args)
-    yield from weigh_in(Source(home, args.clones / DJANGO, TESTBED), [*cases, *past_tasks(home)])
+    yield from weigh_in(Source(home, args.clones / PROJECT, TESTBED), [*cases, *past_tasks(home)])
     for args.spoken in (False, True):
         for part in PARTS:
             home, cases = recall_sets.notes(args, part)

@@ -177,6 +177,10 @@ fn a_file_that_opencode_may_not_read_is_kept_from_agents() {
         (r#"{"*": "deny", "app/*": "allow"}"#, [false, true, true]),
         (r#""deny""#, [false, false, false]),
         (r#""ask""#, [true, true, true]),
+        (
+            r#""allow"}, "agent": {"web": {"permission": {"read": {"*": "deny", "top.py": "deny"}}}"#,
+            [false, true, true],
+        ),
     ] {
         sandbox.write("opencode.jsonc", format!("// Ours.\n{{\"permission\": {{\"read\": {rules}}}}}"));
         let shown = files.map(|(path, name)| agent.ctx(&["symbols", name]).contains(path));

@@ -34,6 +34,17 @@ impl DenialReader<'_> {
                     lines.extend(ignore_lines(pattern).iter().map(|line| format!("!{line}")));
                 }
             }
+            // One agent may be kept from all files, as one that only searches the web is. That keeps none in particular.
+            let agents = settings["agent"].as_object().into_iter().flatten();
+            for (pattern, action) in
+                agents.filter_map(|(_, agent)| agent["permission"]["read"].as_object()).flatten()
+            {
+                match action.as_str().filter(|_| pattern != "*") {
+                    Some("deny" | "ask") if pattern.starts_with(['/', '~']) => self.add_path(&path, pattern),
+                    Some("deny" | "ask") => lines.extend(ignore_lines(pattern)),
+                    _ => {}
+                }
+            }
             if !lines.is_empty() {
                 // The rules judge each file, so no folder may hide one that they allow.
                 lines.push("!*/".to_owned());
