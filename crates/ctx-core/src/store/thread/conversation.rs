@@ -279,8 +279,9 @@ pub fn remove_states(env: &Env, is_chosen: impl Fn(&Conversation) -> bool) -> Re
     for known in states(env).filter(|known| is_plain(known) && is_chosen(known)) {
         let held = Held::known(env, &known)?;
         if is_chosen(&held) {
-            files::remove(&known.turns_path(env))?;
-            files::remove(&held.path)?;
+            [known.turns_path(env), known.usage_path(env), held.path.clone()]
+                .iter()
+                .try_for_each(|path| files::remove(path))?;
             let _ = fs::remove_dir(folder(env, &known.id));
         }
     }
