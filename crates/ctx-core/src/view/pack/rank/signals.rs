@@ -60,43 +60,43 @@ macro_rules! signals {
 
 signals!(FileSignals, OfFile {
     /// BM25 of its text, as a share of the best. The next six overlap with it, so no weight means much alone.
-    Text = -0.94,
+    Text = -0.60,
     /// The same for what the task writes as code.
-    TextCode = 0.52,
+    TextCode = 0.49,
     /// For its prose.
-    TextProse = 0.66,
+    TextProse = 0.36,
     /// For its early words.
-    TextEarly = 0.37,
+    TextEarly = 0.27,
     /// With rarity counted twice.
-    TextRare = 1.35,
+    TextRare = 1.14,
     /// It has the task's first words at all.
-    HeadCover = 0.78,
+    HeadCover = 0.62,
     /// It has them often, however long it is.
-    HeadCount = 0.60,
+    HeadCount = 0.63,
     /// The task's early words in its path.
-    Path = 2.44,
+    Path = 2.19,
     /// What the task writes as code, in its path.
-    PathCode = -1.31,
+    PathCode = -0.92,
     /// How much of the file's name the first words cover.
-    NameHead = 0.40,
+    NameHead = 0.39,
     /// It defines a symbol that the first words name.
-    DefinesHead = 0.63,
+    DefinesHead = 0.68,
     /// It defines a rare name in the task.
-    DefinesRare = 0.62,
+    DefinesRare = 0.57,
     /// The task gives a line of it. That is counted in `Mentioned`, its path and its passages, which is too often.
-    Framed = -2.79,
+    Framed = -3.08,
     /// Commits with a similar subject changed it.
-    SimilarCommits = 2.19,
+    SimilarCommits = 2.10,
     /// The logarithm of its length.
-    Size = -0.70,
+    Size = -0.78,
     /// The chance of the files that import it.
-    Imported = 0.58,
+    Imported = 0.21,
     /// The chance of the other files in its folder.
-    Folder = 0.88,
+    Folder = 0.74,
     /// It defines what the best passages of other files use.
-    UsedByBest = 0.99,
+    UsedByBest = 0.80,
     /// The summed odds of its passages, as a logarithm.
-    Passages = 0.86,
+    Passages = 0.91,
     // Set by hand.
     /// The task gives its path, its module or a stack frame in it.
     Mentioned = 4.00,
@@ -112,79 +112,79 @@ signals!(FileSignals, OfFile {
 
 signals!(PassageSignals, OfPassage {
     /// BM25 of its text, as a share of the best.
-    Text = -0.24,
+    Text = -0.07,
     /// BM25 with terms weighed by their rarity in this file.
-    TextInFile = 0.21,
+    TextInFile = 0.26,
     /// The same for the task's first words.
-    HeadInFile = 0.19,
+    HeadInFile = 0.08,
     /// For its prose.
-    ProseInFile = 0.54,
+    ProseInFile = 0.42,
     /// For its early words.
-    EarlyInFile = 0.37,
+    EarlyInFile = 0.20,
     /// Words that follow each other in the task share a line of it.
-    Pairs = 0.36,
+    Pairs = 0.41,
     /// The match of its best line, as a quoted message has.
-    BestLine = -0.61,
+    BestLine = -0.48,
     /// BM25 of the whole definition that it is part of.
-    Definition = 0.52,
+    Definition = 0.35,
     /// The same for the task's first words.
-    DefinitionHead = 0.85,
+    DefinitionHead = 0.65,
     /// The match of the passage before it.
-    Before = 0.55,
+    Before = 0.47,
     /// Of the passage after it.
-    After = 0.05,
+    After = 0.47,
     /// Of the best passage around it, fading with distance.
-    Nearby = 0.79,
+    Nearby = 0.53,
     /// The task's first words in the name of its definition.
     NameHead = 0.28,
     /// How much of that name the whole task covers.
-    NameCover = 0.65,
+    NameCover = 0.61,
     /// The task names its definition.
-    Named = 0.44,
+    Named = 0.27,
     /// It is part of the definition of a rare name in the task.
-    DefinesRare = 0.13,
+    DefinesRare = -0.14,
     /// It uses a symbol that the task names.
-    UsesNamed = 0.07,
+    UsesNamed = 0.09,
     /// The best passages use its definition.
-    UsedByBest = 0.48,
+    UsedByBest = 0.55,
     /// It is a type's own text, such as its fields.
-    Type = -0.52,
+    Type = -0.32,
     /// How much of its type's name the task covers.
-    Container = 0.33,
+    Container = 0.61,
     /// The task names its type.
-    ContainerNamed = 0.56,
+    ContainerNamed = 0.33,
     /// The logarithm of its lines that are not blank.
-    Size = 0.45,
+    Size = 0.39,
     /// The share of its lines that are comments.
-    Comment = -0.27,
+    Comment = -0.31,
     /// It holds imports.
-    Imports = -0.04,
+    Imports = -0.17,
     /// It holds the head of its definition.
-    Opens = -0.69,
+    Opens = -0.61,
     /// It holds the end.
-    Closes = 0.22,
+    Closes = 0.25,
     /// The logarithm of its definition's lines.
-    DefinitionSize = -0.03,
+    DefinitionSize = -0.02,
     /// How far down its definition it starts, from 0 to 1.
-    PlaceInDefinition = 0.04,
+    PlaceInDefinition = 0.25,
     /// The same for its file.
-    PlaceInFile = 0.51,
+    PlaceInFile = 0.39,
     /// It is outside any definition.
-    Loose = -0.15,
+    Loose = -0.50,
     /// Its definition is a member of a type.
-    Member = -0.57,
+    Member = -0.24,
     /// Its definition is a constant or a variable.
-    Data = -0.21,
+    Data = -0.13,
     /// How deeply its code is indented.
-    Depth = 0.18,
+    Depth = 0.31,
     /// How many blocks its code opens.
-    Blocks = 0.14,
+    Blocks = 0.02,
     /// How much code it has.
-    Code = -0.22,
+    Code = -0.21,
     /// How many names it uses.
-    References = 0.16,
+    References = 0.15,
     /// It is the comment at the top of the file.
-    Preamble = -0.06,
+    Preamble = -0.10,
     // Set by hand.
     /// It is a test, and the task does not ask for one.
     Test = -2.00,
