@@ -97,11 +97,12 @@ class Stopwatch:
 
     def ui(self, awaited: bytes, rounds: int) -> None:
         """Times the UI until it has drawn a word."""
+        env = {name: value for name, value in self.env.items() if "CLAUDE" not in name} | {"TERM": "xterm"}
         for _ in range(rounds):
             screen, terminal = os.openpty()
             termios.tcsetwinsize(terminal, (40, 120))
             command, log_in = [str(self.bin_dir / "ctx"), "ui"], partial(os.login_tty, terminal)
-            with subprocess.Popen(command, cwd=self.root, env=self.env, preexec_fn=log_in) as ui:  # noqa: PLW1509 (no threads)
+            with subprocess.Popen(command, cwd=self.root, env=env, preexec_fn=log_in) as ui:  # noqa: PLW1509 (no threads)
                 start, drawn = time.perf_counter(), b""
                 os.close(terminal)
                 while awaited not in drawn:
