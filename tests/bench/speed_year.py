@@ -1,6 +1,7 @@
 """A year of made-up conversations, recorded through the hooks, for speed.py."""
 
 import json
+import os
 import random
 import subprocess
 import uuid
@@ -58,5 +59,8 @@ def live(watch: Stopwatch, requests: list[str], lines: list[str]) -> None:
         env = watch.env | {"CTX_NOW": rows[-1]["timestamp"]}
         hook = watch.bin_dir / "ctx-session-end"
         subprocess.run([hook], input=json.dumps(payload), text=True, env=env, check=True)
+    for journal in Path(watch.env["CTX_HOME"]).glob("projects/*/journals/*"):
+        ended = datetime.fromisoformat(json.loads(journal.read_text().splitlines()[-1])["at"]).timestamp()
+        os.utime(journal, (ended, ended))
     path.unlink()
     settings.unlink()

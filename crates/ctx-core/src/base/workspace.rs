@@ -1,6 +1,7 @@
 //! A folder seen as ctx sees it: its project or the ambient scope, its worktree and its settings.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::Result;
 use ctx_code::Worktree;
@@ -20,6 +21,18 @@ pub struct Workspace {
     pub root: PathBuf,
     pub repo: Option<Repo>,
     pub config: Config,
+    /// The folder of the agent's own memory files, with which every note's path is compared.
+    pub(crate) memory_folder: Looked<PathBuf>,
+}
+
+/// What is looked up once. A copy of the workspace, which may be for another folder or a later time, looks again.
+#[derive(Debug, Default)]
+pub(crate) struct Looked<T>(pub OnceLock<T>);
+
+impl<T> Clone for Looked<T> {
+    fn clone(&self) -> Self {
+        Self(OnceLock::new())
+    }
 }
 
 impl Workspace {
@@ -38,7 +51,7 @@ impl Workspace {
             (None, None) => (None, cwd.clone()),
         };
         let config = if project.is_some() { config.with_repo(&root) } else { config };
-        Ok(Self { env: env.at(cwd), project, root, repo, config })
+        Ok(Self { env: env.at(cwd), project, root, repo, config, memory_folder: Looked::default() })
     }
 
     /// Whether ctx is off in the working folder, as far as can be told without its project.
@@ -69,6 +82,7 @@ impl Workspace {
             && found.is_some_and(|other| other.worktree == project.root);
         let root = if is_taken { project::replaced(&project.root) } else { project.root.clone() };
         Ok(Self {
+            memory_folder: Looked::default(),
             env: env.at(&root),
             project: Some(project.clone()),
             config: Config::load(env)?.with_repo(&root),

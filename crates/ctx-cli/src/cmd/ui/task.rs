@@ -72,13 +72,14 @@ impl<T: Send + 'static> Task<T> {
         let Context { workspace, wake } = self.context.clone();
         self.running = Some(receiver);
         std::thread::spawn(move || {
-            let result = panic::catch_unwind(AssertUnwindSafe(|| job(&workspace))).unwrap_or_else(|panic| {
-                let message = panic.downcast_ref::<String>().map(String::as_str);
-                Err(anyhow!(
-                    "ctx has a bug: {}",
-                    message.or(panic.downcast_ref().copied()).unwrap_or("a panic")
-                ))
-            });
+            let result = panic::catch_unwind(AssertUnwindSafe(|| job(&Workspace::clone(&workspace))))
+                .unwrap_or_else(|panic| {
+                    let message = panic.downcast_ref::<String>().map(String::as_str);
+                    Err(anyhow!(
+                        "ctx has a bug: {}",
+                        message.or(panic.downcast_ref().copied()).unwrap_or("a panic")
+                    ))
+                });
             // No one is listening once the user has quit.
             let _ = sender.send(result);
             let _ = wake.send(Message::Finished);

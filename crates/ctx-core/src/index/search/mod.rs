@@ -190,7 +190,7 @@ pub fn indexes(workspace: &Workspace, all_projects: bool) -> Result<Vec<Index>> 
 /// The wanted ones among the other projects and the ambient scope.
 pub(crate) fn others(workspace: &Workspace, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Workspace>> {
     let is_wanted = |id: &str| id != workspace.id() && is_wanted(id);
-    let ambient = Workspace { project: None, repo: None, ..workspace.clone() };
+    let ambient = crate::base::scope::ambient(workspace);
     let ambient = Some(ambient).filter(|ambient| is_wanted(ambient.id()) && ambient.store().exists());
     let projects =
         Registry::load(&workspace.env)?.projects.into_iter().filter(|project| is_wanted(&project.id));

@@ -24,7 +24,8 @@ const ITEM_LIMIT: usize = 600;
 /// All worktrees of a repository share the folder of the main one.
 pub fn folder(workspace: &Workspace) -> Option<PathBuf> {
     workspace.project.as_ref()?;
-    Some(chosen_folder(workspace).unwrap_or_else(|| usual_folder(workspace)))
+    let look = || chosen_folder(workspace).unwrap_or_else(|| usual_folder(workspace));
+    Some(workspace.memory_folder.0.get_or_init(look).clone())
 }
 
 fn main_root(workspace: &Workspace) -> &Path {
