@@ -75,7 +75,7 @@ fn a_read_only_store_is_left_as_it_is_and_catches_up_later() {
     if is_root {
         shell(
             r#"mkdir ~/bin; cp "$(command -v ctx)" ~/bin
-            for hook in prompt-submit stop pre-compact post-write; do cp "$(command -v ctx-$hook)" ~/bin; done
+            for hook in session-start prompt-submit stop pre-compact post-write; do cp "$(command -v ctx-$hook)" ~/bin; done
             chown -R 65534 "$HOME/..""#,
         );
         agent.shell = agent.shell.with("PATH", format!("{}/bin:/usr/bin:/bin", sandbox.home.display()));
@@ -97,6 +97,7 @@ fn a_read_only_store_is_left_as_it_is_and_catches_up_later() {
 
     // What the commands put in the outbox is delivered by the next hook that has the time.
     while files_under(&sandbox.home.join("tmp")).iter().any(|path| path.extension().is_some()) {
+        assert!(done.len() < 200, "the outbox is never emptied");
         done.push(Step::Compact.take(&agent, as_user));
         super::assert_no_fault(&sandbox);
     }

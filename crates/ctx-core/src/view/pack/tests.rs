@@ -63,7 +63,8 @@ fn unlikely_files_are_read_only_for_a_large_budget() {
     (0..20).for_each(|n| tree.write(&format!("other{n}.py"), "total = cents\n"));
     let packer = Packer::open(&tree.workspace).unwrap();
     let read = |budget| {
-        let request = Request { query: "round_refund loses cents".into(), budget, ..Request::default() };
+        let request =
+            Request { query: "round_refund in refund.py loses cents".into(), budget, ..Request::default() };
         packer.rank(&request).unwrap().candidates.len()
     };
     assert_eq!((read(Size::default()), read(Size(25_000))), (8, 21));
