@@ -62,7 +62,9 @@ def test_copilot_is_warned_before_automatic_compaction_and_briefed_after(world: 
     world.ctx("init")
     # It starts to compact at about 134,000 tokens, and goes on working meanwhile.
     sizes = [70_000, 100_000, 120_000, 140_000, 141_000, 30_000, 31_000]
-    requests = copilot.open().say(LOGIN, *(copilot.shell(f"echo {size}", tokens=size) for size in sizes))
+    # Usage reaches the transcript up to 0.2 s late, so after a quicker command a warning comes one call later.
+    session = copilot.open("--allow-tool=shell(sleep)")
+    requests = session.say(LOGIN, *(copilot.shell("sleep 0.6", tokens=size) for size in sizes))
     compaction = [request.kind for request in requests].index("summary")
     assert len(requests[compaction].framed("warning")) == 2
     holds(requests[-1].brief, "login timeout", "Never touch the billing tables")
