@@ -238,6 +238,8 @@ def large(args: argparse.Namespace, home: Path) -> None:
     if not (home / "app").exists():
         impact_diff.build(home / "app", files=50_000, changed=12_000)
     watch = project(args, home, "app", 0)
+    # It refreshes git's index, which a kept repository's last run has outdated.
+    subprocess.run(["git", "status"], cwd=watch.root, env=watch.env, check=True, capture_output=True)
     agent = Agent(watch)
     agent.hook("start hook, fresh", "ctx-session-start", source="startup")
     for number in range(ROUNDS):
