@@ -314,3 +314,25 @@ fn the_failure_at_the_end_of_a_long_log_is_packed() {
     let pack = crate::sandbox::run(sandbox.command("ctx").args(["pack", "-"]), log.as_bytes()).success();
     check(&pack, &["def tax_rate"]);
 }
+
+#[test]
+fn no_line_of_a_denied_file_reaches_the_record_through_a_command() {
+    let sandbox = payroll();
+    deny(&sandbox, "Read(private/**)");
+    let (mut agent, _) = Agent::start(&sandbox);
+    agent.prompt("fix the build");
+    let leak = "error: return tax_rate() * 91817";
+    for line in [
+        "make; cat private/pay.py",
+        "make && tail pay.py",
+        "python3 lint.py < private/pay.py",
+        "pytest; grep -rh 9 .",
+    ] {
+        agent.ran(line, 1, leak);
+    }
+    agent.ran("make lint", 1, &format!("private/pay.py:4: {leak}\ntax.py:2: error: magic number"));
+    agent.ran("cd . && make all | tail", 1, "error: no rule for all");
+    let is_stored = |text| sandbox.files_holding(text).iter().any(|path| *path != agent.transcript());
+    assert!(["make; cat private/pay.py", "magic number", "no rule for all"].into_iter().all(is_stored));
+    assert!(!is_stored("error: return tax_rate"));
+}

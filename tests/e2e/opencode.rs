@@ -186,4 +186,14 @@ fn a_file_that_opencode_may_not_read_is_kept_from_agents() {
         let shown = files.map(|(path, name)| agent.ctx(&["symbols", name]).contains(path));
         assert_eq!(shown, expected, "{rules}");
     }
+    sandbox.write("opencode.jsonc", "{}");
+    let shown = |agent: &Sandbox| files.map(|(path, name)| agent.ctx(&["symbols", name]).contains(path));
+    for permission in ["\r\n  read:\r\n    '*': deny\r\n    top.py: ask", " { read: { \"*op.py\": deny } }"] {
+        let front =
+            format!("---\ndescription: Reviews: all\npermission:{permission}\nmode: subagent\n---\nRead.\n");
+        sandbox.write(".opencode/agents/team/review.md", front);
+        assert_eq!(shown(&agent), [false, true, true], "{permission}");
+    }
+    let agent = agent.with("OPENCODE_PERMISSION", r#"{"read": {"*pay.py": "deny"}}"#);
+    assert_eq!(shown(&agent), [false, false, true]);
 }

@@ -1,6 +1,6 @@
 """What the real clients tell only by a detour: their flags, and a rewind before a clear."""
 
-from agents import Agent, Claude, Codex
+from agents import Agent, Claude, Codex, Copilot
 from model import Reply
 from test_limits import furnish
 from test_recording import LOGIN, UNDONE, check_undone, choose_last_turn, drop_restored_prompt, events
@@ -25,6 +25,10 @@ def test_claude_codes_disallowed_tools_hold(world: World) -> None:
 def test_claude_codes_settings_flag_holds_in_its_sandbox(world: World) -> None:
     write(world.home / "strict.json", {"permissions": {"deny": ["Read(./private/**)"]}})
     check_flags(world, Claude(world, sandbox={"enabled": True}), "--settings", "../strict.json")
+
+
+def test_copilots_denied_reads_hold(world: World) -> None:
+    check_flags(world, Copilot(world), "--allow-tool=shell", "--deny-tool=read(pay.py)")
 
 
 def test_codexs_config_flags_hold(world: World) -> None:

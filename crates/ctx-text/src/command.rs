@@ -61,6 +61,14 @@ pub fn only_looks(command: &str) -> bool {
     calls.iter().all(|call| call.outputs.is_empty()) && steps(&calls).all(|words| step_only_looks(&words))
 }
 
+/// Whether a step may print a file as it is. One that reads a pipe only filters the step before it.
+pub fn shows_files(command: &str) -> bool {
+    const SHOW_NONE: &[&str] = &["cd", "ls", "pwd", "which", "echo", "printf", "true", "sleep", "test", "wc"];
+    let mut calls = shell::calls(command);
+    calls.retain(|call| !call.is_piped && call.outputs.is_empty());
+    steps(&calls).any(|words| step_only_looks(&words) && !SHOW_NONE.contains(&words[0]))
+}
+
 /// The files that a command says it changes, from the folder in which it starts. What a program does unasked is unknown.
 pub fn changed_paths(command: &str) -> Vec<PathBuf> {
     let (mut folder, mut paths) = (PathBuf::new(), Vec::new());

@@ -133,7 +133,7 @@ agents! {
         project_folder: ".opencode",
         shell_marks: &["OPENCODE"],
         session_variable: Some("CTX_OPENCODE_SESSION"),
-        variables: &["CTX_OPENCODE_AGENT", "OPENCODE_CONFIG", "OPENCODE_DB", "XDG_DATA_HOME"],
+        variables: &["CTX_OPENCODE_AGENT", "OPENCODE_CONFIG", "OPENCODE_CONFIG_CONTENT", "OPENCODE_CONFIG_DIR", "OPENCODE_DB", "OPENCODE_PERMISSION", "XDG_DATA_HOME"],
         instructions: &["AGENTS.md"],
         // The plug-in loads this. A new AGENTS.md would hide the user's CLAUDE.md.
         user_instructions: Some("ctx-rules.md"),

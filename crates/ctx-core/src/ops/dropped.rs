@@ -4,10 +4,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use ctx_text::redact::{is_secret_file, prints_secret, redact};
-use ctx_text::{shell, text};
+use ctx_text::text;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::base::denials::output;
 use crate::base::{files, scope};
 use crate::capture::host::window::{PastCall, ToolCall};
 use crate::store::journal::{self, Echoes, Event, Origin, What};
@@ -88,7 +89,8 @@ fn shown(
         clean(&format!("{key}:{}{value}", if value.contains('\n') { '\n' } else { ' ' })) + "\n"
     };
     let input: String = call.input.iter().map(field).collect();
-    let mut text = format!("{input}\n{}", clean(&without_guarded_lines(workspace, &result.text)?));
+    let shown = output::without_guarded_lines(&result.text, &workspace.root, &scope::denied(workspace)?);
+    let mut text = format!("{input}\n{}", clean(&shown));
     Echoes::load(&workspace.env, &conversation.id).hide_in(&mut text);
     ErasedStrings::load(&workspace.env)?.erase_from([&mut text]);
     Ok(DroppedCall {
@@ -107,11 +109,7 @@ fn refuse_guarded(workspace: &Workspace, call: &ToolCall) -> Result<()> {
     for (key, value) in call.input.iter().filter_map(|(key, value)| Some((key, value.as_str()?))) {
         if key == "command" {
             ensure!(!prints_secret(value), "its command prints secrets");
-            let words = shell::calls(&value.replace('<', " ")).into_iter().flat_map(|call| call.words);
-            for word in words {
-                let path = word
-                    .strip_prefix("~/")
-                    .map_or(word.clone().into(), |rest| workspace.env.user_home.join(rest));
+            for path in output::named_paths(value, &workspace.env.user_home) {
                 scope::refuse_denied(workspace, &denied, &path)?;
             }
         } else if key.ends_with("path") {
@@ -145,22 +143,4 @@ fn refuse_unknown(workspace: &Workspace, maker: &Conversation, call: &ToolCall, 
         );
     }
     Ok(())
-}
-
-/// A search of a folder quotes lines of files that its call does not name, each after its path.
-fn without_guarded_lines(workspace: &Workspace, output: &str) -> Result<String> {
-    const LONGEST_PATH: usize = 300;
-    let denied = scope::denied(workspace)?;
-    let is_guarded = |path: &str| {
-        let whole = workspace.root.join(path);
-        (is_secret_file(&whole) || denied.source(&whole).is_some()) && whole.is_file()
-    };
-    let is_quoted = |line: &str| {
-        let ends = line.match_indices([':', '-']).map(|(end, _)| end);
-        ends.take_while(|end| *end < LONGEST_PATH).any(|end| is_guarded(line[..end].trim_start_matches("./")))
-    };
-    let lines = output
-        .lines()
-        .map(|line| if is_quoted(line) { "[a line of a file that is kept from agents]" } else { line });
-    Ok(lines.collect::<Vec<_>>().join("\n"))
 }

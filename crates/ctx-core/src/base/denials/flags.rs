@@ -93,9 +93,14 @@ impl GivenSettings {
                 continue;
             }
             match flag {
-                // It takes every word up to the next flag.
+                // These two take every word up to the next flag.
                 "--disallowedTools" | "--disallowed-tools" => {
                     given.add_claude(&json!({ "permissions": { "deny": rules(value) } }));
+                    continue;
+                }
+                "--deny-tool" => {
+                    let rules: Vec<_> = rules(value).into_iter().filter_map(copilot_rule).collect();
+                    given.add_claude(&json!({ "permissions": { "deny": rules } }));
                     continue;
                 }
                 "--settings" | "--managed-settings" => given.add_claude_settings(value, &started_in),
@@ -164,6 +169,17 @@ fn rules(list: &str) -> Vec<&str> {
     list.split(divides).collect()
 }
 
+/// Copilot CLI's `read(PATH)` as Claude Code would put it. A relative path matches the end of any.
+fn copilot_rule(rule: &str) -> Option<String> {
+    let path = rule.strip_prefix("read(")?.strip_suffix(')').filter(|path| !path.is_empty())?;
+    let start = match path.chars().next() {
+        Some('/') => "/",
+        Some('~') => "",
+        _ => "**/",
+    };
+    Some(format!("Read({start}{})", path.trim_start_matches("./")))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -182,6 +198,7 @@ mod tests {
         let list = ["--disallowedTools", "Bash(git *),Read(a b)", "Edit Read(c(1))", "-p", "Read(d)"];
         assert_eq!(patterns(&list), ["a b", "c(1)"]);
         assert_eq!(patterns(&["--disallowed-tools=Read(a)", "--", "Read(b)"]), ["a"]);
+        assert_eq!(patterns(&["--deny-tool=write(a),read(b/c)", "read(/d)", "read"]), ["**/b/c", "//d"]);
         assert_eq!(
             given(&["--disallowedTools", "Bash", "-c", "model=x", "--settings", "{}"]),
             Default::default()

@@ -4,6 +4,7 @@
 
 pub mod flags;
 mod opencode;
+pub mod output;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

@@ -32,7 +32,7 @@ pub(super) enum Wanted {
 pub(super) struct Pass<'a> {
     workspace: &'a Workspace,
     pub conversation: &'a mut Held,
-    writer: JournalWriter,
+    writer: JournalWriter<'a>,
     /// A copy, because after a failed pass the same rows are read again.
     awaited: Vec<String>,
     skip_copied: bool,
@@ -49,7 +49,7 @@ impl<'a> Pass<'a> {
     pub fn open(workspace: &'a Workspace, conversation: &'a mut Held, wanted: Wanted) -> Result<Self> {
         let from = conversation.transcript.journal_offset.saturating_sub(REDELIVERY_REACH);
         let mut writer = JournalWriter::open(
-            &workspace.env,
+            workspace,
             journal::path(workspace, &conversation.id),
             conversation.header(),
             from,

@@ -40,7 +40,7 @@ pub fn record(workspace: &Workspace, conversation: &mut Held, events: Vec<Event>
     }
     let path = journal::path(workspace, &conversation.id);
     let mut writer = JournalWriter::open(
-        &workspace.env,
+        workspace,
         path.clone(),
         conversation.header(),
         length(&path).saturating_sub(REDELIVERY_REACH),

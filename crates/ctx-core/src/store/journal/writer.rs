@@ -1,19 +1,22 @@
 //! The one way into a journal: each event is redacted, trimmed and stored once.
 
+use std::cell::OnceCell;
 use std::fs::OpenOptions;
 use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use ctx_code::Denied;
 use ctx_text::redact::{PRIVATE, SECRET, prints_secret, redact};
 use ctx_text::{command, output, text};
 use rustc_hash::FxHashSet;
 use serde::de::IgnoredAny;
 
 use super::{Echoes, Event, Header, What};
-use crate::Env;
-use crate::base::{files, lines};
+use crate::Workspace;
+use crate::base::denials::output::{named_paths, without_guarded_lines};
+use crate::base::{files, lines, scope};
 use crate::store::tombstone::ErasedStrings;
 
 const EVENT_START: &[u8] = br#"{"id":""#;
@@ -21,7 +24,10 @@ const ID_LENGTH: usize = 12;
 const WORDS_LIMIT: usize = 20_000;
 
 /// Its caller holds the conversation's lock.
-pub struct JournalWriter {
+pub struct JournalWriter<'a> {
+    workspace: &'a Workspace,
+    /// `None` if the agents' settings do not parse.
+    denied: OnceCell<Option<Denied>>,
     path: PathBuf,
     header: Header,
     erased: ErasedStrings,
@@ -30,12 +36,15 @@ pub struct JournalWriter {
     unwritten: Vec<u8>,
 }
 
-impl JournalWriter {
+impl<'a> JournalWriter<'a> {
     /// Events stored from `offset` on are known, and will not be stored again.
-    pub fn open(env: &Env, path: PathBuf, header: Header, offset: u64) -> Result<Self> {
+    pub fn open(workspace: &'a Workspace, path: PathBuf, header: Header, offset: u64) -> Result<Self> {
+        let env = &workspace.env;
         let erased = ErasedStrings::load(env)?;
         let echoes = Echoes::load(env, &path.file_stem().unwrap_or_default().to_string_lossy());
         let mut writer = Self {
+            workspace,
+            denied: OnceCell::new(),
             path: path.clone(),
             header,
             erased,
@@ -98,9 +107,33 @@ impl JournalWriter {
     fn clean(&self, what: &mut What) -> bool {
         // Redaction comes first, since an erased string may be its cue.
         let is_kept = clean(what, &self.header.folder);
+        if let What::Command { command, output, .. } = what
+            && is_kept
+            && !output.is_empty()
+        {
+            *output = self.open_to_all(command, output);
+        }
         what.texts_mut().into_iter().for_each(|text| self.echoes.hide_in(text));
         self.erased.erase_from(what.texts_mut());
         is_kept
+    }
+
+    /// One agent's shell may print a file that is kept from another. Where the shell stood is unknown, so a line that
+    /// shows any file may have shown that one.
+    fn open_to_all(&self, line: &str, output: &str) -> String {
+        let workspace = self.workspace;
+        let Some(denied) = self.denied.get_or_init(|| scope::denied(workspace).ok()) else {
+            return String::new();
+        };
+        if denied.is_empty() {
+            return output.to_owned();
+        }
+        let is_denied =
+            |path: &PathBuf| scope::refuse_denied(workspace, denied, &workspace.root.join(path)).is_err();
+        if command::shows_files(line) || named_paths(line, &workspace.env.user_home).iter().any(is_denied) {
+            return String::new();
+        }
+        without_guarded_lines(output, &workspace.root, denied)
     }
 
     pub fn flush(&mut self) -> Result<()> {
