@@ -76,11 +76,12 @@ CREATE TABLE items (
     note INTEGER NOT NULL,
     id TEXT NOT NULL,
     key INTEGER,                            -- of its vector, for the roles that have one
-    unembedded TEXT,                        -- its text, until it has that vector
     PRIMARY KEY (note, id)
 ) WITHOUT ROWID;
 CREATE INDEX items_by_id ON items (id);
-CREATE INDEX items_pending ON items (note) WHERE unembedded IS NOT NULL;
+
+-- The texts of the items that wait for their vectors.
+CREATE TABLE unembedded (note INTEGER NOT NULL, key INTEGER NOT NULL, text TEXT NOT NULL, PRIMARY KEY (note, key));
 
 -- A copy of the records, which are applied as notes are read because they differ between worktrees.
 CREATE TABLE records (
@@ -90,7 +91,7 @@ CREATE TABLE records (
     PRIMARY KEY (view, target)
 ) WITHOUT ROWID;
 
--- A note's passages, in order, are its whole text. The id packs the note, the position and the number of terms,
+-- A note's passages, in order, are its whole text. The id packs the note, the position and about how many terms it has,
 -- so that a list of ids is enough to filter and to rank roughly.
 CREATE TABLE passages (
     passage INTEGER PRIMARY KEY,
@@ -98,7 +99,7 @@ CREATE TABLE passages (
     block INTEGER,                          -- where its signs are; NULL until it is embedded
     key INTEGER NOT NULL,                   -- of its vector
     skip INTEGER NOT NULL,                  -- bytes of front matter
-    terms BLOB NOT NULL,                    -- sorted 32-bit hashes, for exact scores without splitting the text again
+    terms BLOB NOT NULL,                    -- their numbers, for exact scores without splitting the text again
     text TEXT NOT NULL
 );
 CREATE INDEX passages_pending ON passages (date) WHERE block IS NULL;
@@ -106,12 +107,12 @@ CREATE INDEX passages_pending ON passages (date) WHERE block IS NULL;
 -- The word index, over the hashes of terms. Scores come from `passages.terms`, so it keeps no positions or sizes.
 CREATE VIRTUAL TABLE words USING fts5 (terms, content = '', detail = none, columnsize = 0, tokenize = ascii);
 
--- How many passages hold each term. FTS5 can only tell by reading the term's whole list.
-CREATE TABLE terms (term INTEGER PRIMARY KEY, passages INTEGER NOT NULL);
+-- Each term's number, and how many passages hold it. FTS5 can only tell by reading the term's whole list.
+CREATE TABLE terms (term INTEGER PRIMARY KEY, number INTEGER NOT NULL UNIQUE, passages INTEGER NOT NULL);
 CREATE TABLE totals (passages INTEGER NOT NULL, terms INTEGER NOT NULL);
 INSERT INTO totals VALUES (0, 0);
 
--- Int8 vectors by a hash of their text. They outlive their passages, so an edit or a rebuild embeds little.
+-- Vectors, at four bits a dimension, by a hash of their text. They outlive their passages, so an edit or a rebuild embeds little.
 CREATE TABLE vectors (key INTEGER NOT NULL UNIQUE, vector BLOB NOT NULL);
 
 -- Runs of (passage id, one sign bit a dimension), which a search by meaning scans whole.

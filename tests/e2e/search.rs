@@ -275,8 +275,9 @@ fn a_hook_refreshes_within_its_deadline_and_gets_evidence() {
     assert!(hits[0].evidence.share > 0.99 && hits[1].evidence.share < 0.5);
     let others = Query { except_notes: vec![hits[0].note.id.clone()], ..query };
     assert_eq!(index.search(&others, None).unwrap().len(), 1);
-    assert!(index.index_file(&app.write("docs/plans/new.md", "# new\n\nzebra\n")).unwrap());
-    assert!(!index.index_file(&app.write("src/main.rs", "// zebra\n")).unwrap());
+    app.write("docs/plans/new.md", "# new\n\nzebra\n");
+    app.write("src/main.rs", "// zebra\n");
+    index.refresh_quickly(now + std::time::Duration::from_secs(60), None).unwrap();
     assert_eq!(index.frequencies(&["zebra", "okapi"]).unwrap(), (3, vec![3, 0]));
 }
 

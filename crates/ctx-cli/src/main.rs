@@ -10,6 +10,10 @@ use anyhow::Result;
 use clap::FromArgMatches;
 use ctx_core::setup::limits;
 
+/// The system's allocator makes a call to the kernel whenever a thread's heap grows.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     match run() {
         Ok(()) => ExitCode::SUCCESS,

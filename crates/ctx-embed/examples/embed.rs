@@ -21,7 +21,7 @@ fn main() -> Result<()> {
             let texts: Vec<String> = serde_json::from_reader(io::stdin().lock())?;
             let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
             let start = Instant::now();
-            let vectors = embedder.embed_batch(&texts);
+            let vectors = embedder.embed_all(&texts, ctx_embed::MAX_TOKENS);
             eprintln!("embedded {} texts in {:?}", texts.len(), start.elapsed());
             for (text, vector) in texts.iter().zip(&vectors) {
                 println!("{}", serde_json::to_string(&(embedder.tokens(text, MAX_TOKENS), &vector[..]))?);

@@ -20,7 +20,7 @@
 //! - Every weight matrix is cut into square int8 tiles, stored as this CPU's `rten-gemm` kernel wants them
 //!   (`tile`). The `encoder` reads each in turn into one small buffer that stays in the CPU's cache. That
 //!   takes few page faults and little memory, and unlike a mapping it survives the file being truncated.
-//! - The work stays on one thread, and starts no thread pool (`one_thread`).
+//! - One text stays on one thread, and starts no thread pool (`one_thread`).
 //!
 //! Activations are quantised a token at a time (`rows`) and `attention` sees one text at a time, so a
 //! vector never depends on the rest of its batch. Vectors from different CPUs may differ by rounding.
@@ -33,6 +33,7 @@ mod model;
 mod one_thread;
 mod prepared;
 mod rows;
+mod signs;
 mod staged;
 #[cfg(test)]
 mod tests;
@@ -43,9 +44,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 pub use download::{download, is_downloaded};
 use prepared::Prepared;
+pub use signs::{Signs, sign_distances, signs};
 
 pub const DIMENSIONS: usize = 384;
 
@@ -90,9 +93,14 @@ impl Embedder {
         self.encode(vec![self.tokens(text, max_tokens)])[0]
     }
 
-    /// Gives what [`Embedder::embed`] would for each text, in less time. It uses one core.
-    pub fn embed_batch(&self, texts: &[&str]) -> Vec<Vector> {
-        self.encode(texts.iter().map(|text| self.tokens(text, MAX_TOKENS)).collect())
+    /// Gives what [`Embedder::embed_limited`] would for each text, in less time and on all cores.
+    pub fn embed_all(&self, texts: &[impl AsRef<str> + Sync], max_tokens: usize) -> Vec<Vector> {
+        // Texts that share a batch share one reading of the weights, but the cores should finish together.
+        let size = texts.len().div_ceil(2 * rayon::current_num_threads()).clamp(1, 16);
+        let batches = texts
+            .par_chunks(size)
+            .map(|batch| batch.iter().map(|text| self.tokens(text.as_ref(), max_tokens)));
+        batches.flat_map_iter(|tokens| self.encode(tokens.collect())).collect()
     }
 
     /// The ids of the tokens that the model reads for `text`: from two to [`MAX_TOKENS`] of them.

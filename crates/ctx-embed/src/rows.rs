@@ -36,6 +36,8 @@ macro_rules! with_simd {
     }};
 }
 
+pub(crate) use with_simd;
+
 pub fn dot(a: &Vector, b: &Vector) -> f32 {
     with_simd!(|isa, a: &'a Vector, b: &'a Vector| -> f32 {
         let ops = isa.f32();

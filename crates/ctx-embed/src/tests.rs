@@ -151,9 +151,9 @@ fn a_vector_does_not_depend_on_its_batch_or_thread() {
     let texts = [3, 0, 40, 1, 14, 40, 2].map(|count| TEXT.repeat(count));
     let texts = texts.each_ref().map(String::as_str);
     let alone = texts.map(|text| embedder.embed(text));
-    assert!(embedder.embed_batch(&texts) == alone);
-    assert!(rayon::scope(|_| embedder.embed_batch(&texts[..2])) == alone[..2]);
-    assert!(embedder.embed_batch(&[]).is_empty());
+    assert!(embedder.embed_all(&texts, MAX_TOKENS) == alone);
+    assert!(rayon::scope(|_| embedder.embed_all(&texts[..2], MAX_TOKENS)) == alone[..2]);
+    assert!(embedder.embed_all(&[""; 0], MAX_TOKENS).is_empty());
 }
 
 #[test]

@@ -19,8 +19,9 @@ pub fn opening(request: &str) -> Term {
 
 /// The request without the lines, labels and leading sentences that the others have too. `None` if that is all of it, or
 /// none of it.
-pub fn without(request: &str, others: &[String]) -> Option<String> {
-    let is_shared = |part: &str| others.iter().filter(|other| other.contains(part)).count() >= SHARED_BY;
+pub fn without(request: &str, others: &[impl AsRef<str>]) -> Option<String> {
+    let is_shared =
+        |part: &str| others.iter().filter(|other| other.as_ref().contains(part)).count() >= SHARED_BY;
     let own = |line| {
         let mut rest: &str = line;
         while let Some(sentence) = prose::split(rest).next().filter(|sentence| is_shared(sentence)) {

@@ -27,6 +27,10 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 }
 
 pub fn one_line(text: &str) -> String {
+    let is_plain = text.bytes().fold(true, |is_plain, byte| is_plain & (b' '..=b'~').contains(&byte));
+    if is_plain && !text.contains("  ") {
+        return text.trim().to_owned();
+    }
     let mut line = String::with_capacity(text.len());
     text.split_whitespace().for_each(|word| line.extend([word, " "]));
     line.pop();

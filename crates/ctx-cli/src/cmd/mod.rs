@@ -57,7 +57,11 @@ pub fn parser() -> clap::Command {
 }
 
 pub fn run(cli: Cli, env: &Env) -> Result<()> {
-    if matches!(cli.command, None | Some(Command::CarryOn(_) | Command::Track(_))) {
+    let shows_threads = match &cli.command {
+        Some(Command::CarryOn(carry_on::Command::Shim(_) | carry_on::Command::Statusline)) => false,
+        command => matches!(command, None | Some(Command::CarryOn(_) | Command::Track(_))),
+    };
+    if shows_threads {
         // A thread is shown as far as it is known, also if git fails.
         let _ = ctx_core::ops::after_turn::take_up(env);
     }

@@ -203,13 +203,7 @@ fn by_meaning(
     }
     let meaning = embedder.embed(text);
     let descriptions: Vec<String> = scored.iter().map(|(id, _)| in_words(graph.symbol(*id))).collect();
-    let vectors: Vec<_> = {
-        use rayon::prelude::*;
-        descriptions
-            .par_iter()
-            .map(|description| embedder.embed_limited(description, EMBEDDED_TOKENS))
-            .collect()
-    };
+    let vectors = embedder.embed_all(&descriptions, EMBEDDED_TOKENS);
     let blend = |((id, words), vector): ((SymbolId, f32), _)| {
         let closeness = cosine(&meaning, &vector).max(0.0);
         (words > 0.0 || closeness >= RELATED)

@@ -16,7 +16,8 @@ pub fn handle(visit: &mut Visit) -> Result<()> {
         Moment::Before { automatic } => {
             visit.conversation.instantly_saved = None;
             visit.catch_up();
-            visit.step(notice_shell_changes);
+            // The summary takes long enough for the catch-up process to ask git.
+            visit.step(|visit| notice_shell_changes(visit, !visit.workspace.config.catch_up));
             if automatic {
                 visit.step(|visit| meter::observe(&visit.workspace, &mut visit.conversation));
             }

@@ -90,7 +90,7 @@ pub fn after_tool(visit: &mut Visit, stored: &[Event]) -> Result<()> {
     Ok(())
 }
 
-/// Makes a note searchable at once, and checks it if it is a plan.
+/// Has the next search read a note, and checks it if it is a plan.
 fn wrote(visit: &mut Visit, path: &Path) -> Result<()> {
     let workspace = &visit.workspace;
     let source = note::classify(workspace, path);
@@ -98,7 +98,7 @@ fn wrote(visit: &mut Visit, path: &Path) -> Result<()> {
         let is_personal = matches!(source.scope, Scope::User | Scope::Shared);
         let index =
             if is_personal { Index::open_personal(workspace)? } else { Some(Index::open(workspace)?) };
-        index.map(|index| index.index_file(path)).transpose()?;
+        index.map(|index| index.expect_change(path)).transpose()?;
     }
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let is_plan = source.is_some_and(|source| source.kind == Kind::Plan)

@@ -40,7 +40,7 @@ pub fn handle(visit: &mut Visit) -> Result<()> {
         visit.step(Visit::restore);
     }
     if is_first_after_unheard_clear {
-        visit.step(recall::at_start);
+        visit.step(|visit| recall::at_start(visit, recall::Upkeep::start(visit)));
     }
     visit.step(|visit| warning::check(visit, 0));
     if let What::Request { text, origin: Origin::Typed | Origin::Scripted } = &stored.what {

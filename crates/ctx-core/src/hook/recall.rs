@@ -1,5 +1,7 @@
 //! What the hooks bring up unasked, and their upkeep of the index.
 
+use std::thread::JoinHandle;
+
 use anyhow::Result;
 
 use super::visit::Visit;
@@ -12,22 +14,32 @@ use crate::view::{pack, review};
 const START_INDEXING: u64 = 150;
 const PROMPT_INDEXING: u64 = 100;
 
+/// Brings the index up to date on another core, and gives the day's summary for the user.
+pub struct Upkeep(JoinHandle<Result<Option<String>>>);
+
+impl Upkeep {
+    pub fn start(visit: &Visit) -> Self {
+        let (workspace, deadline) = (visit.workspace.clone(), visit.deadline(START_INDEXING));
+        let (reader, is_first) = (Recipient::of(&visit.conversation), visit.conversation.requests == 0);
+        Self(std::thread::spawn(move || {
+            let sources = Sources::quick(&workspace, reader, deadline)?;
+            let summary = if is_first { review::daily_summary(sources.index(), deadline)? } else { None };
+            if workspace.config.recall {
+                elsewhere::catch_up(&workspace, deadline)?;
+            }
+            if workspace.config.catch_up && (sources.is_behind() || sources.lacks_vectors()?) {
+                background::start_catch_up(&workspace)?;
+            }
+            Ok(summary)
+        }))
+    }
+}
+
 /// The window is empty: a new conversation, a clear or a compaction.
-pub fn at_start(visit: &mut Visit) -> Result<()> {
+pub fn at_start(visit: &mut Visit, upkeep: Upkeep) -> Result<()> {
     visit.memories().into_iter().for_each(|memories| visit.tell_model(memories.clone()));
-    let (workspace, deadline) = (&visit.workspace, visit.deadline(START_INDEXING));
-    let sources = Sources::quick(workspace, Recipient::of(&visit.conversation), deadline)?;
-    if visit.conversation.requests == 0 {
-        review::daily_summary(sources.index(), deadline)?
-            .into_iter()
-            .for_each(|summary| visit.tell_user(summary));
-    }
-    if workspace.config.recall {
-        elsewhere::catch_up(workspace, deadline)?;
-    }
-    if workspace.config.catch_up && (sources.is_behind() || sources.lacks_vectors()?) {
-        background::start_catch_up(workspace)?;
-    }
+    let summary = upkeep.0.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+    summary.into_iter().for_each(|summary| visit.tell_user(summary));
     Ok(())
 }
 

@@ -37,19 +37,21 @@ pub fn handle(visit: &mut Visit) -> Result<()> {
     let start = visit.payload.start();
     let is_new = visit.conversation.is_new();
     visit.conversation.seen = visit.workspace.env.now();
+    let waits_for_prompt = start == Start::Clear && visit.payload.host.habits().is_deaf_at_clear;
+    let is_window_empty = !waits_for_prompt && (is_new || start == Start::Compact);
+    let upkeep = is_window_empty.then(|| visit.step(|visit| Ok(recall::Upkeep::start(visit)))).flatten();
     visit.step(|visit| match start {
         Start::Compact => {
             visit.catch_up();
             visit.start_window();
             let is_instant =
                 visit.step(|visit| compaction::confirm(&visit.workspace.env, &mut visit.conversation));
-            if is_instant != Some(true) {
-                return visit.restore();
+            // No hook comes before an instant compaction.
+            if is_instant == Some(true) || !visit.conversation.unscanned.is_empty() {
+                visit.step(|visit| stop::notice_shell_changes(visit, true));
+                visit.step(Visit::save_ledger);
             }
-            // No hook came before this compaction.
-            visit.step(stop::notice_shell_changes);
-            visit.step(Visit::save_ledger);
-            visit.restore_beside_talk()
+            if is_instant == Some(true) { visit.restore_beside_talk() } else { visit.restore() }
         }
         _ if !is_new => {
             visit.catch_up();
@@ -60,9 +62,8 @@ pub fn handle(visit: &mut Visit) -> Result<()> {
         Start::Fresh => offer(visit),
         Start::Resume | Start::Fork => with_history(visit, start),
     });
-    let waits_for_prompt = start == Start::Clear && visit.payload.host.habits().is_deaf_at_clear;
-    if !waits_for_prompt && (is_new || start == Start::Compact) {
-        visit.step(recall::at_start);
+    if let Some(upkeep) = upkeep {
+        visit.step(|visit| recall::at_start(visit, upkeep));
     }
     if start != Start::Compact {
         visit.step(|visit| {

@@ -116,7 +116,7 @@ fn close_turn(visit: &mut Visit, mut check: ShellCheck) -> Result<()> {
     mirror::update(&visit.workspace, &visit.conversation)
 }
 
-pub fn notice_shell_changes(visit: &mut Visit) -> Result<()> {
-    let check = start_scan(visit, true);
+pub fn notice_shell_changes(visit: &mut Visit, is_urgent: bool) -> Result<()> {
+    let check = start_scan(visit, is_urgent);
     finish_scan(visit, check).map(drop)
 }

@@ -1,6 +1,6 @@
 //! The notes that may be recalled in a workspace, and how strongly each bears on a text.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{OnceCell, RefCell};
 use std::path::Path;
 use std::time::Instant;
 
@@ -34,7 +34,7 @@ pub struct Sources<'a> {
     /// The conversation that will read the result. What it has written itself is no news to it.
     reader: Option<Recipient>,
     embedder: OnceCell<Option<Embedder>>,
-    has_embedded: Cell<bool>,
+    last_embedded: RefCell<Option<(String, Vector)>>,
     is_behind: bool,
 }
 
@@ -65,17 +65,11 @@ impl Related {
 }
 
 impl<'a> Sources<'a> {
-    /// For commands: current with every file.
-    pub fn current(workspace: &'a Workspace) -> Result<Self> {
+    /// For commands: what `read` gives on the indexes when they are current with every file.
+    pub fn read<T>(workspace: &'a Workspace, read: impl Fn(&Self) -> Result<T>) -> Result<T> {
         let sources = Self::open(workspace, None)?;
-        for index in &sources.indexes {
-            index.refresh()?;
-            if let Some(embedder) = sources.embedder().filter(|_| index.is_writable()) {
-                // Words are current, so a failure here only makes the answer less good.
-                let _ = index.embed_few(embedder, EMBED_AT_ONCE);
-            }
-        }
-        Ok(sources)
+        sources.indexes[1..].iter().try_for_each(Index::refresh)?;
+        sources.index().refreshed(|| read(&sources))
     }
 
     /// For hooks: as current as they can be made by the deadline.
@@ -104,7 +98,8 @@ impl<'a> Sources<'a> {
             let mut sources = Self::quick(workspace, reader, deadline)?;
             let (vector, embedder) =
                 embedding.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).unzip();
-            (sources.embedder, sources.has_embedded) = (embedder.into(), vector.is_some().into());
+            sources.embedder = embedder.into();
+            sources.last_embedded = vector.map(|vector| (text.to_owned(), vector)).into();
             Ok((sources, vector))
         })
     }
@@ -116,7 +111,7 @@ impl<'a> Sources<'a> {
             indexes,
             reader,
             embedder: OnceCell::new(),
-            has_embedded: Cell::new(false),
+            last_embedded: RefCell::new(None),
             is_behind: false,
         })
     }
@@ -148,14 +143,16 @@ impl<'a> Sources<'a> {
     }
 
     pub fn has_embedded(&self) -> bool {
-        self.has_embedded.get()
+        self.last_embedded.borrow().is_some()
     }
 
     /// `None` without the model.
     pub fn embed(&self, text: &str) -> Option<Vector> {
-        let vector = self.embedder()?.embed_limited(text, EMBEDDED_TOKENS);
-        self.has_embedded.set(true);
-        Some(vector)
+        let mut last = self.last_embedded.borrow_mut();
+        if last.as_ref().is_none_or(|(known, _)| known != text) {
+            *last = Some((text.to_owned(), self.embedder()?.embed_limited(text, EMBEDDED_TOKENS)));
+        }
+        last.as_ref().map(|(_, vector)| *vector)
     }
 
     fn embedder(&self) -> Option<&Embedder> {
@@ -189,6 +186,12 @@ impl<'a> Sources<'a> {
             quick: self.reader.is_some(),
             ..Query::new(text)
         };
+        if let Some(embedder) = self.reader.is_none().then(|| self.embedder()).flatten() {
+            for index in self.indexes.iter().filter(|index| index.is_writable()) {
+                // Words are current, so a failure here only makes the answer less good.
+                let _ = index.embed_few(embedder, EMBED_AT_ONCE);
+            }
+        }
         let mut hits = search::rank(&self.indexes, &query, vector)?;
         if query.quick && self.reread_edited(&mut hits) {
             hits = search::rank(&self.indexes, &query, vector)?;

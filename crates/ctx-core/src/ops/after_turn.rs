@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::base::{background, files};
+use crate::base::{background, files, ids};
 use crate::capture::thread::shell_changes::Scan;
 use crate::ops::threads;
 use crate::state::standing::Standing;
@@ -36,12 +36,10 @@ pub fn leave(workspace: &Workspace, conversation: &Conversation) -> Result<()> {
 pub fn take_up(env: &Env) -> Result<()> {
     let mut result = Ok(());
     for mark in fs::read_dir(marks(env)).into_iter().flatten().flatten() {
-        let Some(conversation) = Conversation::load(env, &mark.file_name().to_string_lossy()) else {
-            continue;
-        };
+        let id = mark.file_name().to_string_lossy().into_owned();
         // Only one process can remove it, and none inside a sandbox.
-        if fs::remove_file(mark.path()).is_ok() {
-            result = result.and(ask_git(env, &conversation.id));
+        if ids::is_own(&id) && fs::remove_file(mark.path()).is_ok() {
+            result = result.and(ask_git(env, &id));
         }
     }
     result

@@ -13,6 +13,9 @@ use crate::index::model::{self, Availability};
 /// How long one catch-up process works. The next hook starts another if work is left.
 const TIME_BOX: Duration = Duration::from_secs(120);
 
+/// A note that was edited in place, in a large store, may wait so long for recall to find its new words.
+const CHECK_ALL_EVERY: Duration = Duration::from_secs(600);
+
 #[derive(Clone, Copy, Debug)]
 pub enum Progress {
     Downloading { done: u64, total: u64 },
@@ -80,7 +83,8 @@ fn work_in_bulk(workspace: &Workspace) -> Result<()> {
     let deadline = Instant::now() + TIME_BOX;
     let completed = crate::capture::thread::recover::complete_recent(workspace);
     let indexes = own_indexes(workspace)?;
-    indexes.iter().try_for_each(Index::refresh)?;
+    let is_due = prune::is_due(&workspace.cache().join("checked"), CHECK_ALL_EVERY)?;
+    indexes.iter().try_for_each(|index| index.refresh_changed(is_due))?;
     // First, because embedding an import can take all the time there is.
     let learnt = crate::view::learn::catch_up(workspace);
     let warmed = indexes

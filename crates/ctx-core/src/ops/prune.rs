@@ -20,12 +20,15 @@ const KEPT: Duration = DAY.saturating_mul(30);
 
 /// For the catch-up process, whose usual cost must not grow with the store.
 pub fn daily(workspace: &Workspace) -> Result<()> {
-    let marker = workspace.env.cache().join("pruned");
-    if marker.exists() && !is_older(&marker, DAY, SystemTime::now()) {
-        return Ok(());
+    if is_due(&workspace.env.cache().join("pruned"), DAY)? { run(workspace) } else { Ok(()) }
+}
+
+/// True once in so long, by the time of the marker file.
+pub(super) fn is_due(marker: &Path, every: Duration) -> Result<bool> {
+    if marker.exists() && !is_older(marker, every, SystemTime::now()) {
+        return Ok(false);
     }
-    files::replace_unsynced(&marker, "")?;
-    run(workspace)
+    files::replace_unsynced(marker, "").map(|()| true)
 }
 
 pub fn run(workspace: &Workspace) -> Result<()> {

@@ -7,22 +7,19 @@ use std::time::{Instant, SystemTime};
 
 use anyhow::Result;
 use chrono::TimeDelta;
+use chrono::serde::ts_nanoseconds;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::base::files;
 use crate::base::stamp::{Stamp, UNKNOWN};
-use crate::state::digest;
+use crate::state::digest::cached;
 use crate::state::standing::{self, Standing};
 use crate::store::note::Item;
 use crate::store::thread::{self, Thread, ledger};
 use crate::store::{journal, records};
 use crate::{Time, Workspace};
 
-/// Changes with what a glimpse holds.
-const FORMAT: u8 = 1;
 /// So many of a thread's last edited files are checked.
 const CHECKED_FILES: usize = 100;
 /// Until so many threads have changed, reading those is cheaper than saving them all.
@@ -36,14 +33,22 @@ pub struct Glimpse {
     /// The handoff that its agent wrote as a file, with its stamp.
     handoff: Option<(PathBuf, i64)>,
     pub title: String,
+    #[serde(with = "ts_nanoseconds")]
     pub active: Time,
     pub next_step: Option<String>,
     /// Its written steps, questions and blockers.
     pub open: Vec<Item>,
     pub(super) is_scripted: bool,
     pub(super) is_work: bool,
-    /// Each with the time after which a commit of it has the thread's edits.
-    pub(super) edited: Vec<(String, Time)>,
+    pub(super) edited: Vec<LastEdit>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct LastEdit {
+    pub path: String,
+    /// A commit of the file after this has the thread's edits.
+    #[serde(with = "ts_nanoseconds")]
+    pub at: Time,
 }
 
 /// A thread in the one file that holds them all.
@@ -68,7 +73,8 @@ pub fn of_all(
     deadline: Option<Instant>,
 ) -> Vec<(Thread, Glimpse)> {
     let (start, records, changes) = (SystemTime::now(), record_stamps(workspace), AtomicUsize::new(0));
-    let (ids, known) = rayon::join(|| thread::ids(workspace), || load::<Vec<Listed>>(workspace, "all"));
+    let (ids, known) =
+        rayon::join(|| thread::ids(workspace), || cached::load::<Vec<Listed>>(workspace, "all.glimpse"));
     let known = known.unwrap_or_default();
     let listed: FxHashSet<_> = known.iter().map(|one| one.thread.id.as_str()).collect();
     let new: Vec<_> = ids.into_iter().filter(|id| !listed.contains(id.as_str())).collect();
@@ -98,7 +104,7 @@ pub fn of_all(
         .map(glance)
         .collect();
     if changes.into_inner() > WORTH_SAVING {
-        save(workspace, "all", &all);
+        cached::save(workspace, "all.glimpse", &all);
     }
     all.into_iter()
         .filter(|one| passes(&one.thread))
@@ -118,9 +124,9 @@ impl Glimpse {
     }
 
     fn of(workspace: &Workspace, thread: &Thread, records: [i64; 2]) -> Result<Self> {
-        let stamp = stamp(workspace, thread);
+        let (stamp, name) = (stamp(workspace, thread), format!("{}.glimpse", thread.id));
         if let Some(cached) =
-            load::<Self>(workspace, &thread.id).filter(|cached| cached.is_current(stamp, records))
+            cached::load::<Self>(workspace, &name).filter(|cached| cached.is_current(stamp, records))
         {
             return Ok(cached);
         }
@@ -131,9 +137,9 @@ impl Glimpse {
         let slack = |last: Time| TimeDelta::seconds(i64::from(committed >= Some(last)));
         let mut edited: Vec<_> = digest
             .own_files()
-            .map(|(path, edited)| (path.clone(), edited.last - slack(edited.last)))
+            .map(|(path, edited)| LastEdit { path: path.clone(), at: edited.last - slack(edited.last) })
             .collect();
-        edited.sort_by_key(|(_, last)| Reverse(*last));
+        edited.sort_by_key(|edit| Reverse(edit.at));
         edited.truncate(CHECKED_FILES);
         let stamped = |path: PathBuf| (path.clone(), Stamp::of(&path).hash());
         let glimpse = Self {
@@ -148,7 +154,7 @@ impl Glimpse {
             is_work: standing.is_work(),
             edited,
         };
-        save(workspace, &thread.id, &glimpse);
+        cached::save(workspace, &name, &glimpse);
         Ok(glimpse)
     }
 }
@@ -164,28 +170,4 @@ fn stamp(workspace: &Workspace, thread: &Thread) -> u64 {
 fn record_stamps(workspace: &Workspace) -> [i64; 2] {
     [workspace.store().join("records"), workspace.root.join(records::SHARED)]
         .map(|folder| Stamp::of(&folder).hash())
-}
-
-/// Beside the digests, which `forget` clears.
-fn cache(workspace: &Workspace, name: &str) -> PathBuf {
-    digest::cache_folder(workspace).join(format!("{name}.glimpse"))
-}
-
-fn load<T: DeserializeOwned>(workspace: &Workspace, name: &str) -> Option<T> {
-    let bytes = files::read(&cache(workspace, name)).ok()??;
-    let (sum, bytes) = bytes.split_first_chunk()?;
-    (*sum == checksum(bytes)).then(|| postcard::from_bytes(bytes).ok())?
-}
-
-/// Only a cache: a read-only store must not stop a reader.
-fn save(workspace: &Workspace, name: &str, value: &impl Serialize) {
-    if let Ok(bytes) = postcard::to_stdvec(value) {
-        let _ = files::replace_unsynced(&cache(workspace, name), [&checksum(&bytes), &bytes[..]].concat());
-    }
-}
-
-/// It fails for a damaged file, and for one in another format.
-fn checksum(bytes: &[u8]) -> [u8; 8] {
-    let seed = xxhash_rust::xxh3::xxh3_64_with_seed(digest::FORMAT.as_bytes(), FORMAT.into());
-    xxhash_rust::xxh3::xxh3_64_with_seed(bytes, seed).to_le_bytes()
 }

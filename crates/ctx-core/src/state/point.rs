@@ -41,11 +41,13 @@ pub fn points<'a>(notes: impl Iterator<Item = &'a Note>) -> Vec<Point> {
         // A handoff repeats its ledger's lines. The newest copy stays, unless an older question was closed.
         for item in items {
             let place = *places.entry((item.role, ids::item("", &item.text))).or_insert(points.len());
-            let point = Point::of(note, &item.as_decision().unwrap_or_else(|| item.clone()));
+            let point = || Point::of(note, item.as_decision().as_ref().unwrap_or(item));
             match points.get_mut(place) {
-                Some(newer) if newer.role == Role::Question && item.state == State::Closed => *newer = point,
+                Some(newer) if newer.role == Role::Question && item.state == State::Closed => {
+                    *newer = point()
+                }
                 Some(_) => {}
-                None => points.push(point),
+                None => points.push(point()),
             }
         }
     }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use crate::base::git::Repo;
-use crate::state::glimpse::{self, Glimpse};
+use crate::state::glimpse::{self, Glimpse, LastEdit};
 use crate::state::worktree;
 use crate::store::thread::recent::{self, RECENT};
 use crate::store::thread::{Conversation, Thread};
@@ -71,7 +71,7 @@ fn against_git(
         let folder = &sharing[0].thread.folder;
         let Some(repo) = Repo::discover(folder).filter(|repo| repo.worktree == *folder) else { continue };
         let mut edited = BTreeMap::new();
-        for (path, last) in
+        for LastEdit { path, at: last } in
             sharing.iter().filter(|one| one.thread.done.is_none()).flat_map(|one| &one.glimpse.edited)
         {
             edited
@@ -82,13 +82,13 @@ fn against_git(
         let repo = repo.until(deadline);
         let dirty = worktree::dirty(workspace, &repo, &edited).ok();
         for one in sharing {
-            let is_left = |(path, last): &&(String, Time)| {
+            let is_left = |LastEdit { path, at: last }: &&LastEdit| {
                 dirty
                     .as_ref()
                     .is_none_or(|dirty| dirty.get(path).is_some_and(|committed| *committed <= Some(*last)))
             };
             one.uncommitted =
-                one.glimpse.edited.iter().filter(is_left).map(|(path, _)| path.clone()).collect();
+                one.glimpse.edited.iter().filter(is_left).map(|edit| edit.path.clone()).collect();
         }
     }
     all.sort_by_cached_key(|one| Reverse(one.glimpse.active));

@@ -120,7 +120,7 @@ fn remembered<T: Serialize + DeserializeOwned>(
     let key = ids::hash(&[&format!("{:?}{stamps:?}{since}", repo.head()), &paths.join("\0")]);
     let name = ids::hash(&[&repo.worktree.to_string_lossy(), shelf]);
     // Beside the digests, which `forget` clears.
-    let cache = digest::cache_folder(workspace).join(format!("git-{name}.json"));
+    let cache = digest::cached::folder(workspace).join(format!("git-{name}.json"));
     if let Ok(Some((known, answer))) = files::read_json::<(String, T)>(&cache)
         && known == key
     {

@@ -12,9 +12,10 @@ use serde::Serialize;
 use crate::base::files;
 use crate::base::git::{Commit, Log};
 use crate::index::cache::{Filter, Index};
+use crate::index::related::Sources;
 use crate::store::note::{Kind, Outcome};
 use crate::store::{queries, work};
-use crate::view::topic::{self, DORMANT_DAYS, DYING_DAYS, OpenThread, threads};
+use crate::view::topic::{self, Catalog, DORMANT_DAYS, DYING_DAYS, OpenThread, threads};
 use crate::{Time, Workspace};
 
 /// A thread idle for longer has been given up, and the daily review only counts it.
@@ -80,7 +81,14 @@ pub struct Repeated {
 }
 
 pub fn review(workspace: &Workspace, weekly: bool) -> Result<Review> {
-    let all = threads(workspace, 0)?;
+    let (all, weekly) = match weekly {
+        true => Sources::read(workspace, |sources| {
+            let (all, catalog) = topic::with_catalog(sources)?;
+            let dying = all.iter().filter(|thread| thread.idle_days >= DYING_DAYS).cloned().collect();
+            Ok((all, Some(patterns(sources.index(), &catalog, dying)?)))
+        })?,
+        false => (threads(workspace, 0)?, None),
+    };
     let idle = |days: std::ops::RangeInclusive<i64>| {
         all.iter().filter(|thread| days.contains(&thread.idle_days)).cloned().collect::<Vec<_>>()
     };
@@ -95,7 +103,7 @@ pub fn review(workspace: &Workspace, weekly: bool) -> Result<Review> {
         due: due.collect(),
         dormant: idle(DORMANT_DAYS..=ABANDONED_DAYS),
         abandoned: idle(ABANDONED_DAYS + 1..=i64::MAX).len(),
-        weekly: weekly.then(|| patterns(workspace, idle(DYING_DAYS..=i64::MAX))).transpose()?,
+        weekly,
     })
 }
 
@@ -144,23 +152,29 @@ pub(crate) fn daily_summary(index: &Index, deadline: std::time::Instant) -> Resu
     Ok((!parts.is_empty()).then(|| format!("{}; see `ctx review`", parts.join(", "))))
 }
 
-fn patterns(workspace: &Workspace, dying: Vec<OpenThread>) -> Result<Weekly> {
+fn patterns(index: &Index, catalog: &Catalog, dying: Vec<OpenThread>) -> Result<Weekly> {
+    let workspace = index.workspace();
     let week_start = workspace.env.now() - WEEK;
     let mut topics = Vec::new();
-    for topic in crate::view::topic::list(workspace)? {
-        let since = |start: Time| topic.notes.iter().filter(move |note| note.date >= Some(start));
+    for topic in catalog.by_visit() {
+        let since = |start: Time| catalog.notes_of(topic).filter(move |note| note.date >= Some(start));
         let this_week = since(week_start).count();
         let last_week = since(week_start - WEEK).count() - this_week;
         let setbacks =
             since(week_start).filter(|note| matches!(note.outcome, Outcome::Failed | Outcome::PartialMinus));
         if this_week + last_week > 0 {
-            topics.push(Trend { name: topic.name.clone(), this_week, last_week, setbacks: setbacks.count() });
+            topics.push(Trend {
+                name: topic.declared.name.clone(),
+                this_week,
+                last_week,
+                setbacks: setbacks.count(),
+            });
         }
     }
     topics.sort_by_key(|trend| std::cmp::Reverse((trend.this_week, trend.last_week)));
     let mut outcomes = BTreeMap::new();
     let handoffs = Filter { kinds: vec![Kind::Handoff], since: Some(week_start), ..Filter::default() };
-    for note in Index::open(workspace)?.notes(&handoffs, usize::MAX)? {
+    for note in index.notes(&handoffs, usize::MAX)? {
         *outcomes.entry(note.outcome).or_default() += 1;
     }
     Ok(Weekly {

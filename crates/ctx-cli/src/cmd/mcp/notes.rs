@@ -5,6 +5,7 @@ use chrono::TimeDelta;
 use ctx_core::Workspace;
 use ctx_core::index::cache::Found;
 use ctx_core::index::search::{self, Filter, Hit, Query};
+use ctx_core::ops::after_turn;
 use ctx_core::ops::handoff::{self, NewHandoff};
 use ctx_core::ops::resume::{self, Resumed};
 use ctx_core::ops::{resolve, threads};
@@ -120,6 +121,7 @@ pub const RESUME: Tool = Tool {
 };
 
 fn resume(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
+    let _ = after_turn::take_up(&workspace.env);
     Ok(match resume::resume(workspace, arguments.text("id"))? {
         Resumed::Brief { text, .. } => text,
         Resumed::Menu { text } => {
@@ -212,6 +214,8 @@ fn write_lines(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
     })
 }
 
+const LISTED_TOPICS: usize = 15;
+
 pub const TOPICS: Tool = Tool {
     name: "topics",
     description: "List open threads and topics, or with `name` one topic's next step, open questions and decisions.",
@@ -221,14 +225,14 @@ pub const TOPICS: Tool = Tool {
 };
 
 fn topics(workspace: &Workspace, arguments: &Arguments) -> Result<String> {
+    let _ = after_turn::take_up(&workspace.env);
     let now = workspace.env.now();
     let Some(name) = arguments.text("name") else {
-        let threads = section(
-            "Open threads, for `resume`",
-            8,
-            topic::threads(workspace, 0)?.iter().map(|thread| thread.line(now)),
-        );
-        let topics = section("Topics", 15, topic::list(workspace)?.iter().map(|topic| topic.headline(now)));
+        let (threads, topics, all) = topic::overview(workspace, LISTED_TOPICS)?;
+        let threads = section("Open threads, for `resume`", 8, threads.iter().map(|thread| thread.line(now)));
+        let unlisted = std::iter::repeat_n(String::new(), all - topics.len());
+        let topics =
+            section("Topics", LISTED_TOPICS, topics.iter().map(|topic| topic.headline(now)).chain(unlisted));
         return Ok(match (threads + &topics).trim_start() {
             "" => "No threads or topics yet.".to_owned(),
             lines => recalled(lines),

@@ -86,8 +86,7 @@ pub fn run(command: Command, workspace: &Workspace) -> Result<()> {
 }
 
 fn list(workspace: &Workspace, limit: Option<usize>, json: bool) -> Result<()> {
-    let mut topics = reading(|| topic::list(workspace))?;
-    topics.truncate(limit.unwrap_or(usize::MAX));
+    let topics = reading(|| topic::list(workspace, limit.unwrap_or(usize::MAX)))?;
     if json {
         return out::json(&topics);
     }

@@ -4,6 +4,7 @@
 use std::cell::LazyCell;
 
 use anyhow::Result;
+
 use ctx_text::intent::Intent;
 use ctx_text::lexicon::{Cue, Wording};
 use ctx_text::prose::{self, share_in};
@@ -34,6 +35,7 @@ const CLEAR_LEAD: f32 = 0.25;
 const FOREIGN_STEM: usize = 5;
 /// A request of so few words, none of which ctx knows, is taken to have no subject.
 const FOREIGN_NOD: usize = 2;
+const EMBEDDED_TOKENS: usize = 64;
 /// So few words in ASCII may be English without any common one.
 const TERSE: usize = 4;
 
@@ -93,10 +95,14 @@ pub fn taken_up<'a>(
             || match &*model {
                 None => by_words >= bar.words,
                 Some(model) => {
-                    let wanted = model.embed_limited(&task, 64);
-                    passages.iter().take(3).any(|passage| {
-                        let cosine = ctx_embed::cosine(&wanted, &model.embed_limited(passage, 64));
-                        closeness::of_signs(*shared, Some(cosine + leaning)) >= bar.with_meaning
+                    let texts: Vec<_> = [&task].into_iter().chain(passages.iter().take(3)).collect();
+                    // Two at a time, since the first passage is often enough.
+                    let mut vectors = texts.chunks(2).flat_map(|pair| model.embed_all(pair, EMBEDDED_TOKENS));
+                    vectors.next().is_some_and(|wanted| {
+                        vectors.any(|passage| {
+                            let cosine = ctx_embed::cosine(&wanted, &passage);
+                            closeness::of_signs(*shared, Some(cosine + leaning)) >= bar.with_meaning
+                        })
                     })
                 }
             });

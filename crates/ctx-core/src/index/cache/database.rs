@@ -15,9 +15,11 @@ use rustix::fs::Access;
 
 use crate::base::files;
 
-const VERSION: i64 = 7;
+const VERSION: i64 = 8;
 /// For bulk work. A hook is faster with few pages, since it touches less memory.
 pub const WIDE_CACHE: &str = "PRAGMA cache_size = -12000";
+/// The signs are read a page at a time, and passages fill larger pages better.
+const PAGE_SIZE: u64 = 8192;
 const SCHEMA: &str = include_str!("../../../schema/index.sql");
 const PATIENCE: Duration = Duration::from_secs(10);
 /// A process that finds no other one connected reads the whole log, so it is kept short.
@@ -69,7 +71,7 @@ impl Database {
             let database = connect()?;
             // The schema goes into the file itself, not the log, so that its version can be read there.
             database.connection.execute_batch(&format!(
-                "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY;
+                "PRAGMA page_size = {PAGE_SIZE}; PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY;
                  BEGIN; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT; PRAGMA journal_mode = WAL;"
             ))?;
             database.if_current()?.context("the new index has no version")
@@ -108,7 +110,7 @@ impl Database {
         Self { connection, path: path.to_owned(), inode: inode(path), mode, has_written: false }
     }
 
-    /// `None` for an older index, which is to be replaced.
+    /// `None` for an index that is older or cut short, and is to be replaced.
     fn if_current(self) -> Result<Option<Self>> {
         let version: i64 = self.connection.value("PRAGMA user_version", [])?.unwrap_or(0);
         ensure!(
@@ -116,8 +118,8 @@ impl Database {
             "it was written by a newer ctx (format {version}; this one reads {VERSION}); upgrade ctx"
         );
         // A short-lived reader pays more for fresh memory than for reading a page twice.
-        self.connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA cache_size = 48")?;
-        Ok((version == VERSION).then_some(self))
+        self.connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA cache_size = 32")?;
+        Ok((version == VERSION && !is_cut_short(&self.path)).then_some(self))
     }
 
     pub fn path(&self) -> &Path {
@@ -175,6 +177,7 @@ impl Database {
     /// Goes on with a private copy, for when the file cannot be written.
     pub fn move_to_memory(&mut self) -> Result<()> {
         let mut copy = Connection::open_in_memory()?;
+        copy.pragma_update(None, "page_size", PAGE_SIZE as i64)?;
         rusqlite::backup::Backup::new(&self.connection, &mut copy)?.run_to_completion(
             i32::MAX,
             Duration::from_millis(1),
@@ -217,6 +220,16 @@ impl Drop for Database {
             let _ = self.connection.value::<bool>("PRAGMA wal_checkpoint(TRUNCATE)", []);
         }
     }
+}
+
+/// SQLite takes the rest of a last page that is not whole for zeros, and would answer from it.
+fn is_cut_short(path: &Path) -> bool {
+    let ragged = || fs::metadata(path).ok().map(|found| found.len()).filter(|length| length % PAGE_SIZE != 0);
+    ragged().is_some_and(|length| {
+        // Another process may be in the middle of adding a page.
+        std::thread::sleep(Duration::from_millis(5));
+        ragged() == Some(length)
+    })
 }
 
 fn beside(path: &Path, suffix: &str) -> PathBuf {

@@ -18,6 +18,7 @@ mod signs;
 pub(crate) mod statement;
 mod upkeep;
 mod vectors;
+pub(crate) mod vocabulary;
 mod write;
 
 use std::cell::{Cell, RefCell};
@@ -45,6 +46,8 @@ pub struct Index {
     view: Cell<Option<i64>>,
     /// The deadline of the last quick refresh, which also bounds a repair.
     hurry: Cell<Option<Instant>>,
+    /// Of the transaction under way.
+    memo: RefCell<read::Memo>,
 }
 
 /// One worktree's side of the database, inside a transaction.
@@ -52,7 +55,7 @@ pub(crate) struct View<'a> {
     pub db: &'a Connection,
     pub id: i64,
     pub workspace: &'a Workspace,
-    memo: read::Memo,
+    memo: &'a read::Memo,
 }
 
 pub(crate) struct Frozen<'a>(&'a Index);
@@ -91,6 +94,7 @@ impl Index {
             personal,
             view: Cell::new(None),
             hurry: Cell::new(None),
+            memo: RefCell::default(),
         })
     }
 
@@ -110,7 +114,10 @@ impl Index {
     /// Makes every read see the same state, whatever other processes write, until the value is dropped.
     pub(crate) fn freeze(&self) -> Result<Option<Frozen<'_>>> {
         let database = self.database.borrow();
-        let begin = || database.reader().execute_batch("BEGIN").map(|()| Frozen(self));
+        let begin = || {
+            self.memo.take();
+            database.reader().execute_batch("BEGIN").map(|()| Frozen(self))
+        };
         Ok(database.reader().is_autocommit().then(begin).transpose()?)
     }
 
@@ -143,7 +150,7 @@ impl Index {
             db,
             id: self.view.get().unwrap_or(0),
             workspace: &self.workspace,
-            memo: Default::default(),
+            memo: &self.memo.borrow(),
         })
     }
 
@@ -152,7 +159,7 @@ impl Index {
             db.run("INSERT OR IGNORE INTO views (root) VALUES (?)", [self.root()])?;
             let id = db.value("SELECT view FROM views WHERE root = ?", [self.root()])?.unwrap_or(0);
             self.view.set(None);
-            write(&View { db, id, workspace: &self.workspace, memo: Default::default() })
+            write(&View { db, id, workspace: &self.workspace, memo: &Default::default() })
         })
     }
 

@@ -14,13 +14,13 @@ const SIZE: usize = 600;
 /// Longer front matter is content, as in a YAML handoff.
 const FRONT_MATTER_LIMIT: usize = 600;
 
-/// The note, the position in it, and the number of terms up to 255.
+/// The note, the position in it, and in four bits the square root of its number of terms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PassageId(pub i64);
 
 impl PassageId {
     pub fn new(note: i64, position: i64, terms: usize) -> Self {
-        Self(note << 32 | position << 8 | terms.min(255) as i64)
+        Self(note << 32 | position << 8 | ((terms as f32).sqrt().round() as i64).min(15))
     }
 
     /// The first and last id that a note's passages can have.
@@ -36,8 +36,20 @@ impl PassageId {
         (self.0 & 0xffff_ffff) >> 8
     }
 
+    /// About how many it has.
     pub fn terms(self) -> usize {
-        (self.0 & 0xff) as usize
+        (self.0 & 0xf).pow(2) as usize
+    }
+
+    /// The id with the position's high bits moved to the top. FTS5 stores the steps between the ids in a list, and
+    /// these are half as long.
+    pub fn posted(self) -> i64 {
+        (self.position() >> 4) << 40 | self.note() << 8 | (self.position() & 0xf) << 4 | self.0 & 0xf
+    }
+
+    pub fn from_posted(id: i64) -> Self {
+        let position = (id >> 40) << 4 | id >> 4 & 0xf;
+        Self((id >> 8 & 0xffff_ffff) << 32 | position << 8 | id & 0xf)
     }
 }
 
@@ -133,6 +145,14 @@ fn pieces(mut line: &str) -> impl Iterator<Item = &str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_id_comes_back_from_the_word_index() {
+        for (note, position) in [(1, 0), (7, 15), (7, 16), (i32::MAX.into(), (1 << 24) - 1)] {
+            let id = PassageId::from_posted(PassageId::new(note, position, 50).posted());
+            assert_eq!((id.note(), id.position(), id.terms()), (note, position, 49));
+        }
+    }
 
     #[test]
     fn passages_are_the_whole_text_in_order() {

@@ -29,8 +29,7 @@ impl View<'_> {
     }
 
     pub fn frequencies(&self, terms: &[Term]) -> Result<Vec<usize>> {
-        let frequency = |term| self.db.value::<u32>("SELECT passages FROM terms WHERE term = ?", [term]);
-        terms.iter().map(|term| Ok(frequency(term)?.unwrap_or(0) as usize)).collect()
+        terms.iter().map(|term| Ok(self.usage(*term)?.map_or(0, |usage| usage.passages))).collect()
     }
 
     /// Visits up to `limit` passages that hold the term, with 2 for those that repeat it and 1 for the others.
@@ -44,7 +43,7 @@ impl View<'_> {
             let sql = "SELECT rowid FROM words WHERE words MATCH ? LIMIT ?";
             self.db.each(sql, params![format!("{term:x}{suffix}"), limit as i64], |row| {
                 limit = limit.saturating_sub(1);
-                visit(PassageId(row.get_ref(0)?.as_i64()?), count);
+                visit(PassageId::from_posted(row.get_ref(0)?.as_i64()?), count);
                 Ok(())
             })?;
         }
@@ -55,7 +54,9 @@ impl View<'_> {
     pub fn holding_all(&self, terms: &[Term], limit: usize) -> Result<Vec<PassageId>> {
         let each: Vec<_> = terms.iter().map(|term| format!("({term:x} OR {term:x}x)")).collect();
         let sql = "SELECT rowid FROM words WHERE words MATCH ? LIMIT ?";
-        self.db.rows(sql, params![each.join(" AND "), limit as i64], |row| row.get(0).map(PassageId))
+        self.db.rows(sql, params![each.join(" AND "), limit as i64], |row| {
+            row.get(0).map(PassageId::from_posted)
+        })
     }
 }
 
@@ -66,12 +67,4 @@ pub fn tokens(terms: &[Term]) -> String {
         let _ = write!(tokens, "{:x}{} ", run[0], if run.len() > 1 { "x" } else { "" });
     }
     tokens
-}
-
-pub fn encode(terms: &[Term]) -> Vec<u8> {
-    terms.iter().flat_map(|term| term.to_le_bytes()).collect()
-}
-
-pub fn decode(bytes: &[u8]) -> Vec<Term> {
-    bytes.as_chunks().0.iter().map(|term| Term::from_le_bytes(*term)).collect()
 }

@@ -6,9 +6,11 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use anyhow::Result;
+use ctx_text::terms::Term;
 use rusqlite::params;
 use serde::Serialize;
 
+use super::boilerplate::Alike;
 use super::passage::PassageId;
 use super::refresh::name_of;
 use super::select::{VISIBLE, latest_in_series};
@@ -57,6 +59,7 @@ pub struct Memo {
     has_sequels: Cell<Option<bool>>,
     /// The latest date in each series of handoffs.
     latest: RefCell<HashMap<String, Option<i64>>>,
+    pub(super) openings: RefCell<HashMap<Term, Alike>>,
 }
 
 pub struct SettledNote {
@@ -166,7 +169,7 @@ impl View<'_> {
         keep: impl Fn(&mut Note) -> bool,
     ) -> Result<Vec<Note>> {
         let (mut notes, mut read) = (Vec::new(), 0);
-        self.select(filter, roles, |row| {
+        self.select(filter, roles, true, |row| {
             read += 1;
             if read == LONG_LISTING {
                 self.db.execute_batch(database::WIDE_CACHE)?;

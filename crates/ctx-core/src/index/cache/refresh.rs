@@ -2,21 +2,23 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use rusqlite::params;
+
 use rustix::fs::{AtFlags, Mode, OFlags};
 
 use super::listing::{Folder, path_from};
 use super::{Index, Sql, View, database};
-use crate::base::scope::Scope;
+
 use crate::base::stamp::Stamp;
-use crate::store::note;
 
 /// How many files one thread checks through one open folder.
 const RUN: usize = 512;
+/// Checking more takes longer than a search.
+const MANY_FILES: usize = 8 * RUN;
 /// A hook looks only at journals that grew this lately. A conversation that wakes up later indexes its own.
 const LIVE_SECONDS: i64 = 3 * 24 * 3600;
 
@@ -51,20 +53,49 @@ impl Index {
     /// What `work` gives on the refreshed index. Proving that no file changed takes longer than a search, so `work`
     /// runs meanwhile, and once more if one did.
     pub(crate) fn refreshed<T>(&self, work: impl Fn() -> Result<T>) -> Result<T> {
+        self.refreshed_but_for(&[], work)
+    }
+
+    /// The same with only a glance at some folders, whose files `work` checks by itself.
+    pub(crate) fn refreshed_but_for<T>(&self, except: &[PathBuf], work: impl Fn() -> Result<T>) -> Result<T> {
         self.hurry.set(None);
         if !self.mending(|| self.bring_up_to_date(Look::Glance { except: None }))? {
-            let runs = self.read(all_files)?;
-            let (mut is_current, mut result) = (false, None);
-            std::thread::scope(|scope| {
-                scope.spawn(|| is_current = stale_among(&runs).is_empty());
-                result = Some(work());
+            let has_changed = AtomicBool::new(false);
+            let result = rayon::in_place_scope(|scope| {
+                let has_changed = &has_changed;
+                let check = |run: FileBatch| {
+                    scope.spawn(move |_| _ = has_changed.fetch_or(!run.stale().is_empty(), Ordering::Relaxed))
+                };
+                self.read(|view| {
+                    let mut folders =
+                        view.folders()?.into_iter().filter(|folder| !except.contains(&folder.path));
+                    // The glance has just read those that are unsettled.
+                    folders.try_for_each(|folder| batches(view, &folder, "stamp != 0", check))
+                })?;
+                work()
             });
-            if let Some(result) = result.filter(|_| is_current) {
+            if !has_changed.into_inner() {
                 return result;
             }
         }
         self.refresh()?;
         work()
+    }
+
+    /// For the catch-up process, whose usual cost must not grow with the history: among many files it looks at those of
+    /// the folders that changed, and at all only if `is_due`.
+    pub(crate) fn refresh_changed(&self, is_due: bool) -> Result<()> {
+        let is_small = |view: &View| {
+            Ok(view.db.value::<bool>("SELECT 1 FROM files LIMIT 1 OFFSET ?", [MANY_FILES as i64])?.is_none())
+        };
+        self.hurry.set(None);
+        if is_due
+            || self.read(is_small)?
+            || self.mending(|| self.bring_up_to_date(Look::Glance { except: None }))?
+        {
+            self.refresh()?;
+        }
+        Ok(())
     }
 
     /// For hooks: checks only folder times and live journals, apart from `except`, and stops at the deadline. A note
@@ -78,36 +109,6 @@ impl Index {
     pub fn refresh_until(&self, deadline: Instant) -> Result<bool> {
         self.hurry.set(Some(deadline));
         self.mending(|| self.bring_up_to_date(Look::Thorough))
-    }
-
-    /// Indexes one note or journal that was just written. Returns whether it belongs in this index.
-    pub fn index_file(&self, path: &Path) -> Result<bool> {
-        let is_journal = path.parent() == self.journal_folder().as_deref();
-        let is_ours =
-            |source: note::Source| matches!(source.scope, Scope::User | Scope::Shared) == self.personal;
-        if !is_journal && !note::classify(&self.workspace, path).is_some_and(is_ours) {
-            return Ok(false);
-        }
-        self.mending(|| {
-            self.copy_records()?;
-            let (parent, name) = (path.parent().unwrap_or(path), name_of(path));
-            let folder_row = || self.snapshot(|view| view.folder_row(parent));
-            let is_plain = path.symlink_metadata().is_ok_and(|metadata| metadata.is_file());
-            let mut folder = folder_row()?;
-            if folder.is_none() || !is_plain {
-                self.list_files(false)?;
-                folder = folder_row()?;
-            }
-            let Some(folder) = folder else { return Ok(false) };
-            // A link counts only if the survey has accepted it.
-            let sql = "SELECT 1 FROM files WHERE folder = ? AND name = ?";
-            if !is_plain && self.snapshot(|view| view.db.value::<bool>(sql, params![folder, name]))?.is_none()
-            {
-                return Ok(false);
-            }
-            self.ingest(vec![Stale { folder, path: path.to_owned() }], self.hurry.get())?;
-            Ok(true)
-        })
     }
 
     /// Reads every file again. Each replaces its old version in one step, so others can search meanwhile.
@@ -154,7 +155,7 @@ impl Index {
         }
     }
 
-    /// The unread files, those of small changed folders, and live journals; and whether more may have changed.
+    /// The unread files, those of changed folders unless a hook has too many, and live journals; and whether more may have changed.
     fn stale_at_a_glance(&self, view: &View, changed: &[i64]) -> Result<(Vec<Stale>, bool)> {
         let sql = "SELECT folder, path, name FROM files INDEXED BY files_unread JOIN folders USING (folder)
                    WHERE files.view = ? AND files.stamp = 0 LIMIT ?";
@@ -170,10 +171,12 @@ impl Index {
                 false => continue,
             };
             let mut runs = Vec::new();
-            let sql = "SELECT name, stamp FROM files WHERE folder = ? AND modified >= ? AND stamp != 0";
-            view.db.each(sql, [folder.row, since], |row| add_file(&mut runs, &folder, row))?;
-            is_partial |= runs.len() > 1 && changed.contains(&folder.row);
-            stale.extend(runs.first().map(FileBatch::stale).unwrap_or_default());
+            batches(view, &folder, &format!("modified >= {since} AND stamp != 0"), |run| runs.push(run))?;
+            if self.hurry.get().is_some() {
+                is_partial |= runs.len() > 1 && changed.contains(&folder.row);
+                runs.truncate(1);
+            }
+            stale.extend(stale_among(&runs));
         }
         Ok((stale, is_partial))
     }
@@ -189,29 +192,35 @@ fn is_sound(view: &View) -> Result<bool> {
 
 fn all_files(view: &View) -> Result<Vec<FileBatch>> {
     let mut runs = Vec::new();
-    for folder in &view.folders()? {
-        let sql = "SELECT name, stamp FROM files WHERE folder = ?";
-        view.db.each(sql, [folder.row], |row| add_file(&mut runs, folder, row))?;
-    }
+    view.folders()?.iter().try_for_each(|folder| batches(view, folder, "true", |run| runs.push(run)))?;
     Ok(runs)
 }
 
 fn stale_among(runs: &[FileBatch]) -> Vec<Stale> {
-    match runs.iter().map(|run| run.files.len()).sum::<usize>() > 8 * RUN {
+    match runs.iter().map(|run| run.files.len()).sum::<usize>() > MANY_FILES {
         true => runs.par_iter().flat_map_iter(FileBatch::stale).collect(),
         false => runs.iter().flat_map(FileBatch::stale).collect(),
     }
 }
 
-fn add_file(runs: &mut Vec<FileBatch>, folder: &Folder, row: &rusqlite::Row) -> Result<()> {
-    if runs.last().is_none_or(|run| run.folder.row != folder.row || run.files.len() == RUN) {
-        runs.push(FileBatch { folder: folder.clone(), names: String::new(), files: Vec::new() });
-    }
-    if let Some(run) = runs.last_mut() {
-        let start = run.names.len();
-        run.names.push_str(row.get_ref(0)?.as_str()?);
-        run.files.push((start..run.names.len(), row.get(1)?));
-    }
+/// Hands over the folder's files that meet a condition.
+fn batches(view: &View, folder: &Folder, condition: &str, mut take: impl FnMut(FileBatch)) -> Result<()> {
+    let empty = || FileBatch { folder: folder.clone(), names: String::new(), files: Vec::new() };
+    let mut run = empty();
+    view.db.each(
+        &format!("SELECT name, stamp FROM files WHERE folder = ? AND {condition}"),
+        [folder.row],
+        |row| {
+            if run.files.len() == RUN {
+                take(std::mem::replace(&mut run, empty()));
+            }
+            let start = run.names.len();
+            run.names.push_str(row.get_ref(0)?.as_str()?);
+            run.files.push((start..run.names.len(), row.get(1)?));
+            Ok(())
+        },
+    )?;
+    take(run);
     Ok(())
 }
 

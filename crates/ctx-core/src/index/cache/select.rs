@@ -63,12 +63,12 @@ impl Selection {
 }
 
 impl View<'_> {
-    /// Visits the notes that pass and have an item of one of the roles, if any are given, newest first, for as long as
-    /// `visit` returns true.
+    /// Visits the notes that pass and have an item of one of the roles, if any are given, for as long as `visit` returns true.
     pub(super) fn select(
         &self,
         filter: &Filter,
         roles: &[Role],
+        newest_first: bool,
         mut visit: impl FnMut(i64) -> Result<bool>,
     ) -> Result<()> {
         let visible = self.visible()?;
@@ -111,7 +111,9 @@ impl View<'_> {
                 latest_in_series("name")
             );
         }
-        sql += " ORDER BY date DESC, id";
+        if newest_first {
+            sql += " ORDER BY date DESC, id";
+        }
 
         let mut judged = FxHashSet::default();
         if filter.outcome.is_some() {
@@ -144,7 +146,7 @@ impl View<'_> {
     ) -> Result<Selection> {
         let mut only = (*filter != Filter::default()).then(FxHashSet::default);
         if let Some(only) = &mut only {
-            self.select(filter, &[], |note| Ok(only.insert(note)))?;
+            self.select(filter, &[], false, |note| Ok(only.insert(note)))?;
         }
         let mut except = FxHashSet::default();
         for id in except_ids {

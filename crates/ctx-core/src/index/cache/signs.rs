@@ -1,19 +1,16 @@
 //! One bit for each dimension of each passage's vector, in blocks that a search by meaning scans whole.
 
 use anyhow::Result;
-use ctx_embed::{DIMENSIONS, Vector};
+use ctx_embed::{Signs, Vector, sign_distances, signs};
 use rusqlite::{Connection, params};
 use rustc_hash::FxHashSet;
 
 use super::passage::PassageId;
 use super::{Sql, View};
 
-const SIGN_BYTES: usize = DIMENSIONS / 8;
 /// A passage's id and its signs.
-const ENTRY: usize = 8 + SIGN_BYTES;
+const ENTRY: usize = 8 + size_of::<Signs>();
 const BLOCK_ENTRIES: usize = 512;
-
-type Signs = [u8; SIGN_BYTES];
 
 impl View<'_> {
     /// About the `count` nearest passages among those admitted, each with a rough closeness, in no order.
@@ -23,12 +20,12 @@ impl View<'_> {
         count: usize,
         admits: impl Fn(PassageId) -> bool,
     ) -> Result<Vec<(f32, PassageId)>> {
-        let words = |signs: &Signs| -> [u64; SIGN_BYTES / 8] { bytemuck::cast(*signs) };
-        let wanted = words(&signs(vector));
+        let wanted = signs(vector);
         let (mut nearest, mut farthest) = (Vec::<(u32, PassageId, Signs)>::new(), u32::MAX);
         self.db.each("SELECT entries FROM signs", [], |row| {
-            for (id, signs) in entries(row.get_ref(0)?.as_blob()?) {
-                let distance = words(signs).iter().zip(wanted).map(|(a, b)| (a ^ b).count_ones()).sum();
+            let block = row.get_ref(0)?.as_blob()?;
+            let distances = sign_distances(&wanted, &Vec::from_iter(entries(block).map(|(_, signs)| signs)));
+            for ((id, signs), distance) in entries(block).zip(distances) {
                 if distance <= farthest && admits(id) {
                     nearest.push((distance, id, *signs));
                     if nearest.len() == 2 * count {
@@ -99,10 +96,8 @@ fn save_block(db: &Connection, block: i64, entries: &[u8]) -> Result<()> {
 
 fn entries(block: &[u8]) -> impl Iterator<Item = (PassageId, &Signs)> {
     let entries = block.as_chunks::<ENTRY>().0.iter();
-    entries
-        .filter_map(|entry| Some((PassageId(i64::from_le_bytes(*entry.first_chunk()?)), entry.last_chunk()?)))
-}
-
-fn signs(vector: &Vector) -> Signs {
-    std::array::from_fn(|byte| (0..8).map(|bit| u8::from(vector[byte * 8 + bit] > 0.0) << bit).sum())
+    entries.map(|entry| {
+        let (id, signs) = entry.split_at(8);
+        (PassageId(i64::from_le(bytemuck::pod_read_unaligned(id))), bytemuck::from_bytes(signs))
+    })
 }

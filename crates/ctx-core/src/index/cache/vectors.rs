@@ -3,8 +3,8 @@
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use ctx_embed::{DIMENSIONS, Embedder, Vector};
-use rayon::prelude::*;
+use ctx_embed::{DIMENSIONS, Embedder, MAX_TOKENS, Vector};
+
 use rusqlite::params;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -15,6 +15,11 @@ use crate::store::note::Item;
 
 /// How many texts a core embeds between two writes.
 const PER_CORE: usize = 24;
+/// Between the sixteen levels of a dimension: a third of its usual size, which errs least. A cosine is then off by about 0.005.
+const STEP: f32 = 0.017;
+
+/// Two dimensions to a byte.
+type Levels = [u8; DIMENSIONS / 2];
 
 struct Pending {
     target: VectorOwner,
@@ -24,7 +29,8 @@ struct Pending {
 
 enum VectorOwner {
     Passage(i64),
-    Item(i64, String),
+    /// Of this note.
+    Item(i64),
 }
 
 impl Index {
@@ -60,7 +66,7 @@ impl Index {
 
     /// Whether any passage or item still lacks its vector.
     pub fn has_pending(&self) -> Result<bool> {
-        let sql = "SELECT 1 FROM items WHERE unembedded IS NOT NULL";
+        let sql = "SELECT 1 FROM unembedded";
         self.read(|view| Ok(view.pending_passages(1)? > 0 || view.db.value::<bool>(sql, [])?.is_some()))
     }
 
@@ -87,10 +93,7 @@ impl Index {
         let missing =
             pending.iter().filter(|entry| !vectors.contains_key(&entry.key) && seen.insert(entry.key));
         let missing: Vec<_> = missing.take(PER_CORE * rayon::current_num_threads()).collect();
-        let embed = |entries: &[&Pending]| {
-            embedder.embed_batch(&entries.iter().map(|entry| entry.text.as_str()).collect::<Vec<_>>())
-        };
-        let made: Vec<_> = missing.par_chunks(4).flat_map_iter(embed).collect();
+        let made = embedder.embed_all(&Vec::from_iter(missing.iter().map(|entry| &entry.text)), MAX_TOKENS);
         let is_sound = made.iter().all(|vector| vector.iter().any(|value| *value != 0.0));
         ensure!(is_sound, "the model's weights changed while in use; run `ctx index` again");
         let made: FxHashMap<_, _> =
@@ -113,9 +116,10 @@ impl Index {
                         }
                         is_wanted
                     }
-                    VectorOwner::Item(note, id) => {
-                        let sql = "UPDATE items SET unembedded = NULL WHERE note = ? AND id = ?";
-                        view.db.run(sql, params![note, id])? > 0
+                    VectorOwner::Item(note) => {
+                        view.db
+                            .run("DELETE FROM unembedded WHERE note = ? AND key = ?", [*note, entry.key])?
+                            > 0
                     }
                 };
                 if let Some(bytes) = made.get(&entry.key).filter(|_| is_wanted) {
@@ -158,8 +162,7 @@ impl View<'_> {
     }
 
     fn pending_items(&self) -> Result<usize> {
-        Ok(self.db.value::<u32>("SELECT count(*) FROM items WHERE unembedded IS NOT NULL", [])?.unwrap_or(0)
-            as usize)
+        Ok(self.db.value::<u32>("SELECT count(*) FROM unembedded", [])?.unwrap_or(0) as usize)
     }
 
     fn pending(&self, with_items: bool) -> Result<Vec<Pending>> {
@@ -175,27 +178,38 @@ impl View<'_> {
         if !passages.is_empty() || !with_items {
             return Ok(passages);
         }
-        self.db.rows(
-            "SELECT note, id, key, unembedded FROM items WHERE unembedded IS NOT NULL LIMIT 512",
-            [],
-            |row| {
-                Ok(Pending {
-                    target: VectorOwner::Item(row.get(0)?, row.get(1)?),
-                    key: row.get(2)?,
-                    text: row.get(3)?,
-                })
-            },
-        )
+        self.db.rows("SELECT note, key, text FROM unembedded LIMIT 512", [], |row| {
+            Ok(Pending { target: VectorOwner::Item(row.get(0)?), key: row.get(1)?, text: row.get(2)? })
+        })
     }
 }
 
-fn quantize(vector: &Vector) -> [u8; DIMENSIONS] {
-    let largest = vector.iter().fold(f32::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
-    vector.map(|value| (value / largest * 127.0).round() as i8 as u8)
+fn quantize(vector: &Vector) -> Levels {
+    let level = |value: f32| ((value / STEP).floor().clamp(-8.0, 7.0) + 8.0) as u8;
+    std::array::from_fn(|at| level(vector[at]) | level(vector[at + DIMENSIONS / 2]) << 4)
 }
 
-fn restore(bytes: &[u8; DIMENSIONS]) -> Vector {
-    let vector = bytes.map(|byte| f32::from(byte as i8));
-    let scale = ctx_embed::cosine(&vector, &vector).max(1.0).sqrt().recip();
+fn restore(bytes: &Levels) -> Vector {
+    let mut vector = [0.0; DIMENSIONS];
+    let (low, high) = vector.split_at_mut(DIMENSIONS / 2);
+    for ((byte, low), high) in bytes.iter().zip(low).zip(high) {
+        (*low, *high) = (f32::from(byte & 15) - 7.5, f32::from(byte >> 4) - 7.5);
+    }
+    let scale = ctx_embed::cosine(&vector, &vector).sqrt().recip();
     vector.map(|value| value * scale)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stored_vector_keeps_its_signs_and_its_direction() {
+        let mut random = fastrand::Rng::with_seed(6);
+        let vector: Vector = std::array::from_fn(|_| (0..4).map(|_| random.f32() - 0.5).sum());
+        let vector = vector.map(|value| value / ctx_embed::cosine(&vector, &vector).sqrt());
+        let stored = restore(&quantize(&vector));
+        assert!(ctx_embed::cosine(&vector, &stored) > 0.99);
+        assert_eq!(ctx_embed::signs(&vector), ctx_embed::signs(&stored));
+    }
 }

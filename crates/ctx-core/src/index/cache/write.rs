@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use ctx_text::terms::Term;
 use rusqlite::params;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::ingest::{Content, Indexed};
 use super::passage::{self, PassageId};
 use super::signs::{self, Appender};
+use super::vocabulary::Vocabulary;
 use super::{Sql, View, postings};
 use crate::state::fold;
 use crate::store::note::{self, Kind, Note, Role};
@@ -21,7 +22,7 @@ const EMBEDDED_ROLES: [Role; 6] =
 /// Gathers what is cheaper to change once for a whole transaction, until [`IndexWriter::finish`].
 pub struct IndexWriter<'a> {
     pub view: &'a View<'a>,
-    frequencies: FxHashMap<Term, i64>,
+    vocabulary: Vocabulary,
     /// The passages to post, or to take out. FTS5 starts a new segment whenever an id is not the highest so far.
     posted: BTreeMap<i64, String>,
     unposted: BTreeMap<i64, String>,
@@ -36,7 +37,7 @@ impl<'a> IndexWriter<'a> {
     pub fn new(view: &'a View<'a>) -> Self {
         Self {
             view,
-            frequencies: FxHashMap::default(),
+            vocabulary: Vocabulary::default(),
             posted: BTreeMap::new(),
             unposted: BTreeMap::new(),
             passages: 0,
@@ -98,28 +99,28 @@ impl<'a> IndexWriter<'a> {
         let mut seen = FxHashSet::default();
         for item in note.items.iter().filter(|item| seen.insert(&item.id)) {
             let key = EMBEDDED_ROLES.contains(&item.role).then(|| passage::vector_key(&item.text));
-            let is_pending =
-                key.map(|key| self.view.vector(key)).transpose()?.is_some_and(|found| found.is_none());
-            db.run(
-                "INSERT INTO items VALUES (?, ?, ?, ?)",
-                params![row, item.id, key, is_pending.then_some(&item.text)],
-            )?;
+            db.run("INSERT INTO items VALUES (?, ?, ?)", params![row, item.id, key])?;
+            if let Some(key) = key
+                && self.view.vector(key)?.is_none()
+            {
+                db.run("INSERT OR IGNORE INTO unembedded VALUES (?, ?, ?)", params![row, key, item.text])?;
+            }
         }
         for (position, passage) in (first..).zip(&indexed.passages) {
-            let id = PassageId::new(row, position, passage.terms.len()).0;
-            let terms = postings::encode(&passage.terms);
+            let id = PassageId::new(row, position, passage.terms.len());
+            let terms = self.vocabulary.add(self.view, &passage.terms)?;
             let mut block = None;
             if let Some(vector) = self.view.vector(passage.key)? {
                 let mut signs = self.signs.take().map_or_else(|| Appender::open(db), Ok)?;
                 block = Some(signs.block);
-                signs.push(db, PassageId(id), &vector)?;
+                signs.push(db, id, &vector)?;
                 self.signs = Some(signs);
             }
             db.run(
                 "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?)",
-                params![id, passage.date, block, passage.key, passage.skip as i64, terms, passage.text],
+                params![id.0, passage.date, block, passage.key, passage.skip as i64, terms, passage.text],
             )?;
-            self.posted.insert(id, postings::tokens(&passage.terms));
+            self.posted.insert(id.posted(), postings::tokens(&passage.terms));
             self.count(&passage.terms, 1);
         }
         Ok(())
@@ -151,7 +152,8 @@ impl<'a> IndexWriter<'a> {
             self.removed_notes.insert(note);
             let sql = "SELECT passage, block, terms FROM passages WHERE passage BETWEEN ? AND ?";
             db.each(sql, PassageId::span(note), |row| {
-                let (id, terms) = (row.get(0)?, postings::decode(row.get_ref(2)?.as_blob()?));
+                let id = PassageId(row.get(0)?).posted();
+                let terms = self.vocabulary.remove(db, row.get_ref(2)?.as_blob()?)?;
                 self.their_blocks.extend(row.get::<_, Option<i64>>(1)?);
                 if self.posted.remove(&id).is_none() {
                     self.unposted.insert(id, postings::tokens(&terms));
@@ -174,7 +176,7 @@ impl<'a> IndexWriter<'a> {
                 db.run(sql, params![label, value, date(&note), row])?;
             }
         }
-        for table in ["notes", "bodies", "items"] {
+        for table in ["notes", "bodies", "items", "unembedded"] {
             db.run(&format!("DELETE FROM {table} WHERE note = ?"), [row])?;
         }
         Ok(())
@@ -183,23 +185,11 @@ impl<'a> IndexWriter<'a> {
     fn count(&mut self, terms: &[Term], change: i64) {
         self.passages += change;
         self.terms += change * terms.len() as i64;
-        for run in terms.chunk_by(Term::eq) {
-            *self.frequencies.entry(run[0]).or_default() += change;
-        }
     }
 
     pub fn finish(self) -> Result<()> {
         let db = self.view.db;
-        let mut frequencies: Vec<_> =
-            self.frequencies.into_iter().filter(|(_, change)| *change != 0).collect();
-        frequencies.sort_unstable();
-        for (term, change) in frequencies {
-            let sql = "INSERT INTO terms VALUES (?1, ?2) ON CONFLICT DO UPDATE SET passages = passages + ?2";
-            db.run(sql, params![term, change])?;
-            if change < 0 {
-                db.run("DELETE FROM terms WHERE term = ? AND passages <= 0", [term])?;
-            }
-        }
+        self.vocabulary.finish(db)?;
         if (self.passages, self.terms) != (0, 0) {
             db.run(
                 "UPDATE totals SET passages = passages + ?, terms = terms + ?",

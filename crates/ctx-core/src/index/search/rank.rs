@@ -11,7 +11,8 @@ use super::literal::{Literal, folded, literals};
 use super::{Evidence, Hit, Query, forms, snippet};
 use crate::Time;
 use crate::index::cache::passage::PassageId;
-use crate::index::cache::{Index, SettledNote, Sql, View, postings};
+use crate::index::cache::vocabulary::{self, TermNumber, TermUsage};
+use crate::index::cache::{Index, SettledNote, Sql, View};
 use crate::store::note::{self, Kind};
 
 /// The rest of a longer query is not read.
@@ -41,7 +42,7 @@ struct Scored {
     id: PassageId,
     text: String,
     skip: usize,
-    terms: Vec<Term>,
+    terms: Vec<TermNumber>,
     bm25: f32,
     evidence: Evidence,
     /// 1 if it holds the whole query, else the share of the query that its literal matches weigh.
@@ -53,7 +54,7 @@ struct Scored {
 pub fn rank(indexes: &[Index], query: &Query, vector: Option<&Vector>) -> Result<Vec<Hit>> {
     let _frozen = indexes.iter().map(Index::freeze).collect::<Result<Vec<_>>>()?;
     let text = &query.text[..query.text.floor_char_boundary(QUERY_BYTES)];
-    let (weights, frequencies) = Weights::of(text, indexes)?;
+    let (weights, usages) = Weights::of(text, indexes)?;
     let literals = literals(text);
     // Punctuation and stop words have no meaning to go by, and to this model all text in another script is alike.
     let (latin, other): (Vec<_>, Vec<_>) =
@@ -62,8 +63,10 @@ pub fn rank(indexes: &[Index], query: &Query, vector: Option<&Vector>) -> Result
     let mut scored = Vec::new();
     for (number, index) in indexes.iter().enumerate() {
         scored.extend(index.read(|view| {
-            let ids = candidates(view, query, &weights, &frequencies[number], &literals, vector)?;
-            let score = |id| score(view, number, id, &weights, &literals, vector).transpose();
+            let usages = &usages[number];
+            let frequencies: Vec<_> = usages.iter().map(holding).collect();
+            let ids = candidates(view, query, &weights, &frequencies, &literals, vector)?;
+            let score = |id| score(view, number, id, &weights, usages, &literals, vector).transpose();
             ids.into_iter().filter_map(score).collect::<Result<Vec<_>>>()
         })?);
     }
@@ -115,27 +118,29 @@ pub fn rank(indexes: &[Index], query: &Query, vector: Option<&Vector>) -> Result
 }
 
 impl Weights {
-    /// Also gives, for each index, how many of its passages hold each term.
-    fn of(text: &str, indexes: &[Index]) -> Result<(Self, Vec<Vec<usize>>)> {
+    /// Also gives, for each index, how it uses each term.
+    fn of(text: &str, indexes: &[Index]) -> Result<(Self, Vec<Vec<Option<TermUsage>>>)> {
         let mut seen = FxHashSet::default();
         let mut terms: Vec<_> = terms::in_order(text).into_iter().filter(|term| seen.insert(*term)).collect();
         terms.truncate(QUERY_TERMS);
         forms::add(text, indexes, &mut terms)?;
         terms.sort_unstable();
-        let (mut passages, mut length, mut frequencies) = (0, 0, Vec::new());
+        let (mut passages, mut length, mut usages) = (0, 0, Vec::new());
         for index in indexes {
-            let (totals, own) = index.read(|view| Ok((view.totals()?, view.frequencies(&terms)?)))?;
+            let (totals, own) = index.read(|view| {
+                Ok((view.totals()?, terms.iter().map(|term| view.usage(*term)).collect::<Result<Vec<_>>>()?))
+            })?;
             (passages, length) = (passages + totals.0, length + totals.1);
-            frequencies.push(own);
+            usages.push(own);
         }
         let idf = |term: usize| {
-            let holding = frequencies.iter().map(|own| own[term]).sum::<usize>().max(1) as f32;
+            let holding = usages.iter().map(|own| holding(&own[term])).sum::<usize>().max(1) as f32;
             terms::rarity(holding, passages as f32).max(0.01)
         };
         let idf = (0..terms.len()).map(idf).collect();
         Ok((
             Self { terms, idf, passages, mean_length: length.max(1) as f32 / passages.max(1) as f32 },
-            frequencies,
+            usages,
         ))
     }
 
@@ -153,11 +158,16 @@ impl Weights {
     }
 }
 
+fn holding(usage: &Option<TermUsage>) -> usize {
+    usage.map_or(0, |usage| usage.passages)
+}
+
 fn score(
     view: &View,
     index: usize,
     id: PassageId,
     weights: &Weights,
+    usages: &[Option<TermUsage>],
     literals: &[Literal],
     vector: Option<&Vector>,
 ) -> Result<Option<Scored>> {
@@ -167,16 +177,17 @@ fn score(
     else {
         return Ok(None);
     };
-    let mut terms = postings::decode(&terms);
+    let mut terms = vocabulary::decode(&terms)?;
+    let count = |term: usize| {
+        let Some(TermUsage { number, .. }) = usages[term] else { return 0 };
+        terms[terms.partition_point(|own| *own < number)..].iter().take_while(|own| **own == number).count()
+    };
     let (mut bm25, mut evidence) = (0.0, Evidence::default());
-    for run in terms.chunk_by(Term::eq) {
-        if let Some(term) = weights.position(&run[0]) {
-            bm25 += weights.bm25(term, run.len(), terms.len());
-            evidence.weight += weights.idf[term];
-            evidence.terms += 1;
-        }
+    for (term, count) in (0..usages.len()).map(count).enumerate().filter(|(_, count)| *count > 0) {
+        bm25 += weights.bm25(term, count, terms.len());
+        evidence.weight += weights.idf[term];
+        evidence.terms += 1;
     }
-    terms.dedup();
     evidence.share = weights.share(evidence.weight).min(1.0);
     if let Some(vector) = vector {
         evidence.cosine = view.vector(key)?.map(|own| ctx_embed::cosine(vector, &own));
@@ -184,7 +195,9 @@ fn score(
     let folded = std::cell::LazyCell::new(|| folded(&text));
     let mut literal = 0.0_f32;
     for known in literals {
-        if known.terms.iter().all(|term| terms.binary_search(term).is_ok()) && known.is_in(&folded) {
+        if known.terms.iter().filter_map(|term| weights.position(term)).all(|term| count(term) > 0)
+            && known.is_in(&folded)
+        {
             let weight =
                 known.terms.iter().filter_map(|term| Some(weights.idf[weights.position(term)?])).sum();
             literal = if known.is_whole_query { 1.0 } else { literal.max(0.9 * weights.share(weight)) };
@@ -194,6 +207,7 @@ fn score(
             }
         }
     }
+    terms.dedup();
     Ok(Some(Scored { index, id, text, skip: skip as usize, terms, bm25, evidence, literal, score: 0.0 }))
 }
 
@@ -263,5 +277,6 @@ fn is_duplicate(a: &(Scored, SettledNote), b: &(Scored, SettledNote)) -> bool {
     let shared = || ours.iter().filter(|term| theirs.binary_search(term).is_ok()).count();
     let is_alike =
         |shared: usize| shared as f32 >= DUPLICATE * (ours.len() + theirs.len() - shared).max(1) as f32;
-    (a.1.note.outcome, &a.1.origin) == (b.1.note.outcome, &b.1.origin) && is_alike(shared())
+    (a.0.index, a.1.note.outcome, &a.1.origin) == (b.0.index, b.1.note.outcome, &b.1.origin)
+        && is_alike(shared())
 }

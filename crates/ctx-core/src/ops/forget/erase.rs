@@ -44,7 +44,7 @@ pub fn drawn_from(workspace: &Workspace, threads: &[Thread]) -> Result<()> {
     clear_words(&workspace.env, |conversation| {
         threads.iter().any(|thread| thread.is_known_to(conversation))
     })?;
-    let _ = fs::remove_dir_all(digest::cache_folder(workspace));
+    let _ = fs::remove_dir_all(digest::cached::folder(workspace));
     Ok(())
 }
 

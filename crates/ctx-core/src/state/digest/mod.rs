@@ -1,7 +1,8 @@
 //! What a run of journal events comes to. A digest has a bounded size, however long the journals grow.
 
-mod cache;
+pub mod cached;
 pub mod commands;
+mod spans;
 mod turns;
 
 use std::collections::BTreeMap;
@@ -14,7 +15,7 @@ use crate::Time;
 use crate::store::journal::{Event, Origin, Todo, TodoStatus, What};
 use commands::{Committed, Failure, Run};
 
-pub use cache::{FORMAT, folder as cache_folder, of_conversation, of_thread};
+pub use spans::{of_conversation, of_thread};
 pub use turns::{Opener, Speech, Spoken, Talk, Turn};
 
 const KEPT: usize = 40;

@@ -74,7 +74,8 @@ impl Item {
 
     /// "Question → answer", if it was answered.
     pub fn as_decision(&self) -> Option<Self> {
-        let text = format!("{} → {}", ctx_text::text::summary(&self.text, 120), self.answer.as_ref()?);
+        let answer = self.answer.as_ref()?;
+        let text = format!("{} → {answer}", ctx_text::text::summary(&self.text, 120));
         Some(Self { role: Role::Decision, text, state: State::Open, answer: None, ..self.clone() })
     }
 }

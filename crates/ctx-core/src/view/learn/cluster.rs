@@ -3,7 +3,7 @@
 //! Each lesson is compared only with a bounded number of candidates: those that share its rarest words, and those
 //! near it when the signs of their meanings are sorted. The closest pairs then merge by average linkage.
 
-use ctx_embed::{DIMENSIONS, Vector};
+use ctx_embed::{DIMENSIONS, Vector, sign_distances, signs};
 use ctx_text::terms::{Term, Terms};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -26,8 +26,6 @@ const FAR: u32 = 145;
 /// How many of the nearest by signs are compared exactly. One lesson can be among them once for each order.
 const NEAREST: usize = 72;
 const PAIRS_KEPT: usize = 10;
-
-type SignWords = [u64; DIMENSIONS / 64];
 
 /// Lessons with what is needed to compare them.
 pub struct Field {
@@ -117,7 +115,7 @@ impl Field {
         let orders: Vec<_> = (0..DIMENSIONS / 64)
             .map(|word| {
                 let mut order: Vec<_> = (0..count).filter(|at| signs[*at].is_some()).collect();
-                order.sort_by_key(|at| signs[*at].map(|signs| signs[word]));
+                order.sort_by_key(|at| signs[*at].map(|signs| u64::from_le_bytes(signs.as_chunks().0[word])));
                 let mut places = vec![0; count];
                 order.iter().enumerate().for_each(|(place, at)| places[*at] = place);
                 (order, places)
@@ -130,14 +128,16 @@ impl Field {
                 .iter()
                 .flat_map(|list| around(list, list.partition_point(|other| *other < at), BY_WORDS / 4));
             let by_signs = orders.iter().flat_map(|(order, places)| around(order, places[at], BY_SIGNS));
-            let distance = |other: &usize| match (&signs[at], &signs[*other]) {
-                (Some(own), Some(other)) => own.iter().zip(other).map(|(a, b)| (a ^ b).count_ones()).sum(),
-                _ => 0_u32,
+            let within_reach = |others: Vec<usize>| {
+                // A lesson without a vector is near to all.
+                let own = signs[at].unwrap_or([0; _]);
+                let theirs = |other: &usize| signs[at].and(signs[*other].as_ref()).unwrap_or(&own);
+                let distances = sign_distances(&own, &Vec::from_iter(others.iter().map(theirs)));
+                Vec::from_iter(distances.into_iter().zip(others).filter(|near| near.0 <= FAR))
             };
             let mut candidates: Vec<_> =
-                by_words.take(BY_WORDS).copied().filter(|other| distance(other) <= FAR).collect();
-            let mut near: Vec<_> =
-                by_signs.map(|other| (distance(other), *other)).filter(|near| near.0 <= FAR).collect();
+                within_reach(by_words.take(BY_WORDS).copied().collect()).iter().map(|near| near.1).collect();
+            let mut near = within_reach(by_signs.copied().collect());
             if near.len() > NEAREST {
                 near.select_nth_unstable(NEAREST);
             }
@@ -210,8 +210,4 @@ fn bar(point: &Position, are_setbacks: bool) -> f32 {
 
 fn around(list: &[usize], place: usize, reach: usize) -> &[usize] {
     &list[place.saturating_sub(reach)..list.len().min(place + reach + 1)]
-}
-
-fn signs(vector: &Vector) -> SignWords {
-    std::array::from_fn(|word| (0..64).map(|bit| u64::from(vector[word * 64 + bit] > 0.0) << bit).sum())
 }

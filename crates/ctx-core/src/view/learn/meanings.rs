@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use ctx_embed::{Embedder, Vector};
-use rayon::prelude::*;
+use ctx_embed::{Embedder, MAX_TOKENS, Vector};
+
 use rustc_hash::FxHashMap;
 
 use crate::base::files;
@@ -34,9 +34,7 @@ pub fn meanings(
         })
         .collect();
     let missing: Vec<_> = lacking.iter().copied().filter(|at| !known.contains_key(&key(*at))).collect();
-    let embed =
-        |batch: &[usize]| embedder.embed_batch(&batch.iter().map(|at| texts[*at]).collect::<Vec<_>>());
-    let made: Vec<_> = missing.par_chunks(8).flat_map_iter(embed).collect();
+    let made = embedder.embed_all(&Vec::from_iter(missing.iter().map(|at| texts[*at])), MAX_TOKENS);
     known.extend(missing.iter().map(|at| key(*at)).zip(made));
 
     let mut kept = Vec::new();
@@ -54,5 +52,5 @@ pub fn meanings(
 
 /// Beside the digests, which `forget` clears.
 fn cache(index: &Index, shelf: &str) -> PathBuf {
-    crate::state::digest::cache_folder(index.workspace()).join(format!("{shelf}-vectors"))
+    crate::state::digest::cached::folder(index.workspace()).join(format!("{shelf}-vectors"))
 }

@@ -11,6 +11,8 @@ use super::compound::{Compounded, Proposal, proposal_id};
 use crate::base::files;
 use crate::{Time, Workspace};
 
+const ANNOUNCED: &str = "announced.json";
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct News {
     /// When lessons were last gathered.
@@ -30,6 +32,10 @@ fn path(workspace: &Workspace) -> PathBuf {
     workspace.cache().join("proposals.json")
 }
 
+fn announced(workspace: &Workspace) -> Announced {
+    files::read_json(&workspace.store().join(ANNOUNCED)).ok().flatten().unwrap_or_default()
+}
+
 pub fn load(workspace: &Workspace) -> News {
     files::read_json(&path(workspace)).ok().flatten().unwrap_or_default()
 }
@@ -45,7 +51,10 @@ pub(super) fn post(workspace: &Workspace, gathered: Time, compounded: &Compounde
         let latest = proposal.sources.iter().rev().take(LATEST).map(proposal_id);
         latest.chain([proposal.id.clone()]).collect()
     };
-    let proposals = compounded.proposals.iter().map(names).collect();
+    // A start then need not read what has been announced.
+    let told = announced(workspace);
+    let is_new = |names: &Vec<String>| names.iter().all(|name| !told.proposals.contains(name));
+    let proposals = compounded.proposals.iter().map(names).filter(is_new).collect();
     let retiring = compounded.rules.iter().filter(|report| report.retire_because.is_some());
     let retirements = retiring.map(|report| report.rule.id.clone()).collect();
     save(workspace, &News { gathered: Some(gathered), proposals, retirements });
@@ -65,8 +74,7 @@ impl News {
         if self.proposals.is_empty() && self.retirements.is_empty() {
             return Ok(None);
         }
-        let path = workspace.store().join("announced.json");
-        let mut told: Announced = files::read_json(&path).ok().flatten().unwrap_or_default();
+        let mut told = announced(workspace);
         let add = |told: &mut FxHashSet<String>, names: &[String]| {
             let is_new = names.iter().all(|name| !told.contains(name));
             if is_new {
@@ -87,7 +95,7 @@ impl News {
         if lines.is_empty() {
             return Ok(None);
         }
-        files::replace_unsynced(&path, serde_json::to_vec(&told)?)?;
+        files::replace_unsynced(&workspace.store().join(ANNOUNCED), serde_json::to_vec(&told)?)?;
         Ok(Some(lines.join(" · ")))
     }
 }

@@ -7,7 +7,7 @@ use ctx_text::terms::{Term, Terms};
 use ctx_text::text;
 use ctx_text::words::is_among;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Declared, Topic, declared};
 use crate::Workspace;
@@ -75,8 +75,9 @@ impl Catalog {
             notes.extend(fewest.into_iter().flatten().filter(|place| phrase.is_within(&headings[**place])));
             entries.push(CatalogTopic { declared: Declared { name, ..Declared::default() }, notes });
         }
+        let followers = Followers::of(&notes);
         for entry in &mut entries {
-            entry.notes = with_their_threads(&notes, &entry.notes);
+            entry.notes = followers.with(&entry.notes);
         }
         Ok(Self { notes, entries, headings })
     }
@@ -95,29 +96,57 @@ impl Catalog {
             name.filter(is_common).and_then(|name| self.entries.iter().find(|entry| has_name(entry, &name)));
         let own = CatalogTopic {
             declared: Declared { name: text::summary(words, 60), ..Declared::default() },
-            notes: with_their_threads(&self.notes, &places),
+            notes: Followers::of(&self.notes).with(&places),
         };
         Some(self.topic(workspace, named.unwrap_or(&own)))
     }
 
     pub fn topic(&self, workspace: &Workspace, entry: &CatalogTopic) -> Topic {
-        Topic::new(workspace, entry.declared.clone(), entry.notes.iter().map(|place| &self.notes[*place]))
+        Topic::new(workspace, entry.declared.clone(), self.notes_of(entry))
+    }
+
+    /// The last visited first.
+    pub fn topics(&self, workspace: &Workspace, limit: usize) -> Vec<Topic> {
+        self.by_visit().par_iter().take(limit).map(|entry| self.topic(workspace, entry)).collect()
+    }
+
+    pub fn by_visit(&self) -> Vec<&CatalogTopic> {
+        let visited = |entry| self.notes_of(entry).filter_map(|note| note.date).max();
+        let mut entries: Vec<_> = self.entries.iter().collect();
+        entries.sort_by_cached_key(|entry| std::cmp::Reverse((visited(entry), entry.notes.len())));
+        entries
+    }
+
+    pub fn notes_of<'a>(&'a self, entry: &'a CatalogTopic) -> impl Iterator<Item = &'a Note> {
+        entry.notes.iter().map(|place| &self.notes[*place])
     }
 }
 
 /// A thread's conversations, ledger and handoffs are about the same thing.
-fn with_their_threads(notes: &[Note], places: &[usize]) -> Vec<usize> {
-    let mut threads: Vec<_> = places.iter().filter_map(|place| notes[*place].thread.as_ref()).collect();
-    threads.sort_unstable();
-    // A thread may wander, so a note that names its own stream stays there.
-    let follows = |note: &Note| {
-        note.stream.is_none() && note.thread.as_ref().is_some_and(|id| threads.binary_search(&id).is_ok())
-    };
-    let mut all: Vec<_> = (0..notes.len()).filter(|place| follows(&notes[*place])).collect();
-    all.extend(places);
-    all.sort_unstable();
-    all.dedup();
-    all
+struct Followers<'a> {
+    notes: &'a [Note],
+    by_thread: FxHashMap<&'a str, Vec<usize>>,
+}
+
+impl<'a> Followers<'a> {
+    fn of(notes: &'a [Note]) -> Self {
+        let mut by_thread = FxHashMap::<_, Vec<_>>::default();
+        // A thread may wander, so a note that names its own stream stays there.
+        for (place, note) in notes.iter().enumerate().filter(|(_, note)| note.stream.is_none()) {
+            note.thread.iter().for_each(|thread| by_thread.entry(thread.as_str()).or_default().push(place));
+        }
+        Self { notes, by_thread }
+    }
+
+    fn with(&self, places: &[usize]) -> Vec<usize> {
+        let threads: FxHashSet<_> =
+            places.iter().filter_map(|place| self.notes[*place].thread.as_deref()).collect();
+        let mut all = places.to_vec();
+        all.extend(threads.iter().filter_map(|thread| self.by_thread.get(thread)).flatten());
+        all.sort_unstable();
+        all.dedup();
+        all
+    }
 }
 
 fn heading(note: &Note) -> String {

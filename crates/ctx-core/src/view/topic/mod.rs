@@ -15,11 +15,11 @@ mod threads;
 
 use anyhow::{Context, Result};
 use ctx_text::text;
-use rayon::prelude::*;
 
 use crate::Workspace;
 use crate::index::related::Sources;
 
+pub(crate) use catalog::Catalog;
 pub use declared::{Declared, add};
 pub(crate) use lookup::{around, find, named_in};
 pub(crate) use re_entry::brief as re_entry_brief;
@@ -30,25 +30,32 @@ pub use threads::{DORMANT_DAYS, DYING_DAYS, OpenThread, idle_days, latest_handof
 /// The most tokens for coming back to a topic.
 pub const RE_ENTRY_TOKENS: usize = 1_200;
 
-/// Every topic of the workspace, the last visited first.
-pub fn list(workspace: &Workspace) -> Result<Vec<Topic>> {
-    let sources = Sources::current(workspace)?;
-    let catalog = catalog::Catalog::of(&sources)?;
-    let mut topics: Vec<_> =
-        catalog.entries.par_iter().map(|entry| catalog.topic(workspace, entry)).collect();
-    topics.sort_by_key(|topic| std::cmp::Reverse((topic.visited, topic.notes.len())));
-    Ok(topics)
+/// The last visited topics of the workspace.
+pub fn list(workspace: &Workspace, limit: usize) -> Result<Vec<Topic>> {
+    Sources::read(workspace, |sources| Ok(Catalog::of(sources)?.topics(workspace, limit)))
+}
+
+/// The open threads, the last visited topics, and how many topics there are in all.
+pub fn overview(workspace: &Workspace, limit: usize) -> Result<(Vec<OpenThread>, Vec<Topic>, usize)> {
+    Sources::read(workspace, |sources| {
+        let (threads, catalog) = with_catalog(sources)?;
+        Ok((threads, catalog.topics(workspace, limit), catalog.entries.len()))
+    })
+}
+
+pub(crate) fn with_catalog(sources: &Sources) -> Result<(Vec<OpenThread>, Catalog)> {
+    Ok((threads::latest(sources.index(), usize::MAX, |_| true)?, Catalog::of(sources)?))
 }
 
 /// The topic that the words stand for: by keyword, then with typos, then by meaning.
 pub fn show(workspace: &Workspace, name: &str) -> Result<Topic> {
-    find(&Sources::current(workspace)?, name)?.with_context(|| {
+    Sources::read(workspace, |sources| find(sources, name))?.with_context(|| {
         format!("no topic or note is about `{}`; `ctx topic list` shows the topics", text::summary(name, 80))
     })
 }
 
 /// The re-entry brief of the topic that `name` stands for.
 pub fn re_entry(workspace: &Workspace, name: &str) -> Result<Option<String>> {
-    let Some(topic) = find(&Sources::current(workspace)?, name)? else { return Ok(None) };
+    let Some(topic) = Sources::read(workspace, |sources| find(sources, name))? else { return Ok(None) };
     Ok(Some(text::framed("brief", &re_entry_brief(workspace, &topic, RE_ENTRY_TOKENS - 20)?)))
 }

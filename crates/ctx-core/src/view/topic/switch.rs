@@ -40,7 +40,7 @@ pub struct Factors {
 
 /// From the topic `from` or else from the current thread, or else from the topic last visited.
 pub fn switch(workspace: &Workspace, to: &str, from: Option<&str>) -> Result<Switch> {
-    let target = super::find(&Sources::current(workspace)?, to)?;
+    let target = Sources::read(workspace, |sources| super::find(sources, to))?;
     let from = match (from, unfinished::current(workspace)?) {
         (Some(name), _) => super::show(workspace, name)?,
         (None, Some(thread)) => {
@@ -48,8 +48,9 @@ pub fn switch(workspace: &Workspace, to: &str, from: Option<&str>) -> Result<Swi
         }
         (None, None) => {
             let is_other = |topic: &Topic| target.as_ref().is_none_or(|target| target.name != topic.name);
-            let latest =
-                super::list(workspace)?.into_iter().find(|topic| is_other(topic) && topic.visited.is_some());
+            let latest = super::list(workspace, 2)?
+                .into_iter()
+                .find(|topic| is_other(topic) && topic.visited.is_some());
             latest.context("there is no other work to leave; name a topic with --from")?
         }
     };

@@ -41,25 +41,28 @@ pub struct Recap {
 }
 
 pub fn decisions(workspace: &Workspace, matter: &str) -> Result<Decisions> {
-    let sources = Sources::current(workspace)?;
-    let mut found = weigh(&sources, matter, closeness::RELATED)?;
-    if found.decisions.is_empty()
-        && let Some(topic) = super::find(&sources, matter)?
-    {
-        found.decisions =
-            line_of(&topic).into_iter().rev().filter(|point| point.role == Role::Decision).collect();
-    }
-    Ok(found)
+    Sources::read(workspace, |sources| {
+        let mut found = weigh(sources, matter, closeness::RELATED)?;
+        if found.decisions.is_empty()
+            && let Some(topic) = super::find(sources, matter)?
+        {
+            found.decisions =
+                line_of(&topic).into_iter().rev().filter(|point| point.role == Role::Decision).collect();
+        }
+        Ok(found)
+    })
 }
 
 /// The latest written decisions on any matter.
 pub fn latest(workspace: &Workspace) -> Result<Decisions> {
-    let sources = Sources::current(workspace)?;
-    let mut notes = sources.index().items(&[Role::Decision], None, &Filter::default(), LATEST)?;
-    notes.retain(|note| note.kind != Kind::Decision);
-    for record in sources.newest(Filter { kinds: vec![Kind::Decision], ..Filter::default() }, LATEST)? {
-        notes.push(with_own_statement(&record, "", fold::withdrawn_as(&record).is_some()));
-    }
+    let mut notes = Sources::read(workspace, |sources| {
+        let mut notes = sources.index().items(&[Role::Decision], None, &Filter::default(), LATEST)?;
+        notes.retain(|note| note.kind != Kind::Decision);
+        for record in sources.newest(Filter { kinds: vec![Kind::Decision], ..Filter::default() }, LATEST)? {
+            notes.push(with_own_statement(&record, "", fold::withdrawn_as(&record).is_some()));
+        }
+        Ok(notes)
+    })?;
     notes.sort_by_key(|note| Reverse(note.date));
     let mut decisions = point::points(notes.iter());
     decisions.sort_by_key(|point| Reverse(point.date));

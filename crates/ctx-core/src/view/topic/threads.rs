@@ -12,6 +12,7 @@ use crate::index::titles;
 use crate::state::glimpse::Glimpse;
 use crate::state::standing::LOOSE_ENDS;
 use crate::state::unfinished::{self, Resumable};
+use crate::store::journal;
 use crate::store::note::{Item, Note, Role, State};
 use crate::store::thread::{self, Thread};
 use crate::{Time, Workspace};
@@ -38,10 +39,9 @@ pub struct OpenThread {
 
 /// The open threads that have been idle for at least `idle_days`, the latest first.
 pub fn threads(workspace: &Workspace, idle_days: i64) -> Result<Vec<OpenThread>> {
-    // Each takes long in a large store, and neither needs the other.
-    let (index, stored) =
-        rayon::join(|| Index::current(workspace), || unfinished::check_all(workspace, |_| true, None));
-    let mut open = listed(&index?, stored, None, |_| true)?;
+    let index = Index::open(workspace)?;
+    let glimpsed = [journal::folder(workspace), thread::ledger::folder(workspace)];
+    let mut open = index.refreshed_but_for(&glimpsed, || latest(&index, usize::MAX, |_| true))?;
     open.retain(|thread| thread.idle_days >= idle_days);
     Ok(open)
 }

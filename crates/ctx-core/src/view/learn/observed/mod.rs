@@ -51,7 +51,7 @@ pub struct Observed {
 
 /// Beside the digests, because `forget` clears that folder whenever it changes a journal.
 fn cache(workspace: &Workspace, conversation: &str) -> PathBuf {
-    digest::cache_folder(workspace).join(format!("observed-{conversation}.json"))
+    digest::cached::folder(workspace).join(format!("observed-{conversation}.json"))
 }
 
 fn stamp(journal: &Path) -> (u64, u64) {

@@ -100,7 +100,6 @@ impl Home {
 impl View for Home {
     fn refresh(&mut self) {
         self.lines.iter_mut().for_each(Lines::refresh);
-        self.counting.start(Charts::count);
         self.listing.start(|workspace| topic::threads(workspace, 0));
     }
 
@@ -109,13 +108,15 @@ impl View for Home {
         // If the index cannot be read, the other panels say so.
         if let Some(charts) = self.counting.finished() {
             self.charts = charts.unwrap_or_default();
-            // Only now, so as not to slow what is looked at first.
+
             if self.checked.is_none_or(|checked| checked.elapsed() > CHECKS_LAST) {
                 self.checked = Some(Instant::now());
                 self.checking.start(health::checks);
             }
         }
         if let Some(mut threads) = self.listing.finished() {
+            // Each panel waits for the one before, so as not to slow what is looked at first.
+            self.counting.start(Charts::count);
             let is_dormant = |thread: &mut OpenThread| thread.idle_days >= DORMANT_DAYS;
             let dormant = threads.iter_mut().flat_map(|threads| threads.extract_if(.., is_dormant)).collect();
             self.active.set(threads, |a, b| a.id == b.id);

@@ -1,20 +1,17 @@
 //! Keeps a digest with the offsets that it has reached, so that only new events are read.
 
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
 
 use anyhow::Result;
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
-use super::Digest;
+use super::{Digest, cached};
 use crate::Workspace;
-use crate::base::{files, ids};
+use crate::base::ids;
 use crate::store::journal::{self, Event};
 use crate::store::thread::{Span, Thread};
 
-/// Changes with what a digest holds.
-pub const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/5");
 /// Below this many new bytes, reading them again is cheaper than saving.
 const WORTH_SAVING: u64 = 2 << 10;
 /// Progress is saved this often, so that hooks that meet their deadline still get through a huge journal.
@@ -22,7 +19,6 @@ const STRETCH: usize = 8 << 20;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Cached {
-    release: String,
     read: Vec<SpanOffset>,
     digest: Digest,
 }
@@ -35,17 +31,12 @@ struct SpanOffset {
     offset: u64,
 }
 
-pub fn folder(workspace: &Workspace) -> PathBuf {
-    workspace.cache().join("digests")
-}
-
 fn of_spans(workspace: &Workspace, key: &str, spans: &[Span]) -> Result<Digest> {
-    let cache = folder(workspace).join(format!("{}.json", ids::hash(&[key])));
+    let name = format!("{}.digest", ids::hash(&[key]));
     let journals: Vec<_> =
         spans.iter().map(|span| (span, journal::path(workspace, &span.conversation))).collect();
     let is_current = |cached: &Cached| {
-        cached.release == FORMAT
-            && cached.read.len() <= spans.len()
+        cached.read.len() <= spans.len()
             && cached.read.iter().zip(&journals).all(|(read, (span, path))| {
                 read.span == **span
                     && path.metadata().map_or(read.offset == 0, |found| {
@@ -53,12 +44,7 @@ fn of_spans(workspace: &Workspace, key: &str, spans: &[Span]) -> Result<Digest> 
                     })
             })
     };
-    let mut cached = files::read_json(&cache).ok().flatten().filter(is_current).unwrap_or_default();
-    let save = |cached: &mut Cached| {
-        cached.release = FORMAT.to_owned();
-        // Only a cache: a read-only store must not stop a reader.
-        serde_json::to_vec(cached).map(|json| drop(files::replace_unsynced(&cache, json)))
-    };
+    let mut cached = cached::load(workspace, &name).filter(is_current).unwrap_or_default();
     let mut new_bytes = 0;
     for (index, (span, path)) in journals.into_iter().enumerate() {
         let metadata = path.metadata().ok();
@@ -83,11 +69,11 @@ fn of_spans(workspace: &Workspace, key: &str, spans: &[Span]) -> Result<Digest> 
             if reached - from < STRETCH as u64 {
                 break;
             }
-            save(&mut cached)?;
+            cached::save(workspace, &name, &cached);
         }
     }
     if new_bytes > WORTH_SAVING {
-        save(&mut cached)?;
+        cached::save(workspace, &name, &cached);
     }
     Ok(cached.digest)
 }
