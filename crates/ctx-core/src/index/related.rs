@@ -24,8 +24,6 @@ const NEWEST: usize = 3_000;
 const NEWEST_IN_HOOK: usize = 300;
 /// How many notes a prompt is weighed against.
 const WEIGHED: usize = 8;
-/// The most passages that a command embeds itself.
-const EMBED_AT_ONCE: usize = 200;
 
 /// The indexes of the workspace, of the user and shared scopes and of linked projects; never of any other project.
 pub struct Sources<'a> {
@@ -186,13 +184,12 @@ impl<'a> Sources<'a> {
             quick: self.reader.is_some(),
             ..Query::new(text)
         };
-        if let Some(embedder) = self.reader.is_none().then(|| self.embedder()).flatten() {
-            for index in self.indexes.iter().filter(|index| index.is_writable()) {
-                // Words are current, so a failure here only makes the answer less good.
-                let _ = index.embed_few(embedder, EMBED_AT_ONCE);
+        let mut hits = match (vector, self.reader.is_none().then(|| self.embedder()).flatten()) {
+            (Some(vector), Some(embedder)) => {
+                search::rank_embedded(&self.indexes, &query, vector, embedder)?.0
             }
-        }
-        let mut hits = search::rank(&self.indexes, &query, vector)?;
+            _ => search::rank(&self.indexes, &query, vector)?,
+        };
         if query.quick && self.reread_edited(&mut hits) {
             hits = search::rank(&self.indexes, &query, vector)?;
             self.reread_edited(&mut hits);

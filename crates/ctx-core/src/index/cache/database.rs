@@ -110,7 +110,7 @@ impl Database {
         Self { connection, path: path.to_owned(), inode: inode(path), mode, has_written: false }
     }
 
-    /// `None` for an index that is older or cut short, and is to be replaced.
+    /// `None` for an older index, which is to be replaced.
     fn if_current(self) -> Result<Option<Self>> {
         let version: i64 = self.connection.value("PRAGMA user_version", [])?.unwrap_or(0);
         ensure!(
@@ -119,7 +119,7 @@ impl Database {
         );
         // A short-lived reader pays more for fresh memory than for reading a page twice.
         self.connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA cache_size = 32")?;
-        Ok((version == VERSION && !is_cut_short(&self.path)).then_some(self))
+        Ok((version == VERSION).then_some(self))
     }
 
     pub fn path(&self) -> &Path {
@@ -220,16 +220,6 @@ impl Drop for Database {
             let _ = self.connection.value::<bool>("PRAGMA wal_checkpoint(TRUNCATE)", []);
         }
     }
-}
-
-/// SQLite takes the rest of a last page that is not whole for zeros, and would answer from it.
-fn is_cut_short(path: &Path) -> bool {
-    let ragged = || fs::metadata(path).ok().map(|found| found.len()).filter(|length| length % PAGE_SIZE != 0);
-    ragged().is_some_and(|length| {
-        // Another process may be in the middle of adding a page.
-        std::thread::sleep(Duration::from_millis(5));
-        ragged() == Some(length)
-    })
 }
 
 fn beside(path: &Path, suffix: &str) -> PathBuf {

@@ -46,6 +46,7 @@ pub struct Index {
     view: Cell<Option<i64>>,
     /// The deadline of the last quick refresh, which also bounds a repair.
     hurry: Cell<Option<Instant>>,
+    was_replaced: Cell<bool>,
     /// Of the transaction under way.
     memo: RefCell<read::Memo>,
 }
@@ -94,6 +95,7 @@ impl Index {
             personal,
             view: Cell::new(None),
             hurry: Cell::new(None),
+            was_replaced: Cell::new(false),
             memo: RefCell::default(),
         })
     }
@@ -104,6 +106,11 @@ impl Index {
 
     pub fn is_personal(&self) -> bool {
         self.personal
+    }
+
+    /// Whether damage has been met since it was opened.
+    pub(crate) fn was_replaced(&self) -> bool {
+        self.was_replaced.get()
     }
 
     /// Reads from one snapshot, after a repair if need be.
@@ -127,6 +134,7 @@ impl Index {
             Err(error) if database::is_damage(&error) => {
                 self.database.borrow_mut().replace()?;
                 self.view.set(None);
+                self.was_replaced.set(true);
                 let look = self.hurry.get().map_or(Look::Thorough, |_| Look::Glance { except: None });
                 self.bring_up_to_date(look).and_then(|_| work())
             }

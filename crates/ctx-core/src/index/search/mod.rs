@@ -150,21 +150,36 @@ fn answer_by_meaning(
     vector: &Vector,
     embedder: &Embedder,
 ) -> Result<Answer> {
-    let mut meaning = Availability::Ready;
-    for index in indexes {
-        // Words are current, so a failure here only makes the answer less good.
-        if !index.embed_few(embedder, EMBED_AT_ONCE).unwrap_or(false) {
-            let _ = background::start_catch_up(index.workspace());
-            meaning = Availability::Missing("some notes are not embedded yet; run `ctx index`".to_owned());
-        }
-    }
-    let mut hits = rank(indexes, query, Some(vector))?;
+    let (mut hits, is_embedded) = rank_embedded(indexes, query, vector, embedder)?;
+    let meaning = match is_embedded {
+        true => Availability::Ready,
+        false => Availability::Missing("some notes are not embedded yet; run `ctx index`".to_owned()),
+    };
     if is_unfamiliar(&query.text, embedder) {
         hits.retain(|Hit { evidence, .. }| {
             evidence.exact || evidence.share >= 0.5 || evidence.cosine.is_none_or(|cosine| cosine >= 0.45)
         });
     }
     Ok(Answer { hits, meaning })
+}
+
+/// For commands: first embeds the passages that are new, if they are few. Also tells whether all have their vectors.
+pub(crate) fn rank_embedded(
+    indexes: &[Index],
+    query: &Query,
+    vector: &Vector,
+    embedder: &Embedder,
+) -> Result<(Vec<Hit>, bool)> {
+    let attempt = || {
+        // Words are current, so a failure here only makes the answer less good.
+        let behind =
+            indexes.iter().filter(|index| !index.embed_few(embedder, EMBED_AT_ONCE).unwrap_or(false));
+        let behind = behind.inspect(|index| drop(background::start_catch_up(index.workspace()))).count();
+        anyhow::Ok((rank(indexes, query, Some(vector))?, behind == 0))
+    };
+    let first = attempt()?;
+    // A search that meets damage goes on in a new index, which has no vectors yet.
+    if indexes.iter().any(Index::was_replaced) { attempt() } else { Ok(first) }
 }
 
 /// Whether the model has to spell the text out in pieces, as it does a code or a typo. Such a text is fairly close to
