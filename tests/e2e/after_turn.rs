@@ -63,6 +63,16 @@ fn a_stop_in_a_large_repository_starts_no_git_and_the_edit_still_arrives() {
 }
 
 #[test]
+fn a_compaction_in_the_middle_of_a_turn_gets_its_edits_whoever_asks_git() {
+    let sandbox = large();
+    sandbox.write(sandbox.store.join("config.toml"), "catch_up = true\n");
+    // With the lock taken, no catch-up process can come first.
+    let _lock = ctx_core::base::files::lock(&sandbox.store.join("cache/catch-up")).unwrap();
+    let agent = edit_through_the_shell(&sandbox, &["src/by_shell.py".to_owned()]);
+    check(&agent.compact("auto", "Renaming").model, &["not committed", "by_shell.py"]);
+}
+
+#[test]
 fn a_late_look_keeps_the_turns_edits_apart_from_the_users_and_follows_a_commit() {
     let sandbox = large();
     let agent = edit_through_the_shell(&sandbox, &["src/part_1.py".to_owned()]);

@@ -470,3 +470,36 @@ fn an_index_kept_up_through_random_changes_answers_like_a_new_one() {
     assert_eq!(kept_up, answers());
     assert!(kept_up.iter().all(|answer| answer.contains("snippet")));
 }
+
+#[test]
+fn the_catch_up_in_a_large_store_sees_new_files_at_once_and_edits_in_place_in_time() {
+    let app = Sandbox::new();
+    for number in 0..4_200 {
+        app.write(format!("docs/plans/{}/{number}.md", number % 2), "# Plain\n");
+    }
+    let holding = |word: &str| {
+        app.ctx(&["catch-up"]);
+        Index::open(&workspace(&app)).unwrap().frequencies(&[word]).unwrap().1[0]
+    };
+    assert_eq!(holding("plain"), 4_200);
+    app.write("docs/plans/0/new.md", "# Zebra\n");
+    app.write("docs/plans/0/998.md", "# Zebra\n");
+    assert_eq!(holding("zebra"), 2);
+    app.write("docs/plans/1/1.md", "# Okapi\n");
+    let marker = std::fs::File::open(workspace(&app).cache().join("checked")).unwrap();
+    marker.set_modified(std::time::SystemTime::UNIX_EPOCH).unwrap();
+    assert_eq!((holding("okapi"), holding("plain")), (1, 4_198));
+}
+
+#[test]
+fn a_note_that_the_agent_rewrites_in_place_is_seen_by_the_next_hook() {
+    let app = Sandbox::new();
+    note(&app, "one", "zebra crossing");
+    std::thread::sleep(std::time::Duration::from_millis(30));
+    let (mut agent, _) = crate::agent::Agent::start(&app);
+    agent.prompt("Update the handoff");
+    agent.write("docs/handoffs/one.md", "# one\n\nokapi crossing\n");
+    let index = Index::open(&workspace(&app)).unwrap();
+    index.refresh_quickly(std::time::Instant::now() + std::time::Duration::from_secs(60), None).unwrap();
+    assert_eq!(index.frequencies(&["zebra", "okapi"]).unwrap().1, [0, 1]);
+}

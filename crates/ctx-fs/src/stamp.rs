@@ -1,11 +1,12 @@
 //! Tells whether a file or folder has changed, without reading it.
 
 use std::fs::Metadata;
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use rustix::fs::Stat;
+use rustix::fs::{AtFlags, Mode, OFlags, Stat};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// The stamp that matches nothing.
@@ -25,7 +26,7 @@ impl Stamp {
     }
 
     #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between platforms")]
-    pub fn from_stat(stat: Option<Stat>) -> Self {
+    fn from_stat(stat: Option<Stat>) -> Self {
         let Some(stat) = stat else { return Self { hash: 1, ..Self::default() } };
         let changed = Duration::new(stat.st_ctime.max(0) as u64, stat.st_ctime_nsec as u32);
         Self::new(
@@ -63,5 +64,20 @@ impl Stamp {
         // A time far ahead comes from another machine's clock.
         let is_recent = changed + tick > start && changed < start + Duration::from_secs(60);
         if is_recent { UNKNOWN } else { self.hash }
+    }
+}
+
+/// For the stamps of many files. It spares the kernel a walk of the whole path for each.
+pub struct OpenFolder(Option<OwnedFd>);
+
+impl OpenFolder {
+    pub fn new(path: &Path) -> Self {
+        Self(rustix::fs::open(path, OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty()).ok())
+    }
+
+    pub fn stamp(&self, name: &str) -> Stamp {
+        Stamp::from_stat(
+            self.0.as_ref().and_then(|folder| rustix::fs::statat(folder, name, AtFlags::empty()).ok()),
+        )
     }
 }

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::base::stamp::{Stamp, UNKNOWN};
+use crate::base::stamp::{OpenFolder, Stamp, UNKNOWN};
 use crate::state::digest::cached;
 use crate::state::standing::{self, Standing};
 use crate::store::note::Item;
@@ -61,8 +61,8 @@ struct Listed {
 
 /// One whose ledger cannot be read is left out.
 pub fn of(workspace: &Workspace, threads: impl IntoIterator<Item = Thread>) -> Vec<(Thread, Glimpse)> {
-    let records = record_stamps(workspace);
-    let glimpse = |thread| Some((Glimpse::of(workspace, &thread, records).ok()?, thread));
+    let watched = Watched::new(workspace);
+    let glimpse = |thread| Some((Glimpse::of(&watched, &thread).ok()?, thread));
     threads.into_iter().filter_map(glimpse).map(|(glimpse, thread)| (thread, glimpse)).collect()
 }
 
@@ -72,7 +72,8 @@ pub fn of_all(
     passes: impl Fn(&Thread) -> bool + Sync,
     deadline: Option<Instant>,
 ) -> Vec<(Thread, Glimpse)> {
-    let (start, records, changes) = (SystemTime::now(), record_stamps(workspace), AtomicUsize::new(0));
+    let (start, watched, changes) = (SystemTime::now(), Watched::new(workspace), AtomicUsize::new(0));
+    let threads = OpenFolder::new(&thread::folder(workspace));
     let (ids, known) =
         rayon::join(|| thread::ids(workspace), || cached::load::<Vec<Listed>>(workspace, "all.glimpse"));
     let known = known.unwrap_or_default();
@@ -80,20 +81,20 @@ pub fn of_all(
     let new: Vec<_> = ids.into_iter().filter(|id| !listed.contains(id.as_str())).collect();
     let read = |id: &str| {
         changes.fetch_add(1, Ordering::Relaxed);
-        let stamp = Stamp::of(&thread::path(workspace, id)).settled(start);
+        let stamp = threads.stamp(&thread::file_name(id)).settled(start);
         Some(Listed { stamp, thread: Thread::load(workspace, id).ok()??, glimpse: None })
     };
     let renew = |one: Listed| {
         let is_current =
-            one.stamp != UNKNOWN && one.stamp == Stamp::of(&thread::path(workspace, &one.thread.id)).hash();
+            one.stamp != UNKNOWN && one.stamp == threads.stamp(&thread::file_name(&one.thread.id)).hash();
         if is_current { Some(one) } else { read(&one.thread.id) }
     };
     let glance = |mut one: Listed| {
-        let is_current = |glimpse: &Glimpse| glimpse.is_current(stamp(workspace, &one.thread), records);
+        let is_current = |glimpse: &Glimpse| glimpse.is_current(watched.stamp(&one.thread), watched.records);
         if passes(&one.thread) && !one.glimpse.as_ref().is_some_and(is_current) {
             changes.fetch_add(1, Ordering::Relaxed);
             let has_time = deadline.is_none_or(|deadline| Instant::now() < deadline);
-            one.glimpse = has_time.then(|| Glimpse::of(workspace, &one.thread, records).ok()).flatten();
+            one.glimpse = has_time.then(|| Glimpse::of(&watched, &one.thread).ok()).flatten();
         }
         one
     };
@@ -123,8 +124,9 @@ impl Glimpse {
             && self.handoff.as_ref().is_none_or(|(path, known)| Stamp::of(path).hash() == *known)
     }
 
-    fn of(workspace: &Workspace, thread: &Thread, records: [i64; 2]) -> Result<Self> {
-        let (stamp, name) = (stamp(workspace, thread), format!("{}.glimpse", thread.id));
+    fn of(watched: &Watched, thread: &Thread) -> Result<Self> {
+        let Watched { workspace, records, .. } = *watched;
+        let (stamp, name) = (watched.stamp(thread), format!("{}.glimpse", thread.id));
         if let Some(cached) =
             cached::load::<Self>(workspace, &name).filter(|cached| cached.is_current(stamp, records))
         {
@@ -159,15 +161,31 @@ impl Glimpse {
     }
 }
 
-fn stamp(workspace: &Workspace, thread: &Thread) -> u64 {
-    let journals = thread.spans.iter().rev().take(3).map(|span| journal::path(workspace, &span.conversation));
-    let stamps = journals.map(|path| Stamp::of(&path)).chain([ledger::stamp(workspace, thread)]);
-    let mut bytes = postcard::to_stdvec(&thread.spans).unwrap_or_default();
-    bytes.extend(stamps.flat_map(|stamp| stamp.hash().to_le_bytes()));
-    xxhash_rust::xxh3::xxh3_64(&bytes)
+/// What tells whether a glimpse is current.
+struct Watched<'a> {
+    workspace: &'a Workspace,
+    journals: OpenFolder,
+    ledgers: OpenFolder,
+    records: [i64; 2],
 }
 
-fn record_stamps(workspace: &Workspace) -> [i64; 2] {
-    [workspace.store().join("records"), workspace.root.join(records::SHARED)]
-        .map(|folder| Stamp::of(&folder).hash())
+impl<'a> Watched<'a> {
+    fn new(workspace: &'a Workspace) -> Self {
+        let records = [workspace.store().join("records"), workspace.root.join(records::SHARED)];
+        Self {
+            workspace,
+            journals: OpenFolder::new(&journal::folder(workspace)),
+            ledgers: OpenFolder::new(&ledger::folder(workspace)),
+            records: records.map(|folder| Stamp::of(&folder).hash()),
+        }
+    }
+
+    fn stamp(&self, thread: &Thread) -> u64 {
+        let names = thread.spans.iter().rev().take(3).map(|span| journal::file_name(&span.conversation));
+        let journals = names.map(|name| self.journals.stamp(&name));
+        let stamps = journals.chain([ledger::stamp(self.workspace, &self.ledgers, thread)]);
+        let mut bytes = postcard::to_stdvec(&thread.spans).unwrap_or_default();
+        bytes.extend(stamps.flat_map(|stamp| stamp.hash().to_le_bytes()));
+        xxhash_rust::xxh3::xxh3_64(&bytes)
+    }
 }

@@ -8,12 +8,10 @@ use std::time::Instant;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use rustix::fs::{AtFlags, Mode, OFlags};
-
 use super::listing::{Folder, path_from};
 use super::{Index, Sql, View, database};
 
-use crate::base::stamp::Stamp;
+use crate::base::stamp::OpenFolder;
 
 /// How many files one thread checks through one open folder.
 const RUN: usize = 512;
@@ -225,17 +223,10 @@ fn batches(view: &View, folder: &Folder, condition: &str, mut take: impl FnMut(F
 }
 
 impl FileBatch {
-    /// Going through the open folder spares the kernel a walk of the whole path for each file.
     fn stale(&self) -> Vec<Stale> {
-        let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
-        let folder = rustix::fs::open(&self.folder.path, flags, Mode::empty()).ok();
-        let stamp = |name: &str| {
-            let stat =
-                folder.as_ref().and_then(|folder| rustix::fs::statat(folder, name, AtFlags::empty()).ok());
-            Stamp::from_stat(stat).hash()
-        };
+        let folder = OpenFolder::new(&self.folder.path);
         let files = self.files.iter().map(|(name, known)| (&self.names[name.clone()], *known));
-        let changed = files.filter(|(name, known)| stamp(name) != *known);
+        let changed = files.filter(|(name, known)| folder.stamp(name).hash() != *known);
         changed
             .map(|(name, _)| Stale { folder: self.folder.row, path: self.folder.path.join(name) })
             .collect()

@@ -33,7 +33,11 @@ pub fn path(workspace: &Workspace, id: &str) -> PathBuf {
 
 /// The same in the private store of any project.
 pub fn path_in(store: &Path, id: &str) -> PathBuf {
-    store.join(format!("{FOLDER}/{id}.jsonl"))
+    store.join(FOLDER).join(file_name(id))
+}
+
+pub fn file_name(id: &str) -> String {
+    format!("{id}.jsonl")
 }
 
 pub fn header(path: &Path) -> Result<Header> {

@@ -14,7 +14,7 @@ use memchr::memmem;
 use super::Thread;
 use crate::Workspace;
 use crate::base::files;
-use crate::base::stamp::Stamp;
+use crate::base::stamp::{OpenFolder, Stamp};
 use crate::store::note::{self, Item, Kind, Note, Role, dateline};
 
 const BEGIN: &str = "<!-- ctx:begin -->";
@@ -32,9 +32,9 @@ pub fn path(workspace: &Workspace, thread: &Thread) -> PathBuf {
     if !thread.has_ledger || named.exists() { named } else { renamed(workspace, thread).unwrap_or(named) }
 }
 
-pub fn stamp(workspace: &Workspace, thread: &Thread) -> Stamp {
-    let named = Stamp::of(&named_path(workspace, thread));
-    if named.exists() { named } else { Stamp::of(&path(workspace, thread)) }
+pub fn stamp(workspace: &Workspace, ledgers: &OpenFolder, thread: &Thread) -> Stamp {
+    let named = ledgers.stamp(&file_name(thread));
+    if named.exists() || !thread.has_ledger { named } else { Stamp::of(&path(workspace, thread)) }
 }
 
 pub fn is_renamed(workspace: &Workspace, thread: &Thread) -> bool {
@@ -42,7 +42,11 @@ pub fn is_renamed(workspace: &Workspace, thread: &Thread) -> bool {
 }
 
 fn named_path(workspace: &Workspace, thread: &Thread) -> PathBuf {
-    folder(workspace).join(format!("CONTINUITY-{}.md", thread.name))
+    folder(workspace).join(file_name(thread))
+}
+
+fn file_name(thread: &Thread) -> String {
+    format!("CONTINUITY-{}.md", thread.name)
 }
 
 fn renamed(workspace: &Workspace, thread: &Thread) -> Option<PathBuf> {

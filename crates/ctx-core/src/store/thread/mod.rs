@@ -137,12 +137,16 @@ impl Thread {
     }
 }
 
-fn folder(workspace: &Workspace) -> PathBuf {
+pub fn folder(workspace: &Workspace) -> PathBuf {
     workspace.store().join("threads")
 }
 
 pub fn path(workspace: &Workspace, id: &str) -> PathBuf {
-    folder(workspace).join(format!("{id}.json"))
+    folder(workspace).join(file_name(id))
+}
+
+pub fn file_name(id: &str) -> String {
+    format!("{id}.json")
 }
 
 /// The ids of the project's threads, in all its worktrees, in no order.
