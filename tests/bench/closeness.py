@@ -114,7 +114,7 @@ def replayed(args: argparse.Namespace) -> Iterator[Json]:
 
 def pairs(home: Home, plans: Path) -> Iterator[Json]:
     """Each prompt beside the goal of each note, and each step of a plan beside each failure and rule."""
-    written = json.loads((Path(__file__).parent / "recall_notes.json").read_text())["tune"]
+    written = recall_sets.made_up_projects("tune")["clinic"]
     goals = {f"{n['title']}: {n['goal']}": [n["plain"], *n["paraphrases"]] for n in written["notes"]}
     steps = json.loads(plans.read_text())["tune"]
     taboos = {t["text"]: t.get("repeats") or t["breaks"] for t in steps["failures"] + steps["rules"]}
@@ -132,14 +132,14 @@ def pairs(home: Home, plans: Path) -> Iterator[Json]:
 
 def gather(args: argparse.Namespace) -> Iterator[Json]:
     args.split, args.template = "tune", False
-    home, cases = recall_sets.tasks(args)
+    home, cases = next(recall_sets.tasks(args))
     yield from weigh_in(Source(home, args.clones / PROJECT, TESTBED), [*cases, *past_tasks(home)])
     for args.spoken in (False, True):
         for part in PARTS:
-            home, cases = recall_sets.notes(args, part)
-            if part != PARTS[0]:
-                cases = [case for number, case in enumerate(cases) if case.right or number % 3 == 0]
-            yield from weigh(home, [asdict(case) for case in cases])
+            for home, cases in recall_sets.notes(args, part):
+                if part != PARTS[0]:
+                    cases = [case for number, case in enumerate(cases) if case.right or number % 3 == 0]
+                yield from weigh(home, [asdict(case) for case in cases])
     yield from pairs(home, args.plans)
     strangers = []
     for project in args.projects:

@@ -7,8 +7,8 @@ CASES is the `cases` folder of jiayuanz3/SWEContextBench, of which Django's are 
 A past conversation is right for a task if it edited a file of the task's real fix. --template words each task as the
 past prompts were worded. CLONE is Django's repository, from which the worktree is laid out as it was before each
 task; else it is empty.
-`notes` uses recall_notes.json, which a model wrote with no sight of ctx, as handoffs or, with --spoken, as
-conversations. Only `tune` takes part in fitting.
+`notes` uses the projects of recall_notes.json, which models wrote with no sight of ctx, as handoffs or, with --spoken,
+as conversations. Only `tune` takes part in fitting.
 """
 
 import argparse
@@ -16,6 +16,7 @@ import json
 import re
 import shutil
 import zlib
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -52,7 +53,7 @@ def ask(home: Home, case: Case) -> Json:
     return asdict(case) | {"verdict": verdict}
 
 
-def tasks(args: argparse.Namespace) -> tuple[Home, list[Case]]:
+def tasks(args: argparse.Namespace) -> Iterator[tuple[Home, list[Case]]]:
     def fill(home: Home) -> None:
         past = home.repo.parent / "past"
         past.mkdir(exist_ok=True)
@@ -71,13 +72,19 @@ def tasks(args: argparse.Namespace) -> tuple[Home, list[Case]]:
             prompt = TEMPLATE.format(**task) if args.template else task["problem_statement"]
             files, began = [TESTBED + path[1:] for path in fixed], (task["created_at"], task["base_commit"])
             cases.append(Case(prompt, right, "task", files=files, began=began))
-    return home, cases
+    yield home, cases
 
 
-def notes(args: argparse.Namespace, part: slice = slice(0, 40)) -> tuple[Home, list[Case]]:
-    split = args.split or "tune"
-    written = json.loads((Path(__file__).parent / "recall_notes.json").read_text())[split]
+def made_up_projects(split: str) -> dict[str, Json]:
+    return dict(json.loads((Path(__file__).parent / "recall_notes.json").read_text())[split])
 
+
+def notes(args: argparse.Namespace, part: slice = slice(0, 40)) -> Iterator[tuple[Home, list[Case]]]:
+    for project, written in made_up_projects(args.split or "tune").items():
+        yield notes_of(args, project, written, part)
+
+
+def notes_of(args: argparse.Namespace, project: str, written: Json, part: slice) -> tuple[Home, list[Case]]:
     def save(home: Home, note: Json) -> str:
         flags = [f"--{key}={note[key]}" for key in ("title", "goal")]
         flags += [f"--{key}={text}" for key in ROLES for text in note[key]]
@@ -98,7 +105,7 @@ def notes(args: argparse.Namespace, part: slice = slice(0, 40)) -> tuple[Home, l
         ids = [(talk if args.spoken else save)(home, note) for note in written["notes"][part]]
         (home.store / "ids.json").write_text(json.dumps(ids))
 
-    home = Home(args, f"{'spoken' if args.spoken else 'notes'}-{split}-{part.start}-{part.stop}", fill)
+    home = Home(args, f"{'spoken' if args.spoken else 'notes'}-{project}-{part.start}-{part.stop}", fill)
     home.env["CTX_NOW"] = ASKED
     cases = [Case(other["prompt"], [], "negative") for other in written["negatives"]]
     for note, name in zip(written["notes"][part], json.loads((home.store / "ids.json").read_text())):
@@ -139,12 +146,13 @@ def main() -> None:
     parser.set_defaults(source=None)
     modes.choices["notes"].add_argument("--spoken", action="store_true")
     args = parser.parse_args()
-    home, cases = args.run(args)
-    source, rows = Source(home, args.source, TESTBED), []
-    for case in cases:
-        if case.began:
-            source.as_of(*case.began)
-        rows.append(ask(home, case))
+    rows = []
+    for home, cases in args.run(args):
+        source = Source(home, args.source, TESTBED)
+        for case in cases:
+            if case.began:
+                source.as_of(*case.began)
+            rows.append(ask(home, case))
     if args.dump:
         args.dump.write_text(json.dumps(rows))
     report(rows)
