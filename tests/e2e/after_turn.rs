@@ -1,7 +1,7 @@
 //! Changes through the shell where git is too slow to wait for.
 
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::agent::{Agent, check};
 use crate::sandbox::Sandbox;
@@ -27,6 +27,15 @@ fn edit_through_the_shell(sandbox: &Sandbox, paths: &[String]) -> Agent {
     agent
 }
 
+/// With a git that only leaves a mark, and where that is.
+fn watching_git(sandbox: &Sandbox) -> (Sandbox, PathBuf) {
+    let git = sandbox.write("../spy/git", "#!/bin/sh\n: > \"$0.ran\"\n");
+    std::fs::set_permissions(&git, std::fs::Permissions::from_mode(0o755)).unwrap();
+    let bin_dir = Path::new(env!("CARGO_BIN_EXE_ctx")).parent().unwrap();
+    let path = format!("{}:{}", git.parent().unwrap().display(), bin_dir.display());
+    (sandbox.with("PATH", path), git.with_extension("ran"))
+}
+
 fn files(sandbox: &Sandbox) -> Vec<String> {
     serde_json::from_value(sandbox.json(&["ledger", "show"])["files"].take()).unwrap()
 }
@@ -37,14 +46,11 @@ fn a_stop_in_a_large_repository_starts_no_git_and_the_edit_still_arrives() {
     for way in ["clear", "catch-up", "command"] {
         let path = format!("src/by_{way}.py");
         let mut agent = edit_through_the_shell(&sandbox, std::slice::from_ref(&path));
-        let (shell, git) = (agent.shell.clone(), sandbox.write("../spy/git", "#!/bin/sh\n: > \"$0.ran\"\n"));
-        std::fs::set_permissions(&git, std::fs::Permissions::from_mode(0o755)).unwrap();
-        let bin_dir = Path::new(env!("CARGO_BIN_EXE_ctx")).parent().unwrap();
-        agent.shell =
-            shell.with("PATH", format!("{}:{}", git.parent().unwrap().display(), bin_dir.display()));
+        let (watched, mark) = watching_git(&agent.shell);
+        let shell = std::mem::replace(&mut agent.shell, watched);
         agent.reply("Renamed.");
         agent.shell = shell;
-        assert!(!git.with_extension("ran").exists());
+        assert!(!mark.exists());
         match way {
             "clear" => check(&agent.clear().model, &["not committed", "by_clear.py"]),
             "catch-up" => {
@@ -93,6 +99,26 @@ fn hundreds_of_edits_are_all_recorded_and_a_new_folder_is_named_once() {
     let files = files(&agent.shell);
     assert_eq!((files.len(), files[0].as_str()), (251, "env/"));
     check(&agent.clear().model, &["not committed:\n- env/\n", "part_1.py"]);
+}
+
+#[test]
+fn what_git_said_of_two_threads_holds_for_the_one_that_is_left() {
+    let sandbox = large();
+    for path in ["src/first.py", "src/second.py"] {
+        let (mut agent, _) = Agent::start(&sandbox);
+        agent.prompt(&format!("New task: write {path}"));
+        agent.write(path, "y = 1\n");
+        agent.reply("Written.");
+        agent.end("other");
+    }
+    std::thread::sleep(std::time::Duration::from_millis(30));
+    let threads = sandbox.json(&["threads"]);
+    assert_eq!(threads.as_array().unwrap().len(), 2);
+    sandbox.ctx(&["ledger", "done", threads[1]["id"].as_str().unwrap()]);
+    let (watched, mark) = watching_git(&sandbox);
+    let left = watched.json(&["threads"]);
+    assert_eq!((left.as_array().unwrap().len(), &left[0]["id"]), (1, &threads[0]["id"]));
+    assert!(!mark.exists());
 }
 
 #[test]

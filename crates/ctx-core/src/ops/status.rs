@@ -82,7 +82,7 @@ pub fn status(workspace: &Workspace, is_installed: fn(&Env) -> Result<bool>) -> 
         dormant_threads: review.dormant.len() + review.abandoned,
         review,
         savings: Savings::load(&workspace.env),
-        search: match (model::open(workspace), index.stats()?.unembedded) {
+        search: match (model::open(workspace), index.unembedded()?) {
             (Ok(_), 0) => "by words and meaning".to_owned(),
             (Ok(_), left) => format!("by words and meaning; {} to embed", text::count(left, "passage")),
             (Err(Availability::Missing(why)), _) => format!("by words only: {why}"),

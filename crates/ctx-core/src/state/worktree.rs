@@ -9,9 +9,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::base::git::{Commit, Log, Repo};
-use crate::base::stamp::{Stamp, UNKNOWN};
-use crate::base::{files, ids};
-use crate::state::digest;
+use crate::base::ids;
+use crate::base::stamp::{OpenFolder, Stamp, UNKNOWN};
+use crate::state::digest::cached;
 use crate::{Time, Workspace};
 
 /// More paths than this are not named to git.
@@ -43,13 +43,13 @@ pub fn commits(repo: &Repo, since: Time, paths: &[&str]) -> Result<Vec<Commit>> 
 /// Files that differ from the last commit, each with when it was last committed.
 pub type Dirty = BTreeMap<String, Option<Time>>;
 
-/// Those of the `edited` files, which come with the time of their first edit.
+/// Those of the `edited` files, which come with the time of their first edit, and perhaps others.
 pub fn dirty(workspace: &Workspace, repo: &Repo, edited: &BTreeMap<&str, Time>) -> Result<Dirty> {
     let Some(since) = edited.values().min() else { return Ok(Dirty::new()) };
     let paths: Vec<_> = edited.keys().copied().collect();
     // A start asks about a few threads and a listing about all, and neither may drop the other's answer.
     let shelf = if paths.len() > MOST_PATHS { "all-dirty" } else { "dirty" };
-    remembered(workspace, repo, shelf, *since, &paths, || {
+    remembered(workspace, repo, (shelf, ""), *since, &paths, || {
         let listed = match paths.len() > MOST_PATHS {
             true => repo.dirty_paths()?,
             false => status(repo, &paths)?
@@ -58,10 +58,9 @@ pub fn dirty(workspace: &Workspace, repo: &Repo, edited: &BTreeMap<&str, Time>) 
                 .map(|(path, _)| path)
                 .collect(),
         };
-        let as_edited = |path: &String| {
-            folders_around(path).chain([path.as_str()]).find_map(|path| Some(*edited.get_key_value(path)?.0))
-        };
-        let changed = Vec::from_iter(listed.iter().filter_map(as_edited).collect::<BTreeSet<_>>());
+        let around = listed.iter().flat_map(|path| folders_around(path).chain([path.as_str()]));
+        let changed =
+            Vec::from_iter(around.filter(|path| edited.contains_key(path)).collect::<BTreeSet<_>>());
         let asked = &changed[..changed.len().min(MOST_PATHS)];
         let commits = if asked.is_empty() { Vec::new() } else { commits(repo, *since, asked)? };
         let committed = |path: &str| {
@@ -91,7 +90,8 @@ pub fn history(
     since: Time,
     paths: &[&str],
 ) -> Result<FileHistory> {
-    remembered(workspace, repo, thread, since, paths, || {
+    let question = format!("{since}{}", paths.join("\0"));
+    remembered(workspace, repo, (thread, &question), since, paths, || {
         std::thread::scope(|scope| {
             let commits = scope.spawn(|| commits(repo, since, paths));
             let status = status(repo, paths)?;
@@ -102,36 +102,46 @@ pub fn history(
     })
 }
 
-/// Git's answer about the paths. It is asked again only if they, the commit, or what is staged or ignored has changed.
+/// An answer of git's, with the stamps of all that it rests on.
+#[derive(Serialize, Deserialize)]
+struct Remembered<T> {
+    question: String,
+    since: Time,
+    stamps: BTreeMap<String, i64>,
+    answer: T,
+}
+
+/// Git's answer about these paths, or about more of them and from further back. It is asked again only if the question,
+/// one of the paths, the commit, or what is staged or ignored has changed.
 fn remembered<T: Serialize + DeserializeOwned>(
     workspace: &Workspace,
     repo: &Repo,
-    shelf: &str,
+    (shelf, question): (&str, &str),
     since: Time,
     paths: &[&str],
     ask: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
-    let start = SystemTime::now();
-    let ignores =
-        folders_of(paths).into_iter().chain([""]).map(|folder| repo.worktree.join(folder).join(".gitignore"));
-    let own = [repo.git_dir.join("index"), repo.common_dir.join("info/exclude")];
-    let watched = paths.iter().map(|path| repo.worktree.join(path)).chain(ignores).chain(own);
-    let stamps: Vec<_> = watched.map(|path| Stamp::of(&path).settled(start)).collect();
-    let key = ids::hash(&[&format!("{:?}{stamps:?}{since}", repo.head()), &paths.join("\0")]);
-    let name = ids::hash(&[&repo.worktree.to_string_lossy(), shelf]);
-    // Beside the digests, which `forget` clears.
-    let cache = digest::cached::folder(workspace).join(format!("git-{name}.json"));
-    if let Ok(Some((known, answer))) = files::read_json::<(String, T)>(&cache)
-        && known == key
+    let (start, worktree) = (SystemTime::now(), OpenFolder::new(&repo.worktree));
+    let ignores = folders_of(paths).into_iter().chain([""]).map(|folder| format!("{folder}.gitignore"));
+    let watched = paths.iter().map(|path| (*path).to_owned()).chain(ignores);
+    let stamps: BTreeMap<_, _> =
+        watched.map(|path| (path.clone(), worktree.stamp(&path).settled(start))).collect();
+    let own = [repo.git_dir.join("index"), repo.common_dir.join("info/exclude")]
+        .map(|path| Stamp::of(&path).settled(start));
+    let question = ids::hash(&[&format!("{:?}{own:?}", repo.head()), question]);
+    let name = format!("{}.git", ids::hash(&[&repo.worktree.to_string_lossy(), shelf]));
+    if let Some(known) = cached::load::<Remembered<T>>(workspace, &name)
+        && known.question == question
+        && known.since <= since
+        && stamps.iter().all(|(path, stamp)| known.stamps.get(path) == Some(stamp))
     {
-        return Ok(answer);
+        return Ok(known.answer);
     }
-    let answer = ask()?;
-    if !stamps.contains(&UNKNOWN) {
-        // Only a cache: a read-only store must not stop a reader.
-        let _ = files::replace_unsynced(&cache, serde_json::to_vec(&(key, &answer))?);
+    let fresh = Remembered { question, since, stamps, answer: ask()? };
+    if fresh.stamps.values().chain(&own).all(|stamp| *stamp != UNKNOWN) {
+        cached::save(workspace, &name, &fresh);
     }
-    Ok(answer)
+    Ok(fresh.answer)
 }
 
 /// Each with its closing slash, the outermost first.

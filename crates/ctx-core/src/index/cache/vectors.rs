@@ -64,6 +64,11 @@ impl Index {
         Ok(left == 0)
     }
 
+    /// How many passages lack their vectors.
+    pub fn unembedded(&self) -> Result<usize> {
+        self.read(|view| view.pending_passages(i64::MAX))
+    }
+
     /// Whether any passage or item still lacks its vector.
     pub fn has_pending(&self) -> Result<bool> {
         let sql = "SELECT 1 FROM unembedded";

@@ -55,8 +55,11 @@ pub fn precedent(workspace: &Workspace, task: &str) -> Result<Precedent> {
     ensure!(!task.trim().is_empty(), "say what the task is: ctx plan precedent \"add rate limiting\"");
     let mut query = query(workspace, task);
     query.except_notes.extend(crate::store::thread::recent::caller(workspace).map(|caller| caller.id));
-    let hits = search::search(workspace, &query)?;
-    assemble(workspace, &query.text, hits, &outcome::reverted_commits(workspace))
+    let (hits, reverted) = std::thread::scope(|scope| {
+        let reverted = scope.spawn(|| outcome::reverted_commits(workspace));
+        (search::search(workspace, &query), reverted.join().unwrap_or_default())
+    });
+    assemble(workspace, &query.text, hits?, &reverted)
 }
 
 /// For hooks: from this project's index as far as it can be brought up to date by the deadline.
