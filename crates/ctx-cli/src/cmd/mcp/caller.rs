@@ -33,7 +33,6 @@ impl Launch {
         let folder = self.folder.clone().or(its_folder).or(self.env.agent.project_dir.clone());
         let mut env = self.env.at(folder.unwrap_or(self.env.cwd.clone()));
         env.agent.session = session.or(Some(UNNAMED_SESSION.to_owned()));
-
         Workspace::open_if_on(&env)?.context("the user has turned ctx off here; carry on without it")
     }
 }

@@ -4,7 +4,6 @@
 use std::cell::LazyCell;
 
 use anyhow::Result;
-
 use ctx_text::intent::Intent;
 use ctx_text::lexicon::{Cue, Wording};
 use ctx_text::prose::{self, share_in};

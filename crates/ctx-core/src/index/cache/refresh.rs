@@ -10,7 +10,6 @@ use rayon::prelude::*;
 
 use super::listing::{Folder, path_from};
 use super::{Index, Sql, View, database};
-
 use crate::base::stamp::OpenFolder;
 
 /// How many files one thread checks through one open folder.

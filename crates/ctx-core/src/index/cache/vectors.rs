@@ -4,7 +4,6 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use ctx_embed::{DIMENSIONS, Embedder, MAX_TOKENS, Vector};
-
 use rusqlite::params;
 use rustc_hash::{FxHashMap, FxHashSet};
 

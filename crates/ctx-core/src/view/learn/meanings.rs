@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use ctx_embed::{Embedder, MAX_TOKENS, Vector};
-
 use rustc_hash::FxHashMap;
 
 use crate::base::files;

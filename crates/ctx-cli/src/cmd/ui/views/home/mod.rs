@@ -108,7 +108,6 @@ impl View for Home {
         // If the index cannot be read, the other panels say so.
         if let Some(charts) = self.counting.finished() {
             self.charts = charts.unwrap_or_default();
-
             if self.checked.is_none_or(|checked| checked.elapsed() > CHECKS_LAST) {
                 self.checked = Some(Instant::now());
                 self.checking.start(health::checks);
