@@ -171,10 +171,10 @@ def hooks(watch: Stopwatch, conversations: list[Turns]) -> None:
         )
         agent.hook("pre-compact hook", "ctx-pre-compact", trigger="manual")
         agent.hook("start hook, after compaction", "ctx-session-start", source="compact")
-        agent.hook("end hook", "ctx-session-end", reason="clear")
+        agent.hook("end hook, at a clear", "ctx-session-end", reason="clear")
         agent = Agent(watch)
         agent.hook("start hook, after a clear", "ctx-session-start", source="clear")
-        agent.hook("end hook", "ctx-session-end", reason="other")
+        agent.hook("end hook, on exit", "ctx-session-end", reason="other")
 
 
 def commands(watch: Stopwatch) -> None:
