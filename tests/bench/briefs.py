@@ -99,7 +99,7 @@ def rows_of(text: str) -> list[Row]:
             rows.append(json.loads(line))
         except ValueError:
             continue
-    return rows
+    return [row for row in rows if isinstance(row, dict)]
 
 
 def edited(rows: list[Row]) -> set[str]:
