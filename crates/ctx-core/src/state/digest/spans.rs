@@ -15,7 +15,7 @@ use crate::store::thread::{Span, Thread};
 /// Below this many new bytes, reading them again is cheaper than saving.
 const WORTH_SAVING: u64 = 2 << 10;
 /// Progress is saved this often, so that hooks that meet their deadline still get through a huge journal.
-const STRETCH: usize = 8 << 20;
+const STRETCH: usize = 1 << 20;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Cached {
