@@ -23,6 +23,7 @@ mod histories;
 mod hooks;
 mod identity;
 mod import;
+mod index;
 mod leaks;
 mod learn;
 mod lessons;
