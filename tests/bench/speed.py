@@ -19,13 +19,14 @@ import subprocess
 import tempfile
 import uuid
 from collections import defaultdict
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import impact_diff
 import speed_year
-from briefs import Truth
+from briefs import Truth, rows_of
 from stopwatch import Stopwatch
 
 QUERIES = [
@@ -68,11 +69,9 @@ def real_prompts(folder: Path) -> list[Turns]:
         if len(conversations) == 20:
             break
         truth = Truth()
-        for line in path.read_text(errors="replace").split("\n"):
-            try:
-                truth.absorb(json.loads(line))
-            except (ValueError, KeyError, AttributeError):
-                continue
+        for row in rows_of(path.read_text(errors="replace")):
+            with suppress(ValueError, KeyError, AttributeError):
+                truth.absorb(row)
         turns: Turns = []
         for line in truth.talk:
             if line.startswith("USER: "):
