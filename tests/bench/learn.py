@@ -1,11 +1,12 @@
 """Measures `ctx plan check`, and how the time of compounding and of the catch-up grows.
 
     learn.py CTX MODEL reworded tune|held
+    learn.py CTX MODEL whole tune|held
     learn.py CTX MODEL real PROJECTS
     learn.py CTX MODEL compound [LESSONS ...]
 
-MODEL is the model's folder, or `none`. `reworded` uses learn_plans.json, which a model wrote with no sight of the
-code. `real` checks every file under a folder `plans` of each checkout in PROJECTS, and judges the flags by
+MODEL is the model's folder, or `none`. `reworded` uses learn_plans.json and `whole` learn_whole_plans.json, which
+models wrote with no sight of the code. `real` checks every file under a folder `plans` of each checkout in PROJECTS, and judges the flags by
 learn_flags.json, whose labels are a model's. The lessons for `compound` are made up, and one in ten of them is a
 rewording of another.
 """
@@ -15,6 +16,7 @@ import hashlib
 import json
 import os
 import random
+import re
 import resource
 import statistics
 import subprocess
@@ -25,6 +27,8 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).parent
+# How many of the sources that are named besides the flags reach the agent through the hook.
+NEAREST_TOLD = 3
 WAYS = ["in its own words", "in other words"]
 SUBJECTS = "cache queue parser session token index upload invoice webhook router schema worker lock socket"
 DEEDS = "Mocking Polling Retrying Batching Inlining Sharding Caching Streaming Patching Pinning Wrapping"
@@ -57,13 +61,49 @@ def as_list(lines: list[str]) -> str:
     return "".join(f"- {line}\n" for line in lines)
 
 
+def write_failures(repo: Path, failures: list[str]) -> None:
+    (repo / "docs/handoffs").mkdir(parents=True)
+    subprocess.run(["git", "init", "-q", repo], check=True)
+    for number, failure in enumerate(failures):
+        (repo / f"docs/handoffs/{number}.md").write_text(f"# Task\n## What Failed\n- {failure}\n")
+
+
+def whole(ctx: Ctx, folder: Path, half: str) -> None:
+    """Two steps of each plan repeat a failure. Each plan is also checked without them."""
+    counts = Counter[str]()
+    for name, project in json.loads((HERE / "learn_whole_plans.json").read_text())[half].items():
+        repo, failures = folder / name, project["failures"]
+        write_failures(repo, failures)
+        for plan in project["plans"]:
+            text = as_list([step["step"] for step in plan])
+            repeats = {(line, failures[s["repeats"]]) for line, s in enumerate(plan, 1) if "repeats" in s}
+            flags = {(f["line"], f["text"]) for f in ctx.json(repo, "plan", "check", "-", stdin=text)}
+            done = ctx.run(repo, "plan", "check", "-", stdin=text)
+            named = re.findall(r"^  line \d+: .*", done.stderr, re.MULTILINE)
+            for label, count in (("the agent is shown", NEAREST_TOLD), ("the command shows", len(named))):
+                shown = done.stdout + "".join(named[:count])
+                counts[f"repeats that {label}"] += sum(failure in shown for _, failure in repeats)
+            sound = as_list([step["step"] for step in plan if "repeats" not in step])
+            counts.update(
+                {
+                    "repeats": len(repeats),
+                    "flags": len(flags),
+                    "right flags": len(flags & repeats),
+                    "named besides": len(named),
+                    "plans": 1,
+                    "plans flagged without their repeats": bool(
+                        ctx.json(repo, "plan", "check", "-", stdin=sound)
+                    ),
+                }
+            )
+    for label, count in counts.items():
+        print(f"{count:4} {label}")
+
+
 def reworded(ctx: Ctx, repo: Path, half: str) -> None:
     """A flag is right only if it quotes the step's own source."""
     cases = json.loads((HERE / "learn_plans.json").read_text())[half]
-    (repo / "docs/handoffs").mkdir(parents=True)
-    subprocess.run(["git", "init", "-q", repo], check=True)
-    for number, failure in enumerate(cases["failures"]):
-        (repo / f"docs/handoffs/{number}.md").write_text(f"# Task\n## What Failed\n- {failure['text']}\n")
+    write_failures(repo, [failure["text"] for failure in cases["failures"]])
     (repo / "AGENTS.md").write_text(as_list([rule["text"] for rule in cases["rules"]]))
     steps: list[tuple[str, str, str | None]] = [("harmless", step, None) for step in cases["harmless"]]
     for kind, bad, good in [("failures", "repeats", ["avoids", "near"]), ("rules", "breaks", ["keeps"])]:
@@ -121,8 +161,7 @@ def write_handoffs(repo: Path, lessons: int) -> None:
 
 
 def compound(ctx: Ctx, repo: Path, lessons: int) -> None:
-    (repo / "docs/handoffs").mkdir(parents=True)
-    subprocess.run(["git", "init", "-q", repo], check=True)
+    write_failures(repo, [])
     write_handoffs(repo, lessons)
     ctx.json(repo, "index")
     for command in (["learnings", "compound"], ["catch-up"]):
@@ -142,7 +181,8 @@ def main() -> None:
     parser.add_argument("ctx", type=Path)
     parser.add_argument("model")
     modes = parser.add_subparsers(dest="mode", required=True)
-    modes.add_parser("reworded").add_argument("half", choices=["tune", "held"])
+    for mode in ("reworded", "whole"):
+        modes.add_parser(mode).add_argument("half", choices=["tune", "held"])
     modes.add_parser("real").add_argument("projects", type=Path)
     modes.add_parser("compound").add_argument("lessons", type=int, nargs="*", default=[2500, 5000, 10000])
     args = parser.parse_args()
@@ -151,6 +191,8 @@ def main() -> None:
             ctx = Ctx(args.ctx, args.model, Path(home))
             if args.mode == "reworded":
                 reworded(ctx, Path(home) / "repo", args.half)
+            elif args.mode == "whole":
+                whole(ctx, Path(home), args.half)
             elif args.mode == "real":
                 real(ctx, args.projects)
             else:

@@ -443,6 +443,30 @@ fn one_identifier_in_common_is_no_repeat() {
 }
 
 #[test]
+fn a_repeat_in_other_words_is_flagged_or_at_least_shown_to_the_agent() {
+    let Some(sandbox) = Sandbox::new().with_model() else { return };
+    let failures = [
+        "Keeping login sessions in Redis signed everyone out whenever it evicted keys",
+        "Tried resizing photos inside the upload request; large ones timed out at the proxy",
+    ];
+    learn(&sandbox, "--failed", &failures);
+    sandbox.ctx(&["index"]);
+    let repeat = "- Store each user's auth state in the Redis cache\n";
+    let faint = "- Shrink each image before the POST handler responds\n";
+    let sound = "- Add a currency column to invoices\n";
+    assert_eq!(flagged(&sandbox, &format!("{sound}{repeat}{faint}")), [2]);
+    assert!(flagged(&sandbox, "- Store auth state in Postgres instead of Redis\n").is_empty());
+
+    let (mut agent, _) = Agent::start(&sandbox);
+    agent.prompt("go on");
+    assert_eq!(agent.write("docs/plans/a.md", sound).model, "");
+    let heard = agent.write("docs/plans/a.md", &format!("{sound}{faint}"));
+    check(&heard.model, &["Shrink each image", failures[1], "!Redis"]);
+    assert_eq!(heard.user, "");
+    assert_eq!(agent.write("docs/plans/a.md", &faint.replace("each", "every")).model, "");
+}
+
+#[test]
 fn a_plan_that_is_written_or_submitted_gets_advice_once() {
     let sandbox = Sandbox::new();
     handoff(&sandbox, TASKS[0], &["--failed", MOCKS[0]]);

@@ -20,6 +20,7 @@ use crate::view::learn::{self, dead_ends, news, rules};
 /// Handoffs also arrive by `git pull`, with no conversation to end.
 const GATHER_EVERY: TimeDelta = TimeDelta::hours(12);
 const FINDINGS_TOLD: usize = 5;
+const NEAREST_TOLD: usize = 3;
 
 pub fn at_start(visit: &mut Visit) -> Result<()> {
     let (workspace, now) = (&visit.workspace, visit.workspace.env.now());
@@ -121,28 +122,34 @@ fn advise(visit: &mut Visit, plan: &str) -> Result<()> {
     let (workspace, conversation) = (&visit.workspace, &visit.conversation);
     let index = Index::open(workspace)?;
     index.refresh_until(visit.deadline(150))?;
-    let mut findings = learn::check_quickly(&index, plan, conversation.thread.clone(), visit.deadline(600))?;
+    let learn::Checked { mut findings, mut nearest } =
+        learn::check(&index, plan, conversation.thread.clone(), Some(visit.deadline(600)))?;
     let mut told: Vec<String> = conversation.told("plan_check");
     let key = |finding: &learn::Finding| ids::hash(&[&finding.step, &finding.cited.text]);
+    let source = |finding: &learn::Finding| ids::hash(&[&finding.cited.text]);
     findings.retain(|finding| !told.contains(&key(finding)));
-    told.extend(findings.iter().map(key));
+    // A source that is only near is named once, however the plan is revised.
+    nearest.truncate(NEAREST_TOLD);
+    nearest.retain(|near| !told.contains(&source(near)));
+    told.extend(findings.iter().map(key).chain(findings.iter().chain(&nearest).map(source)));
     let mut sources = std::collections::HashSet::new();
     findings.retain(|finding| sources.insert(finding.cited.text.clone()));
     findings.truncate(FINDINGS_TOLD);
-    if findings.is_empty() {
+    if findings.is_empty() && nearest.is_empty() {
         return Ok(());
     }
-    let lines = findings
-        .iter()
-        .map(|finding| format!("\n- \"{}\" {}", finding.step, finding.cited.reason(workspace)));
+    let flagged = findings.iter().map(|finding| (&finding.step, finding.cited.reason(workspace)));
+    let near =
+        nearest.iter().map(|near| (&near.step, format!("is nearest to {}", near.cited.quote(workspace))));
+    let lines: String =
+        flagged.chain(near).map(|(step, reason)| format!("\n- \"{step}\" {reason}")).collect();
     let advice =
         "These steps are close to this project's history. Read each quote, and judge whether it applies:";
-    visit.tell_model(text::framed("plan-check", &format!("{advice}{}", lines.collect::<String>())));
-    visit.tell_user(format!(
-        "the plan has {} close to a past failure or a rule: {}",
-        text::count(findings.len(), "step"),
-        findings[0].step
-    ));
+    visit.tell_model(text::framed("plan-check", &format!("{advice}{lines}")));
+    if let Some(first) = findings.first() {
+        let steps = text::count(findings.len(), "step");
+        visit.tell_user(format!("the plan has {steps} close to a past failure or a rule: {}", first.step));
+    }
     visit.conversation.set_told("plan_check", &told)
 }
 

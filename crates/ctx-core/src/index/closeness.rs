@@ -49,6 +49,11 @@ struct PairWeights {
 
 const WITH_MEANING: PairWeights = PairWeights { base: -5.26, meaning: 7.98, words: 4.0 };
 const BY_WORDS: PairWeights = PairWeights { base: -5.57, meaning: 0.0, words: 11.54 };
+/// Chosen on the plans that `tests/bench/learn.py` has for tuning.
+const LEAD: f32 = 5.9;
+const USUAL_LEAD: f32 = 0.1;
+/// The cosine of two texts that have nothing to do with each other.
+const UNRELATED: f32 = 0.2;
 
 /// Two short texts, by their terms and, where there is a model, the cosine of their vectors.
 pub fn of_texts(one: &Terms, other: &Terms, cosine: Option<f32>) -> f32 {
@@ -62,8 +67,23 @@ pub fn of_matter(matter: &Terms, text: &Terms, cosine: Option<f32>) -> f32 {
 
 /// For a caller that has its own [`shared_words`], or the mean of a group's.
 pub fn of_signs(words: f32, cosine: Option<f32>) -> f32 {
+    chance(pair_odds(words, cosine))
+}
+
+/// The same for one of several texts, given the cosine of its best rival. Standing out from the others counts.
+pub fn among_rivals(words: f32, cosine: f32, rival: Option<f32>) -> f32 {
+    let lead = cosine - rival.unwrap_or(UNRELATED).max(UNRELATED);
+    chance(pair_odds(words, Some(cosine)) + LEAD * (lead - USUAL_LEAD))
+}
+
+/// The best of many tries comes close by chance, so its odds are divided by their number.
+pub fn best_of(closeness: f32, tries: f32) -> f32 {
+    closeness / (closeness + (1.0 - closeness) * tries.max(1.0))
+}
+
+fn pair_odds(words: f32, cosine: Option<f32>) -> f32 {
     let weights = if cosine.is_some() { WITH_MEANING } else { BY_WORDS };
-    chance(weights.base + weights.meaning * cosine.unwrap_or(0.0) + weights.words * words)
+    weights.base + weights.meaning * cosine.unwrap_or(0.0) + weights.words * words
 }
 
 /// The cosine of two sets of terms, each term weighed as by its rarity.

@@ -56,11 +56,11 @@ fn precedent(workspace: &Workspace, task: &str, json: bool) -> Result<()> {
 
 fn check(workspace: &Workspace, file: &Path, json: bool) -> Result<()> {
     let plan = read(workspace, file)?;
-    let learn::Checked { findings, nearest } = reading(|| learn::check_plan(workspace, &plan, !json))?;
+    let learn::Checked { findings, nearest } = reading(|| learn::check_plan(workspace, &plan))?;
     if json {
         out::json(&findings)?;
     } else if findings.is_empty() {
-        out::note("No step restates a failed approach, or what a decision or rule turns down.");
+        out::note("No step is flagged for a failed approach, a decision or a rule.");
     } else {
         let name = text::summary(&file.to_string_lossy(), 300);
         for finding in &findings {

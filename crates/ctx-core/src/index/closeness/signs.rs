@@ -3,7 +3,7 @@
 use ctx_text::intent;
 use ctx_text::terms::Terms;
 
-use super::Occasion;
+use super::{Occasion, UNRELATED};
 use crate::index::search::Hit;
 use crate::store::note::{self, Kind, Note};
 
@@ -43,8 +43,6 @@ signs! {
 const SEVERAL: usize = 3;
 /// The terms of an ordinary sentence.
 const SENTENCE: f32 = 6.0;
-/// The cosine of two texts that have nothing to do with each other.
-const UNRELATED: f32 = 0.2;
 const UNCROWDED: f32 = 100.0;
 
 impl Signs {

@@ -6,14 +6,14 @@ use anyhow::{Result, ensure};
 use ctx_embed::{Embedder, Vector, cosine};
 use ctx_text::redact::redact;
 use ctx_text::terms::{Term, Terms};
-use ctx_text::{markdown, prose, shell, text};
+use ctx_text::{prose, text};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::lesson::Depth;
-use super::meanings::meanings;
 use super::negation::{self, Sides};
 use super::position::{self, Rarity};
+use super::reworded;
 use super::steps::{self, Step};
 use super::taboo::{Against, Cited, Taboo, Taboos};
 use crate::Workspace;
@@ -25,6 +25,8 @@ use crate::store::note::SIZE_LIMIT;
 const FLAGGED: f32 = closeness::RESTATED;
 /// It must also be about the matter of the whole sentence that those words come from.
 const IN_CONTEXT: f32 = closeness::SURE;
+/// A step in other words is flagged when it is more likely than not about a source.
+const REWORDED: f32 = closeness::SAME_MATTER;
 /// With fewer shared words no pair comes that close, so none is embedded.
 const LEAST_WORDS: f32 = 0.3;
 /// The weight of a word that one passage in ten has.
@@ -32,9 +34,8 @@ const EVERYDAY: f32 = 2.3;
 /// How many sources are embedded for one sentence, and how many tokens of a text.
 const EMBEDDED: usize = 4;
 const TOKENS: usize = 48;
-/// How many failures are named besides those flagged, and by how many steps they are chosen.
+/// How many sources are named besides those flagged.
 const NEAREST: usize = 5;
-const NEAREST_STEPS: usize = 200;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Finding {
@@ -49,37 +50,53 @@ pub struct Finding {
 pub struct Checked {
     /// In the plan's order.
     pub findings: Vec<Finding>,
-    /// The other failures nearest to a step in meaning. Only a reader can tell a repeat in other words from a
-    /// neighbour, so these are not flagged.
+    /// The other sources that a step may repeat, the closest first. Only a reader can tell these from neighbours.
     pub nearest: Vec<Finding>,
 }
 
-/// `with_nearest` costs an embedding for each step.
-pub fn check_plan(workspace: &Workspace, plan: &str, with_nearest: bool) -> Result<Checked> {
+pub fn check_plan(workspace: &Workspace, plan: &str) -> Result<Checked> {
     ensure!(plan.len() as u64 <= SIZE_LIMIT, "the plan is over the limit of 8 MB for a note");
     let thread = crate::store::thread::recent::caller(workspace).and_then(|caller| caller.thread);
-    let index = Index::current(workspace)?;
-    let (steps, taboos) = (steps_of(plan), Taboos::of(&index, Depth::All, thread)?);
-    let mut checker = Checker::new(&index, &steps, &taboos, model::open(workspace).ok())?;
-    let findings: Vec<_> = steps.iter().filter_map(|step| checker.check(step)).collect();
-    let nearest = if with_nearest { checker.nearest(&index, &steps, &findings)? } else { Vec::new() };
-    Ok(Checked { findings, nearest })
+    check(&Index::current(workspace)?, plan, thread, None)
 }
 
-/// For hooks: gives what it has found by the deadline.
-pub fn check_quickly(
+/// A hook gives a deadline, and gets what has been found by then.
+pub fn check(
     index: &Index,
     plan: &str,
     thread: Option<String>,
-    deadline: Instant,
-) -> Result<Vec<Finding>> {
-    let (steps, taboos) = (steps_of(plan), Taboos::of(index, Depth::Cached, thread)?);
-    let mut checker = Checker::new(index, &steps, &taboos, model::prepared(index.workspace()))?;
-    Ok(steps
-        .iter()
-        .take_while(|_| Instant::now() < deadline)
-        .filter_map(|step| checker.check(step))
-        .collect())
+    deadline: Option<Instant>,
+) -> Result<Checked> {
+    let (depth, model) = match deadline {
+        Some(_) => (Depth::Cached, model::prepared(index.workspace())),
+        None => (Depth::All, model::open(index.workspace()).ok()),
+    };
+    let (steps, taboos) = (steps_of(plan), Taboos::of(index, depth, thread)?);
+    let mut checker = Checker::new(index, &steps, &taboos, model)?;
+    let has_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
+    let mut findings: Vec<_> =
+        steps.iter().take_while(|_| has_time()).filter_map(|step| checker.check(step)).collect();
+    let mut nearest = Vec::new();
+    for pair in reworded::pairs(index, checker.model.as_ref(), &steps, &taboos, deadline)? {
+        let cited = &taboos.sources[pair.taboo.source];
+        let is_quoted = |known: &[Finding]| known.iter().any(|known| known.cited.text == cited.text);
+        if pair.closeness < closeness::POSSIBLE {
+            break;
+        } else if is_quoted(&findings) {
+            continue;
+        } else if pair.in_plan >= REWORDED
+            && findings.iter().all(|known| known.line != pair.step.line)
+            && has_time()
+            && checker.may_repeat(pair.step, pair.taboo)
+        {
+            nearest.retain(|near: &Finding| near.cited.text != cited.text);
+            findings.push(finding(pair.step, cited, pair.in_plan));
+        } else if nearest.len() < NEAREST && !is_quoted(&nearest) {
+            nearest.push(finding(pair.step, cited, pair.in_plan));
+        }
+    }
+    findings.sort_by_key(|finding| finding.line);
+    Ok(Checked { findings, nearest })
 }
 
 fn steps_of(plan: &str) -> Vec<Step> {
@@ -131,12 +148,7 @@ impl<'a> Checker<'a> {
         for sentence in prose::split(&step.text).filter(|sentence| !sentence.ends_with('?')) {
             let sides = Sides::of(sentence);
             let shunned = sides.shunned();
-            // A step that turns down some of what the source does heeds it.
-            let is_unheeded = |taboo: &Taboo| {
-                !taboo.is_wanted
-                    && taboo.terms.iter().all(|term| !shunned.has(term) || taboo.negated.has(term))
-            };
-            let calls: Vec<_> = markdown::code_spans(&sides.affirmed).flat_map(shell::calls).collect();
+            let calls = sides.calls();
             let stops = |taboo: &&Taboo| {
                 !taboo.is_wanted && taboo.guard.as_ref().is_some_and(|guard| guard.stops_command(&calls))
             };
@@ -145,7 +157,7 @@ impl<'a> Checker<'a> {
             }
             // A step that runs another command than the source's is close to it all the same.
             scored.extend(self.restated(sentence, |taboo| {
-                is_unheeded(taboo) && (taboo.guard.is_none() || calls.is_empty())
+                taboo.is_unheeded(&shunned) && (taboo.guard.is_none() || calls.is_empty())
             }));
             for dropped in &sides.negated {
                 scored.extend(self.restated(dropped, |taboo| taboo.is_wanted));
@@ -154,6 +166,17 @@ impl<'a> Checker<'a> {
         // Sources come in the order of their standing.
         let (score, source) = scored.into_iter().min_by_key(|(_, source)| *source)?;
         Some(finding(step, &self.taboos.sources[source], score))
+    }
+
+    /// Whether a step that is close to a source in meaning neither asks about it, turns it down nor does away with it.
+    /// Meaning cannot tell one command from the next, so a step that runs one is judged by its words alone.
+    fn may_repeat(&mut self, step: &Step, taboo: &Taboo) -> bool {
+        let sides = Sides::of(&step.text);
+        !step.text.ends_with('?')
+            && !taboo.terms.is_empty()
+            && sides.calls().is_empty()
+            && taboo.is_unheeded(&sides.shunned())
+            && !self.does_away_with(&step.text, taboo)
     }
 
     /// The sources of the taboos that the text says again, each with its closeness.
@@ -212,32 +235,5 @@ impl<'a> Checker<'a> {
     fn vector(&mut self, text: &str) -> Option<Vector> {
         let model = self.model.as_ref()?;
         Some(*self.vectors.entry(text.to_owned()).or_insert_with(|| model.embed_limited(text, TOKENS)))
-    }
-
-    fn nearest(&mut self, index: &Index, steps: &[Step], flagged: &[Finding]) -> Result<Vec<Finding>> {
-        let is_news = |cited: &&Cited| {
-            cited.kind == Against::Failure && flagged.iter().all(|known| known.cited.text != cited.text)
-        };
-        let failures: Vec<_> = self.taboos.sources.iter().filter(is_news).collect();
-        if failures.is_empty() {
-            return Ok(Vec::new());
-        }
-        let texts: Vec<_> = failures.iter().map(|cited| cited.text.as_str()).collect();
-        let vectors = meanings(index, self.model.as_ref(), &texts, "failure")?;
-        let steps: Vec<_> = steps
-            .iter()
-            .take(NEAREST_STEPS)
-            .filter_map(|step| Some((step, self.vector(&step.text)?)))
-            .collect();
-        let nearest_step = |(cited, vector): (&Cited, Option<Vector>)| {
-            let vector = vector?;
-            let scored =
-                steps.iter().map(|(step, own)| (closeness::of_signs(0.0, Some(cosine(own, &vector))), step));
-            scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(score, step)| finding(step, cited, score))
-        };
-        let mut nearest: Vec<_> = failures.into_iter().zip(vectors).filter_map(nearest_step).collect();
-        nearest.sort_by(|a, b| b.score.total_cmp(&a.score));
-        nearest.truncate(NEAREST);
-        Ok(nearest)
     }
 }

@@ -1,6 +1,7 @@
 //! The vectors of lessons and instructions.
 
 use std::path::PathBuf;
+use std::time::Instant;
 
 use anyhow::Result;
 use ctx_embed::{Embedder, MAX_TOKENS, Vector};
@@ -10,13 +11,17 @@ use crate::base::files;
 use crate::index::cache::Index;
 use crate::store::note::{Item, Role};
 
+/// How many texts are embedded between two looks at the clock.
+const HURRIED_BATCH: usize = 16;
+
 /// The vector of each text: the index's if it has one, else from a cache of this module's, else made now. Each
-/// `shelf` keeps only the vectors last asked for.
+/// `shelf` keeps only the vectors last asked for. Past the deadline no more are made.
 pub fn meanings(
     index: &Index,
     embedder: Option<&Embedder>,
     texts: &[&str],
     shelf: &str,
+    deadline: Option<Instant>,
 ) -> Result<Vec<Option<Vector>>> {
     const ENTRY: usize = 8 + size_of::<Vector>();
     let Some(embedder) = embedder else { return Ok(vec![None; texts.len()]) };
@@ -33,12 +38,15 @@ pub fn meanings(
         })
         .collect();
     let missing: Vec<_> = lacking.iter().copied().filter(|at| !known.contains_key(&key(*at))).collect();
-    let made = embedder.embed_all(&Vec::from_iter(missing.iter().map(|at| texts[*at])), MAX_TOKENS);
-    known.extend(missing.iter().map(|at| key(*at)).zip(made));
+    let has_time = |_: &&[usize]| deadline.is_none_or(|deadline| Instant::now() < deadline);
+    for batch in missing.chunks(deadline.map_or(usize::MAX, |_| HURRIED_BATCH)).take_while(has_time) {
+        let made = embedder.embed_all(&Vec::from_iter(batch.iter().map(|at| texts[*at])), MAX_TOKENS);
+        known.extend(batch.iter().map(|at| key(*at)).zip(made));
+    }
 
     let mut kept = Vec::new();
     for at in lacking {
-        let vector = known[&key(at)];
+        let Some(&vector) = known.get(&key(at)) else { continue };
         vectors[at] = Some(vector);
         kept.extend(key(at).to_le_bytes().iter().chain(bytemuck::cast_slice(&vector)));
     }

@@ -21,6 +21,7 @@ mod observed;
 mod outcome;
 mod position;
 mod precedent;
+mod reworded;
 pub(crate) mod rules;
 mod steps;
 mod study;
@@ -35,7 +36,7 @@ use crate::index::cache::Index;
 
 pub use accept::{Edits, accept, reject};
 pub use candidates::{Candidates, candidates};
-pub(crate) use check::check_quickly;
+pub(crate) use check::check;
 pub use check::{Checked, Finding, check_plan};
 pub use compound::{Compounded, Conflict, Proposal, catch_up, compound, find_proposal};
 pub use guard::Guard;

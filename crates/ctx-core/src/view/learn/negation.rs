@@ -1,8 +1,9 @@
 //! Negation, which a plain cosine barely sees: what follows a cue, to the end of its clause, is turned down.
 
 use ctx_text::lexicon::{Cue, Wording};
-use ctx_text::prose;
+use ctx_text::shell::{self, Call};
 use ctx_text::terms::Terms;
+use ctx_text::{markdown, prose};
 
 use super::position;
 
@@ -50,6 +51,11 @@ impl Sides {
             sides.negated.extend((rest < clause.len()).then(|| clause[rest..].to_owned()));
         }
         sides
+    }
+
+    /// The commands that it affirms.
+    pub fn calls(&self) -> Vec<Call> {
+        markdown::code_spans(&self.affirmed).flat_map(shell::calls).collect()
     }
 
     /// The terms that it turns down and nowhere affirms.

@@ -46,7 +46,7 @@ impl Study {
             let lessons = lesson::of_index(index, depth)?;
             let texts: Vec<_> = lessons.iter().map(|lesson| lesson.text.as_str()).collect();
             let shelf = if depth == Depth::All { "lesson" } else { "latest-lesson" };
-            anyhow::Ok((meanings(index, embedder.as_ref(), &texts, shelf)?, lessons))
+            anyhow::Ok((meanings(index, embedder.as_ref(), &texts, shelf, None)?, lessons))
         };
         // The catch-up process has just brought the index up to date.
         let index = if depth == Depth::All { Index::current(workspace)? } else { Index::open(workspace)? };
@@ -157,7 +157,7 @@ impl Study {
             let said = instructions::all(self.workspace());
             let texts: Vec<_> =
                 said.iter().map(|said| said.text.trim_start_matches(draft::FAILED_BEFORE)).collect();
-            let vectors = meanings(&self.index, self.embedder.as_ref(), &texts, "instruction")?;
+            let vectors = meanings(&self.index, self.embedder.as_ref(), &texts, "instruction", None)?;
             let placed = texts.iter().zip(vectors).map(|(text, vector)| {
                 (Position::new(&position::terms(text), vector, &self.field.rarity), Stance::of(text))
             });

@@ -73,6 +73,8 @@ pub struct Taboo {
     pub context: Option<String>,
     /// The command that it opens with. A flag tells a command from its neighbours, which closeness hardly weighs.
     pub guard: Option<Guard>,
+    /// What a step in other words is compared with: a failure's whole account, or what an accepted rule turns down.
+    pub gist: Option<String>,
     /// Its place in [`Taboos::sources`].
     pub source: usize,
 }
@@ -86,6 +88,11 @@ impl Taboo {
             && !self.rests_on_one_name(terms)
             && (!(self.is_wanted || self.telling.is_some()) || self.terms.share_in(terms) >= MOST)
             && self.telling.as_ref().is_none_or(|telling| telling.shared(terms) > 0)
+    }
+
+    /// A step heeds it by turning some of it down.
+    pub fn is_unheeded(&self, shunned: &Terms) -> bool {
+        !self.is_wanted && self.terms.iter().all(|term| !shunned.has(term) || self.negated.has(term))
     }
 
     /// An identifier has several terms, and is one word all the same.
@@ -140,6 +147,7 @@ impl Taboos {
             negated: Terms::default(),
             telling: None,
             context: None,
+            gist: None,
             guard: (words.split_once('`'))
                 .filter(|(before, _)| position::terms(before).is_empty())
                 .and_then(|_| Guard::command_in(words)),
@@ -147,7 +155,7 @@ impl Taboos {
         };
         let failure = (cited.kind == Against::Failure).then_some(&*cited.text);
         if observed.is_some() {
-            self.all.push(Taboo { guard: observed, ..taboo("", false) });
+            self.all.push(Taboo { guard: observed, gist: Some(cited.text.clone()), ..taboo("", false) });
         } else if let Some(account) = failure.or(cited.text.strip_prefix(FAILED_BEFORE)) {
             let clause = negation::clauses(account, &[]).into_iter().next().unwrap_or_default();
             let words: Vec<_> = clause.split_whitespace().collect();
@@ -159,15 +167,15 @@ impl Taboos {
             let negated = if sides.affirmed.trim().is_empty() { Terms::default() } else { sides.shunned() };
             // A command is the approach only if the account opens with it.
             let guard = clause.starts_with('`').then(|| Guard::command_in(&clause)).flatten();
-            let stretch = |words: &String| Taboo {
+            let stretch = |(place, words): (usize, &String)| Taboo {
+                gist: (place == 0).then(|| account.to_owned()),
                 negated: negated.clone(),
                 context: Some(clause.clone()),
                 guard: guard.clone(),
                 ..taboo(words, false)
             };
-            let is_telling = |(place, taboo): &(usize, Taboo)| *place == 0 || taboo.terms.len() > 1;
-            self.all
-                .extend(stretches.iter().map(stretch).enumerate().filter(is_telling).map(|(_, taboo)| taboo));
+            let is_telling = |taboo: &Taboo| taboo.gist.is_some() || taboo.terms.len() > 1;
+            self.all.extend(stretches.iter().enumerate().map(stretch).filter(is_telling));
         } else {
             // What follows a decision's first sentence gives its reasons.
             let read = if cited.kind == Against::Rule { usize::MAX } else { 1 };
@@ -179,6 +187,8 @@ impl Taboos {
                     if position::terms(before).len() > UNCONDITIONAL {
                         taboo.guard = None;
                     }
+                    let is_accepted = cited.kind == Against::Rule && cited.source.is_some();
+                    taboo.gist = (is_accepted && taboo.terms.len() > 1).then(|| words.clone());
                     Taboo { context: Some(sentence.to_owned()), telling: Some(sides.shunned()), ..taboo }
                 };
                 self.all.extend(sides.negated.iter().map(shunned));
