@@ -16,19 +16,17 @@ import hashlib
 import json
 import os
 import random
-import re
 import resource
 import statistics
 import subprocess
 import tempfile
 import time
+import uuid
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).parent
-# How many of the sources that are named besides the flags reach the agent through the hook.
-NEAREST_TOLD = 3
 WAYS = ["in its own words", "in other words"]
 SUBJECTS = "cache queue parser session token index upload invoice webhook router schema worker lock socket"
 DEEDS = "Mocking Polling Retrying Batching Inlining Sharding Caching Streaming Patching Pinning Wrapping"
@@ -56,6 +54,13 @@ class Ctx:
         assert done.stdout, done.stderr
         return json.loads(done.stdout)
 
+    def submit(self, folder: Path, plan: str) -> str:
+        """What the agent is told when it submits the plan in a new conversation."""
+        payload = {"session_id": str(uuid.uuid4()), "cwd": str(folder), "tool_name": "ExitPlanMode"}
+        given = json.dumps(payload | {"tool_input": {"plan": plan}})
+        said = subprocess.check_output([self.program.with_name("ctx-pre-tool")], env=self.env, input=given, text=True)
+        return str(json.loads(said)["hookSpecificOutput"]["additionalContext"]) if said.strip() else ""
+
 
 def as_list(lines: list[str]) -> str:
     return "".join(f"- {line}\n" for line in lines)
@@ -74,22 +79,22 @@ def whole(ctx: Ctx, folder: Path, half: str) -> None:
     for name, project in json.loads((HERE / "learn_whole_plans.json").read_text())[half].items():
         repo, failures = folder / name, project["failures"]
         write_failures(repo, failures)
+        ctx.json(repo, "index")
         for plan in project["plans"]:
             text = as_list([step["step"] for step in plan])
             repeats = {(line, failures[s["repeats"]]) for line, s in enumerate(plan, 1) if "repeats" in s}
             flags = {(f["line"], f["text"]) for f in ctx.json(repo, "plan", "check", "-", stdin=text)}
             done = ctx.run(repo, "plan", "check", "-", stdin=text)
-            named = re.findall(r"^  line \d+: .*", done.stderr, re.MULTILINE)
-            for label, count in (("the agent is shown", NEAREST_TOLD), ("the command shows", len(named))):
-                shown = done.stdout + "".join(named[:count])
-                counts[f"repeats that {label}"] += sum(failure in shown for _, failure in repeats)
+            advice = ctx.submit(repo, text)
             sound = as_list([step["step"] for step in plan if "repeats" not in step])
             counts.update(
                 {
                     "repeats": len(repeats),
                     "flags": len(flags),
                     "right flags": len(flags & repeats),
-                    "named besides": len(named),
+                    "repeats that the command quotes": sum(f in done.stdout + done.stderr for _, f in repeats),
+                    "repeats that the hook quotes": sum(failure in advice for _, failure in repeats),
+                    "quotes by the hook": advice.count("\n- "),
                     "plans": 1,
                     "plans flagged without their repeats": bool(
                         ctx.json(repo, "plan", "check", "-", stdin=sound)

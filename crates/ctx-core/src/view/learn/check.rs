@@ -67,9 +67,10 @@ pub fn check(
     thread: Option<String>,
     deadline: Option<Instant>,
 ) -> Result<Checked> {
-    let (depth, model) = match deadline {
-        Some(_) => (Depth::Cached, model::prepared(index.workspace())),
-        None => (Depth::All, model::open(index.workspace()).ok()),
+    let (depth, model, least) = match deadline {
+        // Nobody has asked a hook, so it is silent unless something is near.
+        Some(_) => (Depth::Cached, model::prepared(index.workspace()), closeness::POSSIBLE),
+        None => (Depth::All, model::open(index.workspace()).ok(), 0.0),
     };
     let (steps, taboos) = (steps_of(plan), Taboos::of(index, depth, thread)?);
     let mut checker = Checker::new(index, &steps, &taboos, model)?;
@@ -80,7 +81,7 @@ pub fn check(
     for pair in reworded::pairs(index, checker.model.as_ref(), &steps, &taboos, deadline)? {
         let cited = &taboos.sources[pair.taboo.source];
         let is_quoted = |known: &[Finding]| known.iter().any(|known| known.cited.text == cited.text);
-        if pair.closeness < closeness::POSSIBLE {
+        if pair.closeness < least {
             break;
         } else if is_quoted(&findings) {
             continue;
