@@ -41,11 +41,16 @@ pub(crate) use with_simd;
 pub fn dot(a: &Vector, b: &Vector) -> f32 {
     with_simd!(|isa, a: &'a Vector, b: &'a Vector| -> f32 {
         let ops = isa.f32();
-        let mut sum = ops.zero();
-        for (a, b) in a.chunks_exact(ops.len()).zip(b.chunks_exact(ops.len())) {
-            sum = ops.mul_add(ops.load(a), ops.load(b), sum);
+        // With one sum, each step would wait for the last.
+        let mut sums = [ops.zero(); 4];
+        let step = sums.len() * ops.len();
+        for (a, b) in a.chunks_exact(step).zip(b.chunks_exact(step)) {
+            for (sum, (a, b)) in sums.iter_mut().zip(a.chunks_exact(ops.len()).zip(b.chunks_exact(ops.len())))
+            {
+                *sum = ops.mul_add(ops.load(a), ops.load(b), *sum);
+            }
         }
-        ops.sum(sum)
+        ops.sum(ops.add(ops.add(sums[0], sums[1]), ops.add(sums[2], sums[3])))
     })
 }
 

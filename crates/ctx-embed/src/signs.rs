@@ -12,9 +12,9 @@ pub fn signs(vector: &Vector) -> Signs {
 }
 
 /// In how many bits each of the others differs.
-pub fn sign_distances(own: &Signs, others: &[&Signs]) -> Vec<u32> {
+pub fn sign_distances(own: &Signs, others: &[Signs]) -> Vec<u32> {
     // Only then are bits counted in one instruction.
-    with_simd!(|_isa, own: &'a Signs, others: &'a [&'a Signs]| -> Vec<u32> {
+    with_simd!(|_isa, own: &'a Signs, others: &'a [Signs]| -> Vec<u32> {
         let words = |signs: &Signs| -> [u64; DIMENSIONS / 64] { bytemuck::cast(*signs) };
         let (own, mut distances) = (words(own), vec![0; others.len()]);
         for (distance, other) in distances.iter_mut().zip(others) {

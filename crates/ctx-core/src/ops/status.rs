@@ -76,7 +76,7 @@ pub fn status(workspace: &Workspace, is_installed: fn(&Env) -> Result<bool>) -> 
         last_saved,
         notes,
         thread: open
-            .map(|(thread, glimpse)| OpenThread::of(workspace, &thread, glimpse).retitled(&index, &thread)),
+            .map(|(thread, glimpse)| OpenThread::of(workspace, &thread, &glimpse).retitled(&index, &thread)),
         ledger: current.map(|thread| ledger::path(workspace, &thread)).filter(|path| path.exists()),
         open_threads: review.open.len(),
         dormant_threads: review.dormant.len() + review.abandoned,

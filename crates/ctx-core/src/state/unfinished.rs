@@ -2,10 +2,10 @@
 //! while it has uncommitted edits, an open to-do or a written line that is still to be acted on.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use rustc_hash::FxHashMap;
 
 use crate::base::git::Repo;
 use crate::state::glimpse::{self, Glimpse, LastEdit};
@@ -70,7 +70,7 @@ fn against_git(
     for sharing in all.chunk_by_mut(|a, b| a.thread.folder.as_os_str() == b.thread.folder.as_os_str()) {
         let folder = &sharing[0].thread.folder;
         let Some(repo) = Repo::discover(folder).filter(|repo| repo.worktree == *folder) else { continue };
-        let mut edited = BTreeMap::new();
+        let mut edited = FxHashMap::default();
         for LastEdit { path, at: last } in
             sharing.iter().filter(|one| one.thread.done.is_none()).flat_map(|one| &one.glimpse.edited)
         {

@@ -5,8 +5,10 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 use ctx_text::redact::redact;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::base::git::{Commit, Log, Repo};
 use crate::base::ids;
@@ -44,7 +46,7 @@ pub fn commits(repo: &Repo, since: Time, paths: &[&str]) -> Result<Vec<Commit>> 
 pub type Dirty = BTreeMap<String, Option<Time>>;
 
 /// Those of the `edited` files, which come with the time of their first edit, and perhaps others.
-pub fn dirty(workspace: &Workspace, repo: &Repo, edited: &BTreeMap<&str, Time>) -> Result<Dirty> {
+pub fn dirty(workspace: &Workspace, repo: &Repo, edited: &FxHashMap<&str, Time>) -> Result<Dirty> {
     let Some(since) = edited.values().min() else { return Ok(Dirty::new()) };
     let paths: Vec<_> = edited.keys().copied().collect();
     // A start asks about a few threads and a listing about all, and neither may drop the other's answer.
@@ -102,12 +104,12 @@ pub fn history(
     })
 }
 
-/// An answer of git's, with the stamps of all that it rests on.
+/// An answer of git's, with the stamps of all that it rests on, by the hashes of their paths.
 #[derive(Serialize, Deserialize)]
 struct Remembered<T> {
     question: String,
     since: Time,
-    stamps: BTreeMap<String, i64>,
+    stamps: FxHashMap<u64, i64>,
     answer: T,
 }
 
@@ -123,9 +125,9 @@ fn remembered<T: Serialize + DeserializeOwned>(
 ) -> Result<T> {
     let (start, worktree) = (SystemTime::now(), OpenFolder::new(&repo.worktree));
     let ignores = folders_of(paths).into_iter().chain([""]).map(|folder| format!("{folder}.gitignore"));
-    let watched = paths.iter().map(|path| (*path).to_owned()).chain(ignores);
-    let stamps: BTreeMap<_, _> =
-        watched.map(|path| (path.clone(), worktree.stamp(&path).settled(start))).collect();
+    let stamp = |path: &str| (xxh3_64(path.as_bytes()), worktree.stamp(path).settled(start));
+    let stamps: FxHashMap<_, _> =
+        paths.iter().copied().map(stamp).chain(ignores.map(|path| stamp(&path))).collect();
     let own = [repo.git_dir.join("index"), repo.common_dir.join("info/exclude")]
         .map(|path| Stamp::of(&path).settled(start));
     let question = ids::hash(&[&format!("{:?}{own:?}", repo.head()), question]);
@@ -149,6 +151,6 @@ fn folders_around(path: &str) -> impl Iterator<Item = &str> {
     path.match_indices('/').map(|(end, _)| &path[..=end])
 }
 
-fn folders_of<'a>(paths: &[&'a str]) -> BTreeSet<&'a str> {
+fn folders_of<'a>(paths: &[&'a str]) -> FxHashSet<&'a str> {
     paths.iter().flat_map(|path| folders_around(path)).collect()
 }

@@ -12,7 +12,6 @@ use serde::Serialize;
 use crate::base::files;
 use crate::base::git::{Commit, Log};
 use crate::index::cache::{Filter, Index};
-use crate::index::related::Sources;
 use crate::store::note::{Kind, Outcome};
 use crate::store::{queries, work};
 use crate::view::topic::{self, Catalog, DORMANT_DAYS, DYING_DAYS, OpenThread, threads};
@@ -82,10 +81,9 @@ pub struct Repeated {
 
 pub fn review(workspace: &Workspace, weekly: bool) -> Result<Review> {
     let (all, weekly) = match weekly {
-        true => Sources::read(workspace, |sources| {
-            let (all, catalog) = topic::with_catalog(sources)?;
+        true => topic::with_catalog(workspace, |index, all, catalog| {
             let dying = all.iter().filter(|thread| thread.idle_days >= DYING_DAYS).cloned().collect();
-            Ok((all, Some(patterns(sources.index(), &catalog, dying)?)))
+            Ok((all, Some(patterns(index, catalog, dying)?)))
         })?,
         false => (threads(workspace, 0)?, None),
     };

@@ -17,7 +17,7 @@ use crate::base::files;
 
 const VERSION: i64 = 8;
 /// For bulk work. A hook is faster with few pages, since it touches less memory.
-pub const WIDE_CACHE: &str = "PRAGMA cache_size = -12000";
+const WIDE_CACHE: &str = "PRAGMA cache_size = -12000";
 /// The signs are read a page at a time, and passages fill larger pages better.
 const PAGE_SIZE: u64 = 8192;
 const SCHEMA: &str = include_str!("../../../schema/index.sql");

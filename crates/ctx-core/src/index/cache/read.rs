@@ -14,15 +14,12 @@ use super::boilerplate::Alike;
 use super::passage::PassageId;
 use super::refresh::name_of;
 use super::select::{VISIBLE, latest_in_series};
-use super::{Filter, Index, Sql, View, database};
+use super::{Filter, Index, Sql, View};
 use crate::base::ids;
 use crate::base::scope::Scope;
 use crate::state::{fold, title};
 use crate::store::note::{Item, Kind, Note, Role, State, is_stub};
 use crate::store::records::Records;
-
-/// After so many notes, a listing reads the same pages again and again.
-const LONG_LISTING: usize = 300;
 
 /// What an id or a path stands for.
 #[derive(Clone, Debug)]
@@ -168,20 +165,27 @@ impl View<'_> {
         limit: usize,
         keep: impl Fn(&mut Note) -> bool,
     ) -> Result<Vec<Note>> {
-        let (mut notes, mut read) = (Vec::new(), 0);
-        self.select(filter, roles, true, |row| {
-            read += 1;
-            if read == LONG_LISTING {
-                self.db.execute_batch(database::WIDE_CACHE)?;
+        let (mut notes, mut rows) = (Vec::new(), Vec::new());
+        let load = |rows: &mut Vec<i64>, notes: &mut Vec<Note>| {
+            // In the order of the file, each of its pages is read once.
+            let mut places: Vec<_> = (0..rows.len()).collect();
+            places.sort_unstable_by_key(|place| rows[*place]);
+            let mut loaded: Vec<_> = rows.iter().map(|_| None).collect();
+            for place in places {
+                loaded[place] = self.entry(rows[place])?.map(|entry| entry.note);
             }
-            if let Some(SettledNote { mut note, .. }) = self.entry(row)?
-                && notes.len() < limit
-                && keep(&mut note)
-            {
-                notes.push(note);
+            rows.clear();
+            notes.extend(loaded.into_iter().flatten().filter_map(|mut note| keep(&mut note).then_some(note)));
+            anyhow::Ok(())
+        };
+        self.select(filter, roles, true, |row| {
+            rows.extend((notes.len() < limit).then_some(row));
+            if notes.len() + rows.len() == limit {
+                load(&mut rows, &mut notes)?;
             }
             Ok(notes.len() < limit)
         })?;
+        load(&mut rows, &mut notes)?;
         Ok(notes)
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, mpsc};
 use std::time::Instant;
 
 use anyhow::Result;
@@ -16,6 +16,8 @@ use crate::base::stamp::OpenFolder;
 const RUN: usize = 512;
 /// Checking more takes longer than a search.
 const MANY_FILES: usize = 8 * RUN;
+/// Starting more threads takes longer than the check of a small store.
+const MOST_CORES: usize = 4;
 /// A hook looks only at journals that grew this lately. A conversation that wakes up later indexes its own.
 const LIVE_SECONDS: i64 = 3 * 24 * 3600;
 
@@ -57,21 +59,28 @@ impl Index {
     pub(crate) fn refreshed_but_for<T>(&self, except: &[PathBuf], work: impl Fn() -> Result<T>) -> Result<T> {
         self.hurry.set(None);
         if !self.mending(|| self.bring_up_to_date(Look::Glance { except: None }))? {
-            let has_changed = AtomicBool::new(false);
-            let result = rayon::in_place_scope(|scope| {
-                let has_changed = &has_changed;
-                let check = |run: FileBatch| {
-                    scope.spawn(move |_| _ = has_changed.fetch_or(!run.stale().is_empty(), Ordering::Relaxed))
-                };
-                self.read(|view| {
+            let cores = std::thread::available_parallelism().map_or(1, usize::from);
+            let (queue, waiting) = mpsc::channel::<FileBatch>();
+            let waiting = Mutex::new(waiting);
+            let next = || waiting.lock().ok()?.recv().ok();
+            let finds_change = || std::iter::from_fn(next).any(|run| !run.stale().is_empty());
+            let (result, has_changed) = std::thread::scope(|scope| {
+                // `work` keeps a core to itself, and this thread helps once it is done.
+                let checkers: Vec<_> =
+                    (1..cores.min(MOST_CORES)).map(|_| scope.spawn(finds_change)).collect();
+                let queued = self.read(|view| {
                     let mut folders =
                         view.folders()?.into_iter().filter(|folder| !except.contains(&folder.path));
                     // The glance has just read those that are unsettled.
-                    folders.try_for_each(|folder| batches(view, &folder, "stamp != 0", check))
-                })?;
-                work()
+                    folders.try_for_each(|folder| {
+                        batches(view, &folder, "stamp != 0", |run| drop(queue.send(run)))
+                    })
+                });
+                drop(queue);
+                let result = queued.and_then(|()| work());
+                (result, finds_change() || checkers.into_iter().any(|checker| checker.join().unwrap_or(true)))
             });
-            if !has_changed.into_inner() {
+            if !has_changed {
                 return result;
             }
         }

@@ -57,8 +57,11 @@ impl Selection {
         !self.except.contains(&note) && self.only.as_ref().is_none_or(|only| only.contains(&note))
     }
 
-    pub fn is_narrowed(&self) -> bool {
-        self.only.is_some()
+    /// The share of the notes that pass the filter.
+    pub fn share(&self, view: &View) -> Result<f32> {
+        let Some(only) = &self.only else { return Ok(1.0) };
+        let all = view.db.value::<u32>("SELECT count(*) FROM notes", [])?.unwrap_or(0);
+        Ok(only.len().max(1) as f32 / all.max(1) as f32)
     }
 }
 

@@ -24,7 +24,7 @@ impl View<'_> {
         let (mut nearest, mut farthest) = (Vec::<(u32, PassageId, Signs)>::new(), u32::MAX);
         self.db.each("SELECT entries FROM signs", [], |row| {
             let block = row.get_ref(0)?.as_blob()?;
-            let distances = sign_distances(&wanted, &Vec::from_iter(entries(block).map(|(_, signs)| signs)));
+            let distances = sign_distances(&wanted, &Vec::from_iter(entries(block).map(|(_, signs)| *signs)));
             for ((id, signs), distance) in entries(block).zip(distances) {
                 if distance <= farthest && admits(id) {
                     nearest.push((distance, id, *signs));

@@ -45,11 +45,11 @@ pub fn candidates(
     let nominees = query.limit.saturating_mul(PER_NOTE + 1).min(1 << 20);
     let effort = match query.quick {
         true => Allowance { postings: 6000, nominees: (query.limit * PER_NOTE).max(24), literal_reads: 8 },
-        // A filter may let through only notes that the rarest terms miss.
-        false if selection.is_narrowed() => {
-            Allowance { postings: 300_000, nominees: nominees.max(60), literal_reads: 2000 }
+        false => {
+            // A filter may let through only notes that the rarest terms miss.
+            let postings = (20_000.0 / selection.share(view)?).min(300_000.0) as usize;
+            Allowance { postings, nominees: nominees.max(60), literal_reads: 2000 }
         }
-        false => Allowance { postings: 20_000, nominees: nominees.max(60), literal_reads: 2000 },
     };
     let visible = view.has_other_worktrees()?.then(FxHashMap::default);
     let mut picker = Picker { view, selection, visible, effort, picked: FxHashSet::default() };

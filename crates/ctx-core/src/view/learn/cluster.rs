@@ -3,7 +3,7 @@
 //! Each lesson is compared only with a bounded number of candidates: those that share its rarest words, and those
 //! near it when the signs of their meanings are sorted. The closest pairs then merge by average linkage.
 
-use ctx_embed::{DIMENSIONS, Vector, sign_distances, signs};
+use ctx_embed::{DIMENSIONS, Signs, Vector, sign_distances, signs};
 use ctx_text::terms::{Term, Terms};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -112,32 +112,22 @@ impl Field {
             terms.iter().for_each(|term| postings.entry(term).or_default().push(at));
         }
         let signs: Vec<_> = self.points.iter().map(|point| point.meaning.as_ref().map(signs)).collect();
-        let orders: Vec<_> = (0..DIMENSIONS / 64)
-            .map(|word| {
-                let mut order: Vec<_> = (0..count).filter(|at| signs[*at].is_some()).collect();
-                order.sort_by_key(|at| signs[*at].map(|signs| u64::from_le_bytes(signs.as_chunks().0[word])));
-                let mut places = vec![0; count];
-                order.iter().enumerate().for_each(|(place, at)| places[*at] = place);
-                (order, places)
-            })
-            .collect();
+        let orders: Vec<_> = (0..DIMENSIONS / 64).map(|word| SignOrder::by(word, &signs)).collect();
         let neighbours = |at: usize| {
             let mut rarest: Vec<_> = self.terms[at].iter().map(|term| &postings[&term]).collect();
             rarest.sort_by_key(|list| list.len());
             let by_words = rarest
                 .iter()
                 .flat_map(|list| around(list, list.partition_point(|other| *other < at), BY_WORDS / 4));
-            let by_signs = orders.iter().flat_map(|(order, places)| around(order, places[at], BY_SIGNS));
-            let within_reach = |others: Vec<usize>| {
-                // A lesson without a vector is near to all.
-                let own = signs[at].unwrap_or([0; _]);
-                let theirs = |other: &usize| signs[at].and(signs[*other].as_ref()).unwrap_or(&own);
-                let distances = sign_distances(&own, &Vec::from_iter(others.iter().map(theirs)));
-                Vec::from_iter(distances.into_iter().zip(others).filter(|near| near.0 <= FAR))
-            };
-            let mut candidates: Vec<_> =
-                within_reach(by_words.take(BY_WORDS).copied().collect()).iter().map(|near| near.1).collect();
-            let mut near = within_reach(by_signs.copied().collect());
+            let mut candidates: Vec<_> = by_words.take(BY_WORDS).copied().collect();
+            let mut near = Vec::new();
+            // A lesson without a vector is near to all.
+            if let Some(own) = &signs[at] {
+                let theirs = candidates.iter().map(|other| signs[*other].unwrap_or(*own));
+                let mut distances = sign_distances(own, &Vec::from_iter(theirs)).into_iter();
+                candidates.retain(|_| distances.next() <= Some(FAR));
+                orders.iter().for_each(|order| near.extend(order.near(at, own)));
+            }
             if near.len() > NEAREST {
                 near.select_nth_unstable(NEAREST);
             }
@@ -189,6 +179,34 @@ impl Field {
     }
 }
 
+/// The lessons that have vectors, sorted by 64 of their signs.
+struct SignOrder {
+    lessons: Vec<usize>,
+    signs: Vec<Signs>,
+    /// Of each lesson.
+    places: Vec<usize>,
+}
+
+impl SignOrder {
+    fn by(word: usize, all: &[Option<Signs>]) -> Self {
+        let mut sorted: Vec<_> =
+            all.iter().enumerate().filter_map(|(at, signs)| Some((at, (*signs)?))).collect();
+        sorted.sort_by_cached_key(|(_, signs)| u64::from_le_bytes(signs.as_chunks().0[word]));
+        let mut places = vec![0; all.len()];
+        sorted.iter().enumerate().for_each(|(place, (at, _))| places[*at] = place);
+        let (lessons, signs) = sorted.into_iter().unzip();
+        Self { lessons, signs, places }
+    }
+
+    /// The lessons around this one that are within reach, each after its distance.
+    fn near(&self, at: usize, own: &Signs) -> impl Iterator<Item = (u32, usize)> {
+        let place = self.places[at];
+        let distances = sign_distances(own, around(&self.signs, place, BY_SIGNS));
+        let others = around(&self.lessons, place, BY_SIGNS).iter().copied();
+        distances.into_iter().zip(others).filter(|near| near.0 <= FAR)
+    }
+}
+
 impl Group {
     fn agrees_with(&self, other: &Self) -> bool {
         let are_setbacks = [self, other].iter().all(|group| 2 * group.setbacks > group.members.len());
@@ -208,6 +226,6 @@ fn bar(point: &Position, are_setbacks: bool) -> f32 {
     }
 }
 
-fn around(list: &[usize], place: usize, reach: usize) -> &[usize] {
+fn around<T>(list: &[T], place: usize, reach: usize) -> &[T] {
     &list[place.saturating_sub(reach)..list.len().min(place + reach + 1)]
 }

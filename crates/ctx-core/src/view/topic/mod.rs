@@ -17,6 +17,7 @@ use anyhow::{Context, Result};
 use ctx_text::text;
 
 use crate::Workspace;
+use crate::index::cache::Index;
 use crate::index::related::Sources;
 
 pub(crate) use catalog::Catalog;
@@ -37,14 +38,21 @@ pub fn list(workspace: &Workspace, limit: usize) -> Result<Vec<Topic>> {
 
 /// The open threads, the last visited topics, and how many topics there are in all.
 pub fn overview(workspace: &Workspace, limit: usize) -> Result<(Vec<OpenThread>, Vec<Topic>, usize)> {
-    Sources::read(workspace, |sources| {
-        let (threads, catalog) = with_catalog(sources)?;
+    with_catalog(workspace, |_, threads, catalog| {
         Ok((threads, catalog.topics(workspace, limit), catalog.entries.len()))
     })
 }
 
-pub(crate) fn with_catalog(sources: &Sources) -> Result<(Vec<OpenThread>, Catalog)> {
-    Ok((threads::latest(sources.index(), usize::MAX, |_| true)?, Catalog::of(sources)?))
+/// What `read` makes of the current index, the open threads and the topics.
+pub(crate) fn with_catalog<T>(
+    workspace: &Workspace,
+    read: impl Fn(&Index, Vec<OpenThread>, &Catalog) -> Result<T>,
+) -> Result<T> {
+    let stored = threads::stored(workspace);
+    Sources::read(workspace, |sources| {
+        let open = threads::listed(sources.index(), &stored, None, |_| true)?;
+        read(sources.index(), open, &Catalog::of(sources)?)
+    })
 }
 
 /// The topic that the words stand for: by keyword, then with typos, then by meaning.

@@ -39,16 +39,16 @@ pub struct OpenThread {
 
 /// The open threads that have been idle for at least `idle_days`, the latest first.
 pub fn threads(workspace: &Workspace, idle_days: i64) -> Result<Vec<OpenThread>> {
-    let index = Index::open(workspace)?;
+    let (stored, index) = (stored(workspace), Index::open(workspace)?);
     let glimpsed = [journal::folder(workspace), thread::ledger::folder(workspace)];
-    let mut open = index.refreshed_but_for(&glimpsed, || latest(&index, usize::MAX, |_| true))?;
+    let mut open = index.refreshed_but_for(&glimpsed, || listed(&index, &stored, None, |_| true))?;
     open.retain(|thread| thread.idle_days >= idle_days);
     Ok(open)
 }
 
 /// The latest `limit` open threads among those that pass.
 pub fn latest(index: &Index, limit: usize, passes: impl Fn(&Thread) -> bool) -> Result<Vec<OpenThread>> {
-    let mut open = listed(index, unfinished::check_all(index.workspace(), |_| true, None), None, passes)?;
+    let mut open = listed(index, &stored(index.workspace()), None, passes)?;
     open.truncate(limit);
     Ok(open)
 }
@@ -72,13 +72,18 @@ pub fn latest_handoff(index: &Index) -> Result<Option<OpenThread>> {
 /// The days for which each has been idle. Only threads begun since `since`, and read by the deadline, count.
 pub fn idle_days(index: &Index, since: Time, deadline: Instant) -> Result<Vec<i64>> {
     let stored = unfinished::check_all(index.workspace(), |thread| thread.created >= since, Some(deadline));
-    Ok(listed(index, stored, Some(since), |_| true)?.iter().map(|thread| thread.idle_days).collect())
+    Ok(listed(index, &stored, Some(since), |_| true)?.iter().map(|thread| thread.idle_days).collect())
+}
+
+/// It needs no index and takes every core, so it is done before the index's files are checked.
+pub(super) fn stored(workspace: &Workspace) -> Vec<Resumable> {
+    unfinished::check_all(workspace, |_| true, None)
 }
 
 /// The unfinished threads that pass, and the handoffs that stand for one that is not here; the latest first.
-fn listed(
+pub(super) fn listed(
     index: &Index,
-    stored: Vec<Resumable>,
+    stored: &[Resumable],
     since: Option<Time>,
     passes: impl Fn(&Thread) -> bool,
 ) -> Result<Vec<OpenThread>> {
@@ -91,11 +96,11 @@ fn listed(
         has_step && note.date.is_some() && !taken_up.contains(&note.id) && !is_own(workspace, note)
     });
     let mut open: Vec<_> = handoffs.iter().map(|note| OpenThread::of_handoff(workspace, note)).collect();
-    let unfinished = stored.into_iter().filter(|one| one.is_unfinished() && passes(&one.thread));
+    let unfinished = stored.iter().filter(|one| one.is_unfinished() && passes(&one.thread));
     let _frozen = index.freeze()?;
     open.extend(
         unfinished
-            .map(|one| OpenThread::of(workspace, &one.thread, one.glimpse).retitled(index, &one.thread)),
+            .map(|one| OpenThread::of(workspace, &one.thread, &one.glimpse).retitled(index, &one.thread)),
     );
     open.sort_by_key(|thread| std::cmp::Reverse(thread.active));
     Ok(open)
@@ -111,8 +116,8 @@ fn days_since(workspace: &Workspace, then: Time) -> i64 {
 }
 
 impl OpenThread {
-    pub(crate) fn of(workspace: &Workspace, thread: &Thread, glimpse: Glimpse) -> Self {
-        let Glimpse { title, active, next_step, open, .. } = glimpse;
+    pub(crate) fn of(workspace: &Workspace, thread: &Thread, glimpse: &Glimpse) -> Self {
+        let Glimpse { title, active, next_step, open, .. } = glimpse.clone();
         let (id, project, branch) = (thread.id.clone(), workspace.name().to_owned(), thread.branch.clone());
         Self { id, title, project, branch, active, idle_days: days_since(workspace, active), next_step, open }
     }
