@@ -58,7 +58,9 @@ class Ctx:
         """What the agent is told when it submits the plan in a new conversation."""
         payload = {"session_id": str(uuid.uuid4()), "cwd": str(folder), "tool_name": "ExitPlanMode"}
         given = json.dumps(payload | {"tool_input": {"plan": plan}})
-        said = subprocess.check_output([self.program.with_name("ctx-pre-tool")], env=self.env, input=given, text=True)
+        said = subprocess.check_output(
+            [self.program.with_name("ctx-pre-tool")], env=self.env, input=given, text=True
+        )
         return str(json.loads(said)["hookSpecificOutput"]["additionalContext"]) if said.strip() else ""
 
 
@@ -92,7 +94,9 @@ def whole(ctx: Ctx, folder: Path, half: str) -> None:
                     "repeats": len(repeats),
                     "flags": len(flags),
                     "right flags": len(flags & repeats),
-                    "repeats that the command quotes": sum(f in done.stdout + done.stderr for _, f in repeats),
+                    "repeats that the command quotes": sum(
+                        f in done.stdout + done.stderr for _, f in repeats
+                    ),
                     "repeats that the hook quotes": sum(failure in advice for _, failure in repeats),
                     "quotes by the hook": advice.count("\n- "),
                     "plans": 1,
