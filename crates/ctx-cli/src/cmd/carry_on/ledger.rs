@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use super::lines::{Lines, named_thread};
 use crate::out::{self, DIM, ID};
+use crate::waiting::reading;
 
 /// Read and add to the record of a thread of work
 #[derive(clap::Subcommand)]
@@ -170,7 +171,7 @@ fn show(workspace: &Workspace, named: Option<Thread>, json: bool) -> Result<()> 
 }
 
 fn list(workspace: &Workspace, limit: usize, json: bool) -> Result<()> {
-    let mut threads = unfinished::check_all(workspace, |_| true, None);
+    let mut threads = reading(|| unfinished::check_all(workspace, |_| true, None));
     threads.truncate(limit);
     let titles = Titles::new(workspace);
     threads.iter_mut().for_each(|one| one.glimpse.title = titles.own(&one.thread, &one.glimpse.title));

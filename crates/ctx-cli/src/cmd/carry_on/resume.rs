@@ -3,6 +3,7 @@ use ctx_core::Workspace;
 use ctx_core::ops::resume::{self, Resumed};
 
 use crate::out;
+use crate::waiting::reading;
 
 /// Print the brief of a thread, a handoff or a topic; an agent that runs this carries it on
 #[derive(clap::Args)]
@@ -18,7 +19,8 @@ pub struct ResumeArgs {
 
 pub fn run(args: ResumeArgs, workspace: &Workspace) -> Result<()> {
     let reference = args.reference.join(" ");
-    match resume::resume(workspace, Some(reference.trim()).filter(|reference| !reference.is_empty()))? {
+    let reference = Some(reference.trim()).filter(|reference| !reference.is_empty());
+    match reading(|| resume::resume(workspace, reference))? {
         resumed if args.json => out::json(&resumed),
         Resumed::Brief { text, .. } => out::line(text),
         Resumed::Menu { text } => {

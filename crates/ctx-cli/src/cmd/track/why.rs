@@ -5,6 +5,7 @@ use ctx_text::text;
 
 use super::section;
 use crate::out::{self, BOLD, DIM, ID};
+use crate::waiting::reading;
 
 /// Explain why the last prompt brought something up, or why it did not
 #[derive(clap::Args)]
@@ -16,7 +17,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let explained = why::explain(workspace)?;
+    let explained = reading(|| why::explain(workspace))?;
     let Some(explained) = explained.as_ref().filter(|_| !args.json) else {
         if args.json {
             return out::json(&explained);
