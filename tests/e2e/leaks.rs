@@ -1,5 +1,7 @@
 //! Notes stay where they belong, and the user's links stay links.
 
+use std::time::Duration;
+
 use crate::agent::{Agent, UNINSTALLED, check};
 use crate::sandbox::Sandbox;
 
@@ -74,13 +76,29 @@ fn a_ledger_that_is_a_link_stays_one_when_it_is_written_or_renamed() {
 
 #[test]
 fn import_gives_a_reused_folder_nothing_of_what_was_there_before() {
-    let app = Sandbox::new();
-    app.ctx(&["project", "list"]);
-    Agent::start(&app.with(UNINSTALLED, 1)).0.turn("Port the walrus parser", "Ported.");
-    std::fs::remove_dir_all(&app.cwd).unwrap();
-    std::fs::rename(app.repo("other").cwd, &app.cwd).unwrap();
-    app.ctx(&["import"]);
-    assert_eq!(app.json(&["query", "walrus"]), serde_json::json!([]));
+    for (is_older, moved) in [(false, "work/app"), (true, "work/app"), (true, "work")] {
+        let home = Sandbox::new();
+        let app = home.repo("work/app");
+        app.ctx(&["project", "list"]);
+        if is_older {
+            home.repo("new/work/app");
+            // Longer than ctx allows for a disk's clock.
+            std::thread::sleep(Duration::from_millis(1100));
+        }
+        let unseen = app.with(UNINSTALLED, 1);
+        Agent::start(&unseen).0.turn("Port the walrus parser", "Ported.");
+        if !is_older {
+            home.repo("new/work/app");
+        }
+        std::fs::remove_dir_all(home.home.join(moved)).unwrap();
+        std::fs::rename(home.home.join("new").join(moved), home.home.join(moved)).unwrap();
+        check(&app.try_ctx(&["import"]).stderr, &["may have held another repository", "--here"]);
+        assert_eq!(app.json(&["query", "walrus"]), serde_json::json!([]), "{is_older} {moved}");
+
+        Agent::start(&unseen).0.turn("Port the numbat lexer", "Ported.");
+        app.ctx(&["import"]);
+        check(&app.ctx(&["query", "port"]), &["numbat", "!walrus"]);
+    }
 }
 
 #[test]

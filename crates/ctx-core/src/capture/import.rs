@@ -196,8 +196,13 @@ fn import_conversation(
     let is_placed =
         |workspace: &Workspace| (known.is_none() && into.is_some()) || journal::path(workspace, &id).exists();
     let workspace = match workspace {
-        // The folder has held another repository since.
-        Some(workspace) if !is_placed(&workspace) && workspace.was_anothers_at(origin.started)? => None,
+        Some(workspace) if !is_placed(&workspace) && workspace.was_anothers_at(origin.started)? => {
+            ensure!(
+                known.is_some(),
+                "its folder may have held another repository then; import it from its project with --here"
+            );
+            None
+        }
         workspace => workspace,
     };
     let Some(workspace) = workspace

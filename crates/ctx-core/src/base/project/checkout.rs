@@ -5,12 +5,16 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use crate::Time;
 use crate::base::git::Repo;
 use crate::base::ids;
 use crate::base::stamp::Stamp;
+
+/// A disk's clock lags behind the system's: by some milliseconds, or by up to this where it keeps whole seconds.
+const DISK_CLOCK_LAG: TimeDelta = TimeDelta::seconds(1);
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -20,7 +24,7 @@ pub struct Checkout {
     pub git_dir: PathBuf,
     /// Its worktrees by git's names for them, also those that have been removed.
     pub folders: BTreeMap<String, PathBuf>,
-    /// When another repository took its place.
+    /// By when another repository had taken its place.
     pub replaced: Option<Time>,
     /// Release 0.1.0 knew it, and did not note which checkout wrote a note or made a link.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -110,6 +114,18 @@ impl Checkout {
 
 pub(super) fn born(folder: &Path) -> Option<SystemTime> {
     folder.metadata().ok()?.created().ok()
+}
+
+/// The latest that a git folder can have come to its path: by being made there, or by a move of a folder above it.
+pub(super) fn arrived_by(git_dir: &Path) -> Option<Time> {
+    let changed = |folder: &Path| {
+        let found = folder.symlink_metadata().ok()?;
+        Time::from_timestamp(found.ctime(), found.ctime_nsec().try_into().ok()?)
+    };
+    // A move changes both the folder and the one that it enters.
+    let moves =
+        git_dir.ancestors().skip(1).filter_map(|folder| changed(folder).min(changed(folder.parent()?)));
+    Some(moves.fold(born(git_dir)?.into(), Time::max) + DISK_CLOCK_LAG)
 }
 
 fn mark(git_dir: &Path) -> String {

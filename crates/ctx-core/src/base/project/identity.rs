@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::checkout::born;
+use super::checkout::{arrived_by, born};
 use super::{Checkout, Parting, Project, Registry, Transfer};
 use crate::base::git::Repo;
 use crate::base::{files, ids};
@@ -89,7 +89,8 @@ impl Registry {
                 None => {
                     let taken = std::mem::take(&mut checkout.git_dir);
                     project.git_dirs.retain(|git_dir| *git_dir != taken);
-                    checkout.replaced = Some(born(&taken).map_or(env.now(), Into::into));
+                    checkout.replaced =
+                        Some(arrived_by(&taken).map_or(env.now(), |time| time.min(env.now())));
                 }
             }
         }
