@@ -3,9 +3,10 @@
     speed.py BIN_DIR MODEL --text DIR --transcripts DIR [--code REPO...] [--keep DIR] [CASE...]
 
 Cases: 100, 1000 and 10000 (notes in one project), year (10,000 notes and 3,000 conversations), projects (100,000
-passages over 50 projects), large (50,000 files), transcripts (1 to 600 MB, and import) and code. --text is any folder of Markdown, from whose lines the notes are made; --transcripts
-holds real Claude Code transcripts, whose prompts are replayed. The floor is the sqlite3 command answering a two-word
-FTS5 top-5 query over 10,000 notes of 2 KB. Memory needs GNU time.
+passages over 50 projects), large (50,000 files), transcripts (1 to 600 MB, and import), code, and cold (how long a
+command shows nothing when there is no index). --text is any folder of Markdown, from whose lines the notes are made;
+--transcripts holds real Claude Code transcripts, whose prompts are replayed. The floor is the sqlite3 command answering
+a two-word FTS5 top-5 query over 10,000 notes of 2 KB. Memory needs GNU time.
 """
 
 import argparse
@@ -25,8 +26,10 @@ from pathlib import Path
 from typing import Any
 
 import impact_diff
+import speed_changes
 import speed_year
 from briefs import Truth, rows_of
+from speed_cold import ColdWatch
 from stopwatch import Stopwatch
 
 QUERIES = [
@@ -36,6 +39,11 @@ QUERIES = [
     "config.toml",
     "database migration failed after deploy",
     "rate limit",
+]
+LISTINGS = [
+    *["resume", "threads", "status", "review", "review --weekly", "why", "ledger show", "learnings compound"],
+    *[f"{noun} list" for noun in ["ledger", "handoff", "topic", "project", "work", "learnings", "rules", "config"]],
+    *["index", "config get meaning", "completions bash"],
 ]
 ROUNDS = 12
 Turns = list[tuple[str, str]]
@@ -181,33 +189,15 @@ def commands(watch: Stopwatch) -> None:
         [watch.bin_dir / "ctx", "index"], cwd=watch.root, env=watch.env, check=True, capture_output=True
     )
     note = "docs/handoffs/stream-0/note-7.md"
-    Agent(watch).turn("Fix the login timeout", 0)
     watch.run("ledger new", ["ctx", "ledger", "new", "Fix the login timeout"])
     for query in QUERIES * ROUNDS:
         watch.run("query", ["ctx", "query", query])
-    plain = [
-        "resume",
-        "ledger show",
-        "ledger list",
-        "handoff list",
-        "topic list",
-        "threads",
-        "status",
-        "review",
-        "why",
-        "review --weekly",
-        "project list",
-    ]
-    lines = {
-        name: name.split()
-        for name in [*plain, "work list", "learnings list", "learnings compound", "rules list"]
-    }
+    plan = watch.root / "steps.txt"
+    plan.write_text("# Plan\n\n" + "".join(f"- Look into this: {query}\n" for query in QUERIES))
+    lines = {name: name.split() for name in LISTINGS}
     lines |= {name: [*name.split(), QUERIES[4]] for name in ["decisions", "plan precedent"]}
-    lines |= {"show": ["show", note], "topic show": ["topic", "show", "stream-0"]}
-    lines |= {
-        "ledger update": ["ledger", "update", "--next", "Test it"],
-        "handoff create": ["handoff", "create"],
-    }
+    lines |= {f"topic {verb}": ["topic", verb, "stream-0"] for verb in ["show", "recap", "switch"]}
+    lines |= {"show": ["show", note], "plan check": ["plan", "check", str(plan)]}
     for label, line in lines.items():
         for _ in range(ROUNDS // 2):
             watch.run(label, ["ctx", *line])
@@ -251,6 +241,13 @@ def large(args: argparse.Namespace, home: Path) -> None:
         watch.run("git status", ["git", "--no-optional-locks", "status"])
         watch.run("impact --diff", ["ctx", "impact", "--diff"])
     watch.report("The same, after every file's time has changed")
+    watch.times.clear()
+    symbol, target = "f40000_1", "app/moved.py"
+    for _ in range(ROUNDS // 3):
+        watch.run("rename", ["ctx", "rename", symbol, "total_of"])
+        watch.run("move", ["ctx", "move", symbol, target])
+    watch.mcp({"move": {"symbol": symbol, "file": target}}, ROUNDS // 3)
+    watch.report("Patches in the same files")
 
 
 def transcripts(args: argparse.Namespace, home: Path) -> None:
@@ -292,12 +289,23 @@ def code(args: argparse.Namespace, home: Path) -> None:
                 watch.run("symbols", ["ctx", "symbols", "--json", "parse the request headers"])
             )
             watch.run("impact", ["ctx", "impact", found[0]["name"]])
+            watch.run("edges", ["ctx", "edges", found[0]["name"]])
         calls = {"pack": {"task": query}, "symbols": {"query": query}, "impact": {"target": found[0]["name"]}}
         watch.mcp(calls, ROUNDS // 2)
         watch.report(repository.name)
 
 
-APART = {"large": large, "transcripts": transcripts, "code": code}
+def cold(args: argparse.Namespace, home: Path) -> None:
+    warm = project(argparse.Namespace(**vars(args) | {"model": home}), home, "app", 10_000)
+    Path(warm.env["CTX_HOME"], "config.toml").write_text("catch_up = false\n")
+    watch = ColdWatch(warm.bin_dir, warm.root, warm.env, warm.floor_database)
+    commands(watch)
+    watch.run("pack", ["ctx", "pack", QUERIES[0]])
+    speed_changes.measure(watch, 1)
+    watch.report("10,000 notes, no index and no model")
+
+
+APART = {"cold": cold, "large": large, "transcripts": transcripts, "code": code}
 
 
 def measure(args: argparse.Namespace, folder: Path) -> None:
@@ -328,11 +336,13 @@ def measure(args: argparse.Namespace, folder: Path) -> None:
             )
             watch = project(args, home, "app", count)
         hooks(watch, conversations)
+        Agent(watch).turn("Fix the login timeout", 0)
         commands(watch)
         catch_up(watch, conversations)
         stored = sum(path.stat().st_size for path in home.glob("store/cache/projects/*/index.db*"))
         notes = ["*/docs/**/*.md", "store/projects/*/journals/*", "store/projects/*/ledgers/*"]
         kept = sum(path.stat().st_size for pattern in notes for path in home.glob(pattern))
+        speed_changes.measure(watch, ROUNDS // 3)
         watch.report(f"{case}: {kept / 1e6:.1f} MB of notes, {stored / 1e6:.1f} MB of index")
 
 

@@ -15,6 +15,8 @@ from pathlib import Path
 from typing import Any
 
 FLOOR_SQL = "SELECT rowid FROM notes WHERE notes MATCH 'login OR timeout' ORDER BY bm25(notes) LIMIT 5"
+# These exit 1 when they find something.
+CHECKS = {"plan check", "doctor"}
 
 
 @dataclass
@@ -55,7 +57,8 @@ class Stopwatch:
             os.close(ended)
             out.seek(0)
             printed = out.read()
-        if status:
+        has_found = label in CHECKS and os.waitstatus_to_exitcode(status) == 1 and not printed.startswith("error")
+        if status and not has_found:
             raise RuntimeError(f"{command} failed: {printed}")
         if weighs:
             self.peaks[label] = int(peak.read_text())

@@ -232,7 +232,7 @@ fn catch_up_embeds_what_is_pending() {
     assert_eq!(app.ctx(&["catch-up"]), "");
     let index = Index::open(&workspace(&app)).unwrap();
     let notes = index.notes(&Filter::default(), 9).unwrap();
-    let vectors = index.item_vectors(&notes[0].items).unwrap();
+    let vectors = index.item_vectors(notes[0].items.iter().map(|item| &*item.text)).unwrap();
     assert_eq!(vectors.iter().map(Option::is_some).collect::<Vec<_>>(), [true, false]);
     assert!(!index.has_pending().unwrap());
 }

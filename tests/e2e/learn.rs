@@ -95,6 +95,19 @@ fn a_lesson_of_three_threads_becomes_a_rule_and_is_watched() {
 }
 
 #[test]
+fn groups_follow_a_lesson_that_is_reworded_by_hand() {
+    let sandbox = Sandbox::new();
+    let handoff = learn(&sandbox, "--failed", &MOCKS).remove(2);
+    only_proposal(&sandbox);
+    let path = sandbox.json(&["show", &handoff])["path"].as_str().unwrap().to_owned();
+    let text = sandbox.read(&path);
+    std::fs::write(&path, text.replace(MOCKS[2], "Polling the payment provider hit its rate limit")).unwrap();
+    assert!(proposals(&sandbox).is_empty());
+    std::fs::write(&path, text).unwrap();
+    assert_eq!(only_proposal(&sandbox).1["sources"].as_array().unwrap().len(), 3);
+}
+
+#[test]
 fn the_model_joins_lessons_that_share_few_words() {
     let Some(sandbox) = Sandbox::new().with_model() else { return };
     let lessons = [

@@ -6,7 +6,6 @@ use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
-use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 pub const BOLD: Style = Style::new().bold();
@@ -43,16 +42,6 @@ pub fn json(value: &impl Serialize) -> Result<()> {
 /// Tells the user something that is not the result.
 pub fn note(text: impl Display) {
     let _ = writeln!(anstream::stderr(), "{text}");
-}
-
-/// A bar on stderr, hidden unless that is a terminal.
-pub fn progress(message: &'static str, total: u64) -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("{msg} {wide_bar} {percent}% {eta}").expect("the template is valid");
-    ProgressBar::new(total)
-        .with_style(style)
-        .with_message(message)
-        .with_finish(indicatif::ProgressFinish::AndClear)
 }
 
 pub fn report(error: &anyhow::Error) -> ExitCode {

@@ -244,7 +244,11 @@ impl<'a> Sources<'a> {
             true => is_personal,
             false => index.workspace().name() == hit.origin,
         };
-        self.indexes.iter().find(has_it).unwrap_or(self.index()).item_vectors(items.iter().copied())
+        self.indexes
+            .iter()
+            .find(has_it)
+            .unwrap_or(self.index())
+            .item_vectors(items.iter().map(|item| &*item.text))
     }
 
     /// Unasked, an ambient conversation is recalled only in its own folder.

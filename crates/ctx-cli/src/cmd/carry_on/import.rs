@@ -8,7 +8,7 @@ use ctx_core::{Env, Workspace};
 use ctx_text::text;
 
 use crate::out::{self, WARN};
-use crate::waiting::reading;
+use crate::waiting;
 
 /// Read your agents' past conversations; safe to interrupt and to repeat
 #[derive(clap::Args, Default)]
@@ -40,13 +40,13 @@ pub fn run(args: ImportArgs, env: &Env) -> Result<()> {
             ));
         }
     }
-    let bar = out::progress("Importing", transcripts.iter().map(|transcript| transcript.bytes).sum());
-    let report = import::run(env, &transcripts, args.here.then_some(&here), &|bytes| bar.inc(bytes))?;
-    bar.set_message("Indexing");
-    for workspace in &report.workspaces {
-        reading(|| Index::current(workspace))?;
-    }
-    bar.finish_and_clear();
+    let report = waiting::metered("Indexing", |meter| {
+        meter.set("Importing", 0, transcripts.iter().map(|transcript| transcript.bytes).sum());
+        let report =
+            import::run(env, &transcripts, args.here.then_some(&here), &|bytes| meter.advance(bytes))?;
+        report.workspaces.iter().try_for_each(|workspace| Index::current(workspace).map(drop))?;
+        anyhow::Ok(report)
+    })?;
     if !report.workspaces.is_empty() {
         background::start_catch_up(&here)?;
     }

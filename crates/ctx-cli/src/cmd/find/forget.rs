@@ -9,7 +9,7 @@ use ctx_text::text;
 use serde_json::json;
 
 use crate::out;
-use crate::waiting::reading;
+use crate::waiting::{reading, spinning};
 
 /// Erase a note, a conversation, an item or a string for good
 #[derive(clap::Args)]
@@ -71,7 +71,7 @@ fn erase_string(args: &ForgetArgs, string: &str, workspace: &Workspace) -> Resul
         let lines: String = paths.iter().map(|path| format!("\n  {}", workspace.relative(path))).collect();
         out::line(text::printable(&format!("{heading}{lines}")))
     };
-    let found = string::find(workspace, string)?;
+    let found = spinning("Looking for it", || string::find(workspace, string))?;
     list("It is stored in:", &found.stored)?;
     list("It is also in these files, which ctx does not change:", &found.in_repositories)?;
     if !args.yes {
@@ -85,7 +85,7 @@ fn erase_string(args: &ForgetArgs, string: &str, workspace: &Workspace) -> Resul
             return out::line("Nothing was erased.");
         }
     }
-    let left = string::erase(workspace, string)?;
+    let left = spinning("Erasing it", || string::erase(workspace, string))?;
     if args.json {
         return out::json(
             &json!({ "stored": found.stored, "in_repositories": left.in_repositories, "left": left.stored }),

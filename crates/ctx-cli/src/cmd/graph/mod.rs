@@ -32,8 +32,9 @@ pub fn run(command: Command, env: &Env) -> Result<()> {
         _ => {}
     }
     // Freeing every outline takes a while, and the process is about to end.
+    let worktree = workspace.worktree();
     let index =
-        ManuallyDrop::new(CodeIndex::open_reporting(&workspace.worktree(), &mut waiting::indexing())?);
+        ManuallyDrop::new(waiting::indexing(|progress| CodeIndex::open_reporting(&worktree, progress))?);
     let graph = Graph::new(&index);
     match command {
         Command::Symbols(args) => symbols::run(args, &graph, &workspace),

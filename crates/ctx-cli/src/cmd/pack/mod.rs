@@ -133,7 +133,7 @@ pub fn run(Command::Pack(args): Command, env: &Env) -> Result<()> {
 }
 
 fn open(workspace: &Workspace) -> Result<Packer> {
-    Packer::open_reporting(workspace, &mut waiting::indexing())
+    waiting::indexing(|progress| Packer::open_reporting(workspace, progress))
 }
 
 impl PackArgs {
@@ -192,7 +192,8 @@ fn list_templates(workspace: &Workspace, as_json: bool) -> Result<()> {
 
 fn list_skipped(workspace: &Workspace, as_json: bool) -> Result<()> {
     let worktree = scope::for_agent(workspace).worktree();
-    let index = ctx_code::index::CodeIndex::open_reporting(&worktree, &mut waiting::indexing())?;
+    let index =
+        waiting::indexing(|progress| ctx_code::index::CodeIndex::open_reporting(&worktree, progress))?;
     if as_json {
         return out::json(&index.skipped());
     }

@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::shown;
 use crate::out::{self, ID};
+use crate::waiting::reading;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx share 3fa9c1\n  ctx share 3fa9c1 --repo")]
@@ -25,7 +26,7 @@ pub fn run(args: Args, env: &Env) -> Result<()> {
     if args.repo {
         return publish(&workspace, &args);
     }
-    let share::Shared { note, can_publish } = share::share(&workspace, &args.id)?;
+    let share::Shared { note, can_publish } = reading(|| share::share(&workspace, &args.id))?;
     let origin = &note.fields["origin"];
     if args.json {
         return out::json(
@@ -48,7 +49,7 @@ pub fn run(args: Args, env: &Env) -> Result<()> {
 }
 
 fn publish(workspace: &Workspace, args: &Args) -> Result<()> {
-    let share::Published { id, path, records } = share::publish(workspace, &args.id)?;
+    let share::Published { id, path, records } = reading(|| share::publish(workspace, &args.id))?;
     if args.json {
         return out::json(&json!({"id": id, "path": path, "records": records}));
     }

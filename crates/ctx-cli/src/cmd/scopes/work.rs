@@ -12,6 +12,7 @@ use serde_json::json;
 
 use super::shown;
 use crate::out::{self, BAD, BOLD, DIM, ID, WARN};
+use crate::waiting::reading;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -226,7 +227,7 @@ fn add(args: AddArgs, here: &Workspace) -> Result<()> {
     let is_routed = args.route || (home.project.is_none() && !args.ambient && parent.is_none());
     // The item is saved, so a failure here must not read as if it were not.
     let suggest = || {
-        work_item::suggest(here, &format!("{} {description}", work.note.title))
+        reading(|| work_item::suggest(here, &format!("{} {description}", work.note.title)))
             .inspect_err(|error| out::note(format_args!("No project could be suggested: {error:#}")))
     };
     let suggestion = is_routed.then(suggest).and_then(Result::ok).flatten();

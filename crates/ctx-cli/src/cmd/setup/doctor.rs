@@ -4,6 +4,7 @@ use ctx_core::setup::doctor::{self, Check, Grade};
 use ctx_text::text;
 
 use crate::out::{self, BAD, CheckFailed, DIM, GOOD, WARN};
+use crate::waiting::spinning;
 
 /// Check the set-up, and run each hook against a scratch store
 #[derive(clap::Args)]
@@ -21,7 +22,7 @@ pub fn run(args: &DoctorArgs, env: &Env) -> Result<()> {
     if args.clear {
         ctx_core::store::faults::clear(env)?;
     }
-    let checks = doctor::run(env, &super::search_path());
+    let checks = spinning("Checking", || doctor::run(env, &super::search_path()));
     if args.json { out::json(&checks) } else { print(&checks) }?;
     if checks.iter().any(|check| check.status == Grade::Fail) {
         bail!(CheckFailed);

@@ -12,6 +12,7 @@ use indicatif::HumanBytes;
 use super::plans::{self, Consent};
 use crate::cmd::carry_on;
 use crate::out::{self, BOLD};
+use crate::waiting;
 
 /// Set ctx up in your coding agents
 #[derive(clap::Args)]
@@ -91,13 +92,10 @@ fn offer_settings(env: &Env, host: Host, consent: &Consent) -> Result<Vec<String
 
 /// Words are searchable on return. Embedding goes on in the background.
 fn prepare_search(workspace: &Workspace) -> Result<()> {
-    let bar = std::cell::LazyCell::new(|| out::progress("Downloading the model", 1));
-    let model = ctx_core::index::model::fetch(workspace, &mut |done, total| {
-        bar.set_length(total);
-        bar.set_position(done);
-    });
-    drop(bar);
-    let stats = Index::current(workspace)?.stats()?;
+    let (model, stats) = waiting::metered(waiting::READING, |meter| {
+        let progress = &mut |done, total| meter.set(waiting::DOWNLOADING, done, total);
+        anyhow::Ok((ctx_core::index::model::fetch(workspace, progress), Index::current(workspace)?.stats()?))
+    })?;
     if stats.notes > 0 {
         out::line(format!("Indexed {} in {}.", text::count(stats.notes, "note"), workspace.name()))?;
     }

@@ -4,6 +4,7 @@ use ctx_core::ops::resolve;
 use ctx_text::text;
 
 use crate::out::{self, ID};
+use crate::waiting::reading;
 
 /// Close a question, step or blocker, or mark a decision as superseded
 #[derive(clap::Args)]
@@ -26,8 +27,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let resolved =
-        resolve::resolve(workspace, &args.item, args.answer.as_deref(), args.by.as_deref(), args.share)?;
+    let resolved = reading(|| {
+        resolve::resolve(workspace, &args.item, args.answer.as_deref(), args.by.as_deref(), args.share)
+    })?;
     if args.json {
         return out::json(&resolved);
     }

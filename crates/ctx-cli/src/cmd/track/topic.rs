@@ -143,7 +143,7 @@ fn add(workspace: &Workspace, args: Add) -> Result<()> {
 }
 
 fn switch(workspace: &Workspace, to: Named, from: Option<String>) -> Result<()> {
-    let switch = switch::switch(workspace, &to.topic.join(" "), from.as_deref())?;
+    let switch = reading(|| switch::switch(workspace, &to.topic.join(" "), from.as_deref()))?;
     if to.json {
         return out::json(&switch);
     }

@@ -10,7 +10,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::passage::{self, PassageId};
 use super::signs::Appender;
 use super::{Index, Sql, View};
-use crate::store::note::Item;
 
 /// How many texts a core embeds between two writes.
 const PER_CORE: usize = 24;
@@ -74,11 +73,19 @@ impl Index {
         self.read(|view| Ok(view.pending_passages(1)? > 0 || view.db.value::<bool>(sql, [])?.is_some()))
     }
 
-    /// The vector of each item. Only a decision, failure, success, learning, constraint or question has one, once
+    /// The vector of each item, by its text. Only a decision, failure, success, learning, constraint or question has one, once
     /// [`Index::embed_pending`] has reached it.
-    pub fn item_vectors<'a>(&self, items: impl IntoIterator<Item = &'a Item>) -> Result<Vec<Option<Vector>>> {
-        let keys: Vec<_> = items.into_iter().map(|item| passage::vector_key(&item.text)).collect();
-        self.read(|view| keys.iter().map(|key| view.vector(*key)).collect())
+    pub fn item_vectors<'a>(&self, texts: impl IntoIterator<Item = &'a str>) -> Result<Vec<Option<Vector>>> {
+        let mut keys: Vec<_> = texts.into_iter().map(passage::vector_key).zip(0..).collect();
+        // In the order of the file, each of its pages is read once.
+        keys.sort_unstable();
+        self.read(|view| {
+            let mut vectors = vec![None; keys.len()];
+            for (key, place) in &keys {
+                vectors[*place] = view.vector(*key)?;
+            }
+            Ok(vectors)
+        })
     }
 
     fn embed_batch(&self, embedder: &Embedder, with_items: bool) -> Result<usize> {

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use crate::Workspace;
 use crate::base::files;
 
-/// Changes with what a digest or a glimpse holds.
+/// Changes with what a digest or a glimpse holds, and with how lessons are grouped.
 const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/6");
 
 pub fn folder(workspace: &Workspace) -> PathBuf {

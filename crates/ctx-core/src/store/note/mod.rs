@@ -27,8 +27,8 @@ pub use given::read_given;
 pub use model::{Item, Kind, Note, Outcome, Role, State, branch_topic};
 pub use parse::{GENERATED, clean, parse};
 pub use places::{
-    Root, Source, Survey, classify, classify_by_name, discover, file_name, open_to_agents, private_folder,
-    private_path, repo_folder, roots, survey, survey_personal,
+    Root, Source, Survey, classify, classify_by_name, discover, discover_kind, file_name, open_to_agents,
+    private_folder, private_path, repo_folder, roots, survey, survey_personal,
 };
 pub use read::{SIZE_LIMIT, id_of, read, read_with_faults};
 pub use status::{WorkStatus, is_stub};

@@ -81,11 +81,17 @@ pub struct Survey {
     /// Every folder that was listed. No source can come or go without changing the time of one of them. Only a private
     /// store's own folder and that of the agent's memory may be missing.
     pub folders: Vec<PathBuf>,
+    /// The one kind of note that is wanted, so that the files in other kinds' folders can be passed over.
+    only: Option<Kind>,
 }
 
 /// The notes of the project, or of the ambient scope, and the folders to watch for more.
 pub fn survey(workspace: &Workspace) -> Survey {
-    let mut survey = Survey::default();
+    survey_for(workspace, None)
+}
+
+fn survey_for(workspace: &Workspace, only: Option<Kind>) -> Survey {
+    let mut survey = Survey { only, ..Survey::default() };
     if workspace.project.is_some() {
         survey.walk(&workspace.root, Scope::Project, |parts| in_project(workspace, parts), project_file);
         let is_open = open_to_agents(workspace);
@@ -115,6 +121,10 @@ pub fn survey_personal(env: &Env) -> Survey {
 
 pub fn discover(workspace: &Workspace) -> Vec<Source> {
     survey(workspace).sources
+}
+
+pub fn discover_kind(workspace: &Workspace, kind: Kind) -> Vec<Source> {
+    survey_for(workspace, Some(kind)).sources.into_iter().filter(|source| source.kind == kind).collect()
 }
 
 /// The folders and single files that hold notes today.
@@ -199,6 +209,9 @@ impl Survey {
         let first = self.sources.len();
         while let Some((folder, place)) = queue.pop_front() {
             let mut entries: Vec<_> = fs::read_dir(&folder).into_iter().flatten().flatten().collect();
+            if matches!((place, self.only), (Place::Notes(kind), Some(only)) if kind != only) {
+                entries.retain(|entry| !entry.file_type().is_ok_and(|file_type| file_type.is_file()));
+            }
             entries.sort_by_cached_key(fs::DirEntry::file_name);
             for entry in entries {
                 let path = entry.path();

@@ -199,10 +199,8 @@ fn others(workspace: &Workspace, is_wanted: impl Fn(&String) -> bool) -> Result<
 
 fn read(home: &Workspace, faults: &mut Faults) -> Vec<Work> {
     let mut notes = Vec::new();
-    let is_item = |source: &Source| {
-        source.kind == Kind::Work && source.path.extension().is_none_or(|extension| extension != "jsonl")
-    };
-    let sources = note::discover(home).into_iter().filter(is_item);
+    let is_item = |source: &Source| source.path.extension().is_none_or(|extension| extension != "jsonl");
+    let sources = note::discover_kind(home, Kind::Work).into_iter().filter(is_item);
     let mut results: Vec<_> =
         sources.map(|source| note::read_with_faults(home, &source, &mut faults.0)).collect();
     if home.project.is_some() {

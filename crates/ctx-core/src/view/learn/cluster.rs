@@ -3,10 +3,13 @@
 //! Each lesson is compared only with a bounded number of candidates: those that share its rarest words, and those
 //! near it when the signs of their meanings are sorted. The closest pairs then merge by average linkage.
 
+use std::hash::{Hash, Hasher};
+
 use ctx_embed::{DIMENSIONS, Signs, Vector, sign_distances, signs};
 use ctx_text::terms::{Term, Terms};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::Xxh3;
 
 use super::lesson::{Lesson, LessonKind};
 use super::position::{self, Position, Rarity};
@@ -59,6 +62,16 @@ impl Field {
         let mut sum = self.points[members[0]].clone();
         members[1..].iter().for_each(|member| sum.absorb(&self.points[*member]));
         sum
+    }
+
+    /// A hash of all that [`Field::clusters`] goes by.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hasher = Xxh3::new();
+        for (lesson, point) in self.lessons.iter().zip(&self.points) {
+            let meaning = point.meaning.as_ref().map(|meaning| bytemuck::cast_slice::<_, u8>(meaning));
+            (&lesson.text, &lesson.key, lesson.is_setback(), meaning).hash(&mut hasher);
+        }
+        hasher.finish()
     }
 
     /// The groups of two or more, each in the lessons' order.

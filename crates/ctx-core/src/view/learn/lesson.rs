@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use ctx_text::lexicon::Cue;
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
@@ -77,6 +78,8 @@ pub enum Depth {
 const LATEST_NOTES: usize = 200;
 const CACHED_NOTES: usize = 2_000;
 const LATEST_CONVERSATIONS: usize = 100;
+/// So few notes are read sooner than a thread starts.
+const ON_ONE_CORE: usize = 256;
 const FEW_FILES: usize = 12;
 const WRITTEN: [(Role, LessonKind); 5] = [
     (Role::Failed, LessonKind::Failed),
@@ -159,11 +162,8 @@ pub fn of_index(index: &Index, depth: Depth) -> Result<Vec<Lesson>> {
     notes.extend(index.notes(&Filter { since, ..filter(workspace, &[Kind::Session]) }, most_conversations)?);
     notes.sort_by_key(|note| std::cmp::Reverse(note.date));
     let observe = if depth == Depth::Cached { observed::cached } else { observed::current };
-    let mut lessons = Vec::new();
-    for (note, thread) in notes.iter().zip(threads(&notes)).rev() {
-        if fold::withdrawn_as(note).is_some() {
-            continue;
-        }
+    let of_note = |(note, thread): (&Note, &str)| {
+        let mut lessons = Vec::new();
         let thread = ids::hash(&[workspace.id(), thread]);
         let few = |files: &[String]| if files.len() <= FEW_FILES { files.to_vec() } else { Vec::new() };
         let lesson = |id, kind, text, date: Option<Time>, files: &[String]| Lesson {
@@ -194,7 +194,11 @@ pub fn of_index(index: &Index, depth: Depth) -> Result<Vec<Lesson>> {
                 Lesson { seen, key, remedy, ..lesson(id, kind, text, Some(at), &files) }
             }));
         }
-    }
+        lessons
+    };
+    let in_threads = notes.par_iter().zip(threads(&notes)).rev().with_min_len(ON_ONE_CORE);
+    let in_force = in_threads.filter(|(note, _)| fold::withdrawn_as(note).is_none());
+    let mut lessons: Vec<_> = in_force.flat_map_iter(of_note).collect();
     let mut known = FxHashSet::default();
     lessons.retain(|lesson| known.insert(lesson.id.clone()));
     lessons.sort_by_key(|lesson| lesson.date);

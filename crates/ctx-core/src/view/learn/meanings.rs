@@ -9,7 +9,6 @@ use rustc_hash::FxHashMap;
 
 use crate::base::files;
 use crate::index::cache::Index;
-use crate::store::note::{Item, Role};
 
 /// How many texts are embedded between two looks at the clock.
 const HURRIED_BATCH: usize = 16;
@@ -25,8 +24,7 @@ pub fn meanings(
 ) -> Result<Vec<Option<Vector>>> {
     const ENTRY: usize = 8 + size_of::<Vector>();
     let Some(embedder) = embedder else { return Ok(vec![None; texts.len()]) };
-    let items: Vec<_> = texts.iter().map(|text| Item::new("", Role::Learning, *text)).collect();
-    let mut vectors = index.item_vectors(&items)?;
+    let mut vectors = index.item_vectors(texts.iter().copied())?;
     let key = |at: usize| xxhash_rust::xxh3::xxh3_64(texts[at].as_bytes());
     let lacking: Vec<_> = (0..texts.len()).filter(|at| vectors[*at].is_none()).collect();
 

@@ -5,6 +5,7 @@ use std::time::Instant;
 use anyhow::Result;
 use ctx_embed::{Embedder, Vector, cosine};
 use ctx_text::text;
+use rayon::prelude::*;
 
 use super::meanings::meanings;
 use super::position::{self, Rarity};
@@ -50,7 +51,7 @@ pub fn pairs<'a>(
     let texts: Vec<_> = texts.iter().map(|text| &**text).collect();
     let known = meanings(index, model, &gists, "failure", deadline)?;
     let planned = meanings(index, model, &texts, "step", deadline)?;
-    let terms: Vec<_> = gists.iter().map(|gist| position::terms(gist)).collect();
+    let terms: Vec<_> = gists.par_iter().map(|gist| position::terms(gist)).collect();
     let rarity = Rarity::of(&terms);
 
     let mut pairs = Vec::new();

@@ -18,6 +18,7 @@ use crate::base::project::Registry;
 use crate::base::scope::Scope;
 use crate::index::cache::Index;
 use crate::index::{closeness, model};
+use crate::state::digest::cached;
 use crate::store::records::{Records, Verdict};
 
 /// Of a large group, only so many of the latest lessons are compared with anything.
@@ -70,7 +71,7 @@ impl Study {
         let judged = lessons.iter().map(|lesson| rejection_target(&lesson.id));
         let records = Records::load_for(workspace, judged.chain(accepted.iter().map(|rule| rule.id.clone())));
         let field = Field::new(lessons, vectors);
-        let (clusters, instructions) = (field.clusters(), OnceCell::new());
+        let clusters = if depth == Depth::All { kept_clusters(workspace, &field) } else { field.clusters() };
         Ok(Self {
             index,
             embedder,
@@ -81,7 +82,7 @@ impl Study {
             accepted,
             depth,
             all_projects,
-            instructions,
+            instructions: OnceCell::new(),
         })
     }
 
@@ -186,5 +187,19 @@ impl Study {
             is_dispute
                 .then(|| [members.iter().copied().filter(|at| !opposed.contains(at)).collect(), opposed])
         })
+    }
+}
+
+/// Grouping takes longest, and a user who goes through the proposals asks for the same groups again and again.
+fn kept_clusters(workspace: &Workspace, field: &Field) -> Vec<Vec<usize>> {
+    const NAME: &str = "lesson-groups";
+    let fingerprint = field.fingerprint();
+    match cached::load::<(u64, _)>(workspace, NAME) {
+        Some((known, clusters)) if known == fingerprint => clusters,
+        _ => {
+            let clusters = field.clusters();
+            cached::save(workspace, NAME, &(fingerprint, &clusters));
+            clusters
+        }
     }
 }

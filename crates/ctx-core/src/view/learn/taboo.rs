@@ -6,6 +6,7 @@ use anyhow::Result;
 use ctx_text::lexicon::{Cue, Wording};
 use ctx_text::terms::Terms;
 use ctx_text::{intent, markdown, prose, text};
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::draft::FAILED_BEFORE;
@@ -103,7 +104,6 @@ impl Taboo {
     }
 }
 
-#[derive(Default)]
 pub struct Taboos {
     /// Rules first, then the newest.
     pub sources: Vec<Cited>,
@@ -113,12 +113,9 @@ pub struct Taboos {
 impl Taboos {
     /// A constraint holds only in its own thread.
     pub fn of(index: &Index, depth: Depth, thread: Option<String>) -> Result<Self> {
-        let (mut taboos, workspace) = (Self::default(), index.workspace());
-        for said in instructions::all(workspace) {
-            taboos.add(
-                Cited { kind: Against::Rule, text: said.text, source: said.id, path: said.path, date: None },
-                None,
-            );
+        let mut sources = Vec::new();
+        for instructions::Instruction { text, id, path, .. } in instructions::all(index.workspace()) {
+            sources.push((Cited { kind: Against::Rule, text, source: id, path, date: None }, None));
         }
         let filter = crate::index::cache::Filter { thread: thread.clone(), ..Default::default() };
         let own = if thread.is_some() { index.notes(&filter, usize::MAX)? } else { Vec::new() };
@@ -132,14 +129,19 @@ impl Taboos {
                 _ => continue,
             };
             let lesson::Lesson { text, note, path, date, .. } = lesson;
-            taboos.add(Cited { kind, text, source: Some(note), path, date }, guard);
+            sources.push((Cited { kind, text, source: Some(note), path, date }, guard));
         }
-        Ok(taboos)
+        let read = |(source, (cited, observed)): (usize, (Cited, Option<Guard>))| {
+            let taboos = Self::within(&cited, observed, source);
+            (Cited { text: text::summary(&cited.text, 300), ..cited }, taboos)
+        };
+        let (sources, all): (_, Vec<_>) = sources.into_par_iter().enumerate().map(read).unzip();
+        Ok(Self { sources, all: all.into_iter().flatten().collect() })
     }
 
     /// `observed` is a command that was seen to fail, and is then all there is to compare.
-    fn add(&mut self, cited: Cited, observed: Option<Guard>) {
-        let source = self.sources.len();
+    fn within(cited: &Cited, observed: Option<Guard>, source: usize) -> Vec<Taboo> {
+        let mut all = Vec::new();
         let taboo = |words: &str, is_wanted| Taboo {
             words: words.to_owned(),
             terms: position::terms(words),
@@ -155,7 +157,7 @@ impl Taboos {
         };
         let failure = (cited.kind == Against::Failure).then_some(&*cited.text);
         if observed.is_some() {
-            self.all.push(Taboo { guard: observed, gist: Some(cited.text.clone()), ..taboo("", false) });
+            all.push(Taboo { guard: observed, gist: Some(cited.text.clone()), ..taboo("", false) });
         } else if let Some(account) = failure.or(cited.text.strip_prefix(FAILED_BEFORE)) {
             let clause = negation::clauses(account, &[]).into_iter().next().unwrap_or_default();
             let words: Vec<_> = clause.split_whitespace().collect();
@@ -175,7 +177,7 @@ impl Taboos {
                 ..taboo(words, false)
             };
             let is_telling = |taboo: &Taboo| taboo.gist.is_some() || taboo.terms.len() > 1;
-            self.all.extend(stretches.iter().enumerate().map(stretch).filter(is_telling));
+            all.extend(stretches.iter().enumerate().map(stretch).filter(is_telling));
         } else {
             // What follows a decision's first sentence gives its reasons.
             let read = if cited.kind == Against::Rule { usize::MAX } else { 1 };
@@ -191,16 +193,16 @@ impl Taboos {
                     taboo.gist = (is_accepted && taboo.terms.len() > 1).then(|| words.clone());
                     Taboo { context: Some(sentence.to_owned()), telling: Some(sides.shunned()), ..taboo }
                 };
-                self.all.extend(sides.negated.iter().map(shunned));
+                all.extend(sides.negated.iter().map(shunned));
                 let asks = || {
                     let wording = Wording::of(sentence);
                     cited.source.is_some() || wording.word_count() >= LEAST_WORDS || wording.has(Cue::Lasting)
                 };
                 if sides.negated.is_empty() && cited.kind == Against::Rule && asks() {
-                    self.all.push(taboo(&sides.affirmed, true));
+                    all.push(taboo(&sides.affirmed, true));
                 }
             }
         }
-        self.sources.push(Cited { text: text::summary(&cited.text, 300), ..cited });
+        all
     }
 }
