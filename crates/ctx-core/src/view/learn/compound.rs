@@ -79,7 +79,7 @@ fn of_study(study: &Study) -> Result<Compounded> {
         }
     }
     compounded.proposals.sort_by_key(|proposal| Reverse(proposal.threads));
-    compounded.rules = study.accepted.iter().map(|rule| upkeep::report(study, rule.clone())).collect();
+    compounded.rules = upkeep::reports(study);
     Ok(compounded)
 }
 

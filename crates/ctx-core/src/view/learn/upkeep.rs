@@ -34,11 +34,15 @@ pub struct RuleReport {
 pub fn rules(workspace: &Workspace) -> Result<Vec<RuleReport>> {
     match super::rules::load(workspace)?.is_empty() {
         true => Ok(Vec::new()),
-        false => Ok(super::compound(workspace, false)?.rules),
+        false => Ok(reports(&Study::new(workspace, Depth::All, false)?)),
     }
 }
 
-pub fn report(study: &Study, rule: Rule) -> RuleReport {
+pub(super) fn reports(study: &Study) -> Vec<RuleReport> {
+    study.accepted.iter().map(|rule| report(study, rule.clone())).collect()
+}
+
+fn report(study: &Study, rule: Rule) -> RuleReport {
     let (workspace, Study { field, clusters, records, .. }) = (study.workspace(), study);
     let sources: Vec<_> =
         (0..field.lessons.len()).filter(|at| rule.sources.contains(&field.lessons[*at].id)).collect();
