@@ -175,7 +175,9 @@ def compound(ctx: Ctx, repo: Path, lessons: int) -> None:
     ctx.json(repo, "index")
     for command in (["learnings", "compound"], ["catch-up"]):
         walls, cpus = [], []
-        for _ in range(5):
+        for attempt in range(5):
+            # With no new lesson, the last run's groups would be used.
+            (repo / "docs/handoffs/new.md").write_text(f"# Task\n## What Failed\n- Try {attempt} timed out\n")
             before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
             ctx.run(repo, *command).check_returncode()
             walls.append(time.monotonic() - started)

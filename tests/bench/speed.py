@@ -42,7 +42,10 @@ QUERIES = [
 ]
 LISTINGS = [
     *["resume", "threads", "status", "review", "review --weekly", "why", "ledger show", "learnings compound"],
-    *[f"{noun} list" for noun in ["ledger", "handoff", "topic", "project", "work", "learnings", "rules", "config"]],
+    *[
+        f"{noun} list"
+        for noun in ["ledger", "handoff", "topic", "project", "work", "learnings", "rules", "config"]
+    ],
     *["index", "config get meaning", "completions bash"],
 ]
 ROUNDS = 12

@@ -42,6 +42,9 @@ def work(ctx: Ctx, word: str) -> None:
 
 
 def rules(ctx: Ctx, word: str) -> None:
+    # After a new lesson, all are grouped again.
+    ctx("handoff create", "--private", "--failed", f"Caching {word} served stale pages")
+    ctx("learnings compound --plain")
     kept, refused, *_ = ctx("learnings list --candidates", "--json")
     ctx("learnings accept", kept["id"], "--kind", "rule", "--text", f"Use {word}.", "--host", "claude")
     ctx("learnings reject", refused["id"])

@@ -57,7 +57,9 @@ class Stopwatch:
             os.close(ended)
             out.seek(0)
             printed = out.read()
-        has_found = label in CHECKS and os.waitstatus_to_exitcode(status) == 1 and not printed.startswith("error")
+        has_found = (
+            label in CHECKS and os.waitstatus_to_exitcode(status) == 1 and not printed.startswith("error")
+        )
         if status and not has_found:
             raise RuntimeError(f"{command} failed: {printed}")
         if weighs:
